@@ -1,0 +1,3 @@
+module github.com/newel-ml/newel
+
+go 1.26

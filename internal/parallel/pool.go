@@ -1,0 +1,120 @@
+// Package parallel shares a fixed number of threads among nested loops.
+//
+// Which thread runs a task depends on timing, so results stay repeatable only
+// if tasks are cut by index and their results are combined in index order.
+package parallel
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// A Pool limits how many tasks run at once. The goroutine that made it holds
+// one of its threads; only that goroutine and running tasks may call For.
+type Pool struct {
+	idle chan struct{}
+}
+
+// NewPool returns a pool of the given number of threads, or of one per CPU for 0.
+func NewPool(threads int) *Pool {
+	if threads <= 0 {
+		threads = runtime.GOMAXPROCS(0)
+	}
+	p := &Pool{idle: make(chan struct{}, threads)}
+	for range threads - 1 {
+		p.idle <- struct{}{}
+	}
+	return p
+}
+
+// Threads returns the most tasks that run at once.
+func (p *Pool) Threads() int { return cap(p.idle) }
+
+// For runs task(0) to task(n-1), starting them in that order, and waits for
+// them all. A task may call For itself, and then gets whichever threads are idle.
+func (p *Pool) For(n int, task func(i int)) {
+	if n == 1 || p.Threads() == 1 {
+		for i := range n {
+			task(i)
+		}
+		return
+	}
+	l := &loop{pool: p, n: int64(n), task: task, done: make(chan struct{})}
+	l.workers.Store(1)
+	if !l.work() {
+		<-l.done
+	}
+}
+
+// Map returns task(0) to task(n-1), computed in parallel.
+func Map[T any](p *Pool, n int, task func(i int) T) []T {
+	results := make([]T, n)
+	p.For(n, func(i int) { results[i] = task(i) })
+	return results
+}
+
+// A loop is one call of For.
+type loop struct {
+	pool          *Pool
+	n             int64
+	task          func(int)
+	next, workers atomic.Int64
+	done          chan struct{}
+}
+
+// work runs tasks until none is left, and reports whether it was the last
+// worker to finish. The last one's thread passes to the caller of For; the
+// others' go back to the pool, where the stragglers' inner loops find them.
+func (l *loop) work() (last bool) {
+	for i := l.next.Add(1) - 1; i < l.n; i = l.next.Add(1) - 1 {
+		if i+1 < l.n {
+			l.recruit()
+		}
+		l.task(int(i))
+	}
+	if l.workers.Add(-1) == 0 {
+		return true
+	}
+	l.pool.idle <- struct{}{}
+	return false
+}
+
+func (l *loop) recruit() {
+	select {
+	case <-l.pool.idle:
+		l.workers.Add(1)
+		go func() {
+			if l.work() {
+				close(l.done)
+			}
+		}()
+	default:
+	}
+}
+
+// A Stock lends scratch values to tasks, so that no more are made than run at once.
+type Stock[T any] struct {
+	New  func() T
+	mu   sync.Mutex
+	free []T
+}
+
+// Take returns a value that no other task holds.
+func (s *Stock[T]) Take() T {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.free) == 0 {
+		return s.New()
+	}
+	value := s.free[len(s.free)-1]
+	s.free = s.free[:len(s.free)-1]
+	return value
+}
+
+// Return gives back a value from Take.
+func (s *Stock[T]) Return(value T) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.free = append(s.free, value)
+}
