@@ -5,6 +5,9 @@ package dataset
 import (
 	"context"
 	"iter"
+	"math"
+	"slices"
+	"strconv"
 )
 
 // BlockRows is the number of rows in every block of a scan but the last.
@@ -30,7 +33,7 @@ type Field struct {
 }
 
 // A Column holds a field's values: Re for real ones, Re and Im for complex
-// ones, Text for text.
+// ones, Text for text. A missing number is NaN, and missing text is empty.
 type Column struct {
 	Field
 	Re, Im []float64
@@ -41,9 +44,12 @@ type Column struct {
 type Schema struct {
 	Inputs  []Field `json:"inputs"`
 	Targets []Field `json:"targets"`
+	// Columns lists the training file's columns in order, for files without a header.
+	Columns []string `json:"columns,omitempty"`
 }
 
 // A Batch is a run of rows, with one column for each field of a Schema.
+// Its values must not be changed, and are valid until the next batch.
 type Batch struct {
 	Rows            int
 	Inputs, Targets []Column
@@ -51,14 +57,50 @@ type Batch struct {
 	Group []string
 	// Place names a row of the batch for a message, as in "data.csv, line 7".
 	Place func(row int) string
+
+	// kept lists the rows that remain of the source's block, which had blockRows.
+	kept      []int
+	blockRows int
+}
+
+// Restore takes columns with a value for each row of the batch, and gives them a
+// missing value for each row that was dropped. It is for batches that were
+// matched without targets, so that predictions line up with the file's rows.
+func (b *Batch) Restore(columns []Column) []Column {
+	if b.blockRows <= b.Rows {
+		return columns
+	}
+	restored := make([]Column, len(columns))
+	for i, c := range columns {
+		restored[i] = Column{
+			Field: c.Field,
+			Re:    scatter(c.Re, c.Kind != Text, b, math.NaN()),
+			Im:    scatter(c.Im, c.Kind == Complex, b, math.NaN()),
+			Text:  scatter(c.Text, c.Kind == Text, b, ""),
+		}
+	}
+	return restored
+}
+
+func scatter[T any](values []T, used bool, b *Batch, missing T) []T {
+	if !used {
+		return nil
+	}
+	all := slices.Repeat([]T{missing}, b.blockRows)
+	for i, row := range b.kept {
+		all[row] = values[i]
+	}
+	return all
 }
 
 // A Source is a table that can be read any number of times.
 type Source interface {
 	// Name is what messages call the source.
 	Name() string
+	// Fields lists the columns, whose names differ. One that has no name goes by [DefaultName].
 	Fields() []Field
 	// Scan reads the wanted fields from the first row on. A block is valid until the next.
+	// A column has the wanted kind if the source can spell it so, and otherwise its own.
 	Scan(ctx context.Context, want []Field) iter.Seq2[*Block, error]
 }
 
@@ -67,5 +109,26 @@ type Block struct {
 	Rows    int
 	Columns []Column
 	// Place names a row of the block for a message, as in "data.csv, line 7".
+	// It still works when the block's values are no longer valid.
 	Place func(row int) string
 }
+
+// Hints are what a source knows about its columns beyond their names and kinds.
+// A source gives them by having the method Hints() Hints.
+type Hints struct {
+	// Targets replaces the last column as the default target.
+	Targets []string
+	// Notes tells the user what was skipped or assumed in reading.
+	Notes []string
+}
+
+// HintsOf returns a source's hints, which are empty if it gives none.
+func HintsOf(source Source) Hints {
+	if s, ok := source.(interface{ Hints() Hints }); ok {
+		return s.Hints()
+	}
+	return Hints{}
+}
+
+// DefaultName is the name of an unnamed column: col1 for index 0, and so on.
+func DefaultName(index int) string { return "col" + strconv.Itoa(index+1) }

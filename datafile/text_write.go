@@ -1,0 +1,115 @@
+package datafile
+
+import (
+	"compress/gzip"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/newel-ml/newel/dataset"
+)
+
+type textEncoder struct {
+	w         io.Writer
+	gzip      *gzip.Writer
+	delimiter byte
+	paired    []bool
+	buffer    []byte // starts with the header, so that nothing is written before the first rows are ready
+}
+
+func newTextEncoder(w io.Writer, fields []dataset.Field, delimiter byte, compressed bool) *textEncoder {
+	e := &textEncoder{w: w, delimiter: delimiter}
+	if compressed {
+		e.gzip = gzip.NewWriter(w)
+		e.w = e.gzip
+	}
+	for _, f := range fields {
+		paired := f.Kind == dataset.Complex && f.Pair[0] != ""
+		e.paired = append(e.paired, paired)
+		names := []string{f.Name}
+		if paired {
+			names = f.Pair[:]
+		}
+		for _, name := range names {
+			e.buffer = append(appendText(e.buffer, name), delimiter)
+		}
+	}
+	e.buffer[len(e.buffer)-1] = '\n'
+	return e
+}
+
+func (e *textEncoder) write(columns []dataset.Column, rows int) error {
+	b := e.buffer
+	for row := range rows {
+		for i := range columns {
+			switch c := &columns[i]; {
+			case c.Kind == dataset.Text:
+				b = appendText(b, c.Text[row])
+			case e.paired[i]:
+				b = appendReal(append(appendReal(b, c.Re[row]), e.delimiter), c.Im[row])
+			case c.Kind == dataset.Real:
+				b = appendReal(b, c.Re[row])
+			case c.Missing(row):
+				b = append(b, "NaN"...)
+			default:
+				b = appendComplex(b, c.Re[row], c.Im[row])
+			}
+			b = append(b, e.delimiter)
+		}
+		b[len(b)-1] = '\n'
+	}
+	e.buffer = b[:0]
+	_, err := e.w.Write(b)
+	return err
+}
+
+func (e *textEncoder) finish() error {
+	if len(e.buffer) > 0 {
+		if err := e.write(nil, 0); err != nil {
+			return err
+		}
+	}
+	if e.gzip != nil {
+		return e.gzip.Close()
+	}
+	return nil
+}
+
+// appendReal writes the shortest digits that read back as x.
+func appendReal(b []byte, x float64) []byte {
+	if size := math.Abs(x); size >= 1e6 && size < 1e16 {
+		return strconv.AppendFloat(b, x, 'f', -1, 64)
+	}
+	return strconv.AppendFloat(b, x, 'g', -1, 64)
+}
+
+func appendComplex(b []byte, re, im float64) []byte {
+	b = appendReal(b, re)
+	if !math.Signbit(im) && !math.IsInf(im, 1) {
+		b = append(b, '+')
+	}
+	return append(appendReal(b, im), 'j')
+}
+
+// appendText writes a cell that reads back as the same text. Empty text is
+// quoted, so that a row with nothing else is no blank line.
+func appendText(b []byte, text string) []byte {
+	if isFormula(text) {
+		text = "'" + text
+	}
+	if text != "" && !strings.ContainsAny(text, ",;|\"\t\r\n") && !strings.ContainsAny(text[:1], "#% ") {
+		return append(b, text...)
+	}
+	return append(append(append(b, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
+}
+
+// isFormula reports whether a spreadsheet would run the text. Numbers, and signs alone, are not run.
+func isFormula(text string) bool {
+	text = strings.TrimLeft(text, " \t\r\n")
+	if text == "" || !strings.ContainsAny(text[:1], "=+-@") || strings.Trim(text, "+-") == "" {
+		return false
+	}
+	_, err := strconv.ParseFloat(text, 64)
+	return err != nil || strings.Trim(text, "+-.0123456789eE") != ""
+}

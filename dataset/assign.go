@@ -1,0 +1,241 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Roles says what each column is for. The zero value predicts the last column from the others.
+//
+// A name stands for a column, a pair such as z for z_re and z_im, the columns
+// X_1, X_2, ... of a matrix X, or a position counted from 1.
+type Roles struct {
+	Targets, Inputs, Ignore []string
+	// Group names a column whose equal values mark rows that are held out together.
+	Group string
+	// Classify reads the targets as labels, even if they are numbers.
+	Classify bool
+	// DropMissing leaves out rows with an empty or NaN cell, which are otherwise an error.
+	DropMissing bool
+}
+
+// Assign picks the inputs and targets for a fit. If targets is not nil, it has
+// the same rows as data, and its columns are the targets.
+func Assign(data, targets Source, roles Roles) (*Examples, error) {
+	e := newExamples(data, targets, roles.DropMissing)
+	in := newChooser(data)
+	out := in
+	if targets != nil {
+		out = newChooser(targets)
+	}
+	if err := claimNamed(in, out, roles); err != nil {
+		return nil, err
+	}
+	if err := in.survey(len(roles.Inputs) == 0 || out == in && len(roles.Targets) == 0); err != nil {
+		return nil, err
+	}
+	switch {
+	case len(roles.Targets) > 0:
+	case out == in:
+		in.claimLast()
+	default:
+		if err := out.survey(true); err != nil {
+			return nil, err
+		}
+		out.claimRest(asTarget)
+	}
+	if len(roles.Inputs) == 0 {
+		in.claimRest(asInput)
+	}
+
+	inputs, outputs := in.chosen(asInput), out.chosen(asTarget)
+	if len(outputs) == 0 {
+		return nil, fmt.Errorf("%s has no column left to predict; name one with --target%s", out.source.Name(), out.whyNot())
+	}
+	if len(inputs) == 0 {
+		return nil, fmt.Errorf("%s has no input besides the target %s; name inputs with --inputs, or give the targets in a second file%s",
+			data.Name(), listNames(namesOf(outputs)), in.whyNot())
+	}
+	for _, f := range inputs {
+		e.inputs = append(e.inputs, e.data.bind(f, f))
+	}
+	for _, f := range outputs {
+		if roles.Classify && f.Kind == Complex {
+			return nil, fmt.Errorf("%s, column %q is complex, so it holds no labels; name the labels with --target", out.source.Name(), f.Name)
+		} else if roles.Classify {
+			f.Kind = Text
+		}
+		e.targets = append(e.targets, e.targetFeed().bind(f, f))
+	}
+	if in.group != "" {
+		group := Field{Name: in.group, Kind: Text}
+		e.group = []binding{e.data.bind(group, group)}
+	}
+	for _, f := range in.fields {
+		// A file without a header has no index either, and the model is the same with or without one.
+		if in.suspects[f.Name] != isIndex || in.roles[f.Name] != "" {
+			e.columns = append(e.columns, f.Name)
+		}
+	}
+	e.notes = append(e.notes, in.notes...)
+	if out != in {
+		e.notes = append(e.notes, out.notes...)
+	}
+	return e, nil
+}
+
+type role string
+
+const (
+	asInput   role = "an input"
+	asTarget  role = "a target"
+	asIgnored role = "ignored"
+)
+
+// A chooser gives roles to the columns of one source.
+type chooser struct {
+	*directory
+	roles    map[string]role
+	order    map[role][]string
+	group    string
+	joined   []Field
+	suspects map[string]suspicion
+	notes    []string
+}
+
+func newChooser(source Source) *chooser {
+	return &chooser{directory: newDirectory(source, ownColumns(source)), roles: map[string]role{}, order: map[role][]string{}}
+}
+
+// claimNamed gives their roles to the columns that the user named.
+func claimNamed(in, out *chooser, roles Roles) error {
+	for _, name := range roles.Ignore {
+		here, there := in.expand(name), out.expand(name)
+		if here == nil && there == nil {
+			return in.unknown(name)
+		}
+		in.claim(asIgnored, here)
+		// A position counts in the first file alone.
+		if _, named := out.find(name); named || here == nil {
+			out.claim(asIgnored, there)
+		}
+	}
+	if err := out.claimNames(asTarget, roles.Targets); err != nil {
+		return err
+	}
+	if err := in.claimNames(asInput, roles.Inputs); err != nil {
+		return err
+	}
+	if roles.Group != "" {
+		columns := in.expand(roles.Group)
+		if len(columns) != 1 {
+			return in.unknown(roles.Group)
+		}
+		in.group = columns[0]
+		in.claim(asIgnored, columns)
+	}
+	in.join()
+	out.join()
+	return nil
+}
+
+func (c *chooser) claimNames(r role, names []string) error {
+	columns, err := c.expandAll(names)
+	if err != nil {
+		return err
+	}
+	for _, name := range columns {
+		// To ignore one column of a matrix is no conflict.
+		other := c.roles[name]
+		if other != "" && other != r && (other != asIgnored || slices.Contains(names, name)) {
+			return fmt.Errorf("%s, column %q can't be both %s and %s", c.source.Name(), name, r, other)
+		}
+	}
+	c.claim(r, columns)
+	return nil
+}
+
+// claim gives a role to those of the columns that have none.
+func (c *chooser) claim(r role, columns []string) {
+	for _, name := range columns {
+		if c.roles[name] == "" {
+			c.roles[name] = r
+			c.order[r] = append(c.order[r], name)
+		}
+	}
+}
+
+// join joins the pairs, except where the user gave the parts different roles.
+func (c *chooser) join() {
+	c.joined = joinPairs(c.fields, func(re, im string) bool { return c.roles[re] != c.roles[im] })
+}
+
+// free lists the fields that have no role yet.
+func (c *chooser) free() []Field {
+	return slices.DeleteFunc(slices.Clone(c.joined), func(f Field) bool { return c.roles[f.parts()[0]] != "" })
+}
+
+// survey screens the free fields, if any of them may be chosen by default.
+func (c *chooser) survey(needed bool) (err error) {
+	if needed {
+		c.suspects, err = screen(c.source, c.free())
+	}
+	return err
+}
+
+// claimLast makes the source's own choice the target, or else the last column that could be one.
+func (c *chooser) claimLast() {
+	c.claim(asTarget, HintsOf(c.source).Targets)
+	if len(c.order[asTarget]) > 0 {
+		return
+	}
+	for _, f := range slices.Backward(c.free()) {
+		if s := c.suspects[f.Name]; s == "" || s == isCounter {
+			c.claim(asTarget, f.parts())
+			return
+		}
+	}
+}
+
+// claimRest gives a role to the free fields that are above suspicion. If that
+// leaves none, numbers that only count or keep time are a sweep, and are used.
+func (c *chooser) claimRest(r role) {
+	free := c.free()
+	alone := !slices.ContainsFunc(free, func(f Field) bool { return c.suspects[f.Name] == "" })
+	isSweep := func(f Field) bool { return c.suspects[f.Name] == isCounter || c.suspects[f.Name] == isTimestamp }
+	anySweep := slices.ContainsFunc(free, isSweep)
+	flag := map[role]string{asInput: "--inputs", asTarget: "--target"}[r]
+	for _, f := range free {
+		switch s := c.suspects[f.Name]; {
+		case s == "", alone && isSweep(f):
+			c.claim(r, f.parts())
+		case alone && !anySweep && len(free) == 1 && f.Kind == Real:
+			c.claim(r, f.parts())
+			c.notes = append(c.notes, fmt.Sprintf("column %q looks as if it %s, but is used as %s since there is no other", f.Name, s, r))
+		default:
+			c.notes = append(c.notes, fmt.Sprintf("left out column %q, which %s; name it in %s to use it", f.Name, s, flag))
+		}
+	}
+}
+
+// chosen lists the fields that have a role, in the order in which they got it.
+func (c *chooser) chosen(r role) []Field {
+	rank := map[string]int{}
+	for i, name := range c.order[r] {
+		rank[name] = i
+	}
+	fields := slices.DeleteFunc(slices.Clone(c.joined), func(f Field) bool { return c.roles[f.parts()[0]] != r })
+	slices.SortFunc(fields, func(a, b Field) int { return cmp.Compare(rank[a.parts()[0]], rank[b.parts()[0]]) })
+	return fields
+}
+
+// whyNot ends an error with the first column that was passed over.
+func (c *chooser) whyNot() string {
+	for _, f := range c.free() {
+		if s := c.suspects[f.Name]; s != "" {
+			return fmt.Sprintf(" (column %q %s)", f.Name, s)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,251 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"sync/atomic"
+)
+
+// Examples are rows of inputs and targets, checked and ready for a model.
+// [Assign] makes them for a fit, and [Match] for a model that exists.
+type Examples struct {
+	data, second           *feed // second is nil unless the targets have their own source
+	inputs, targets, group []binding
+	columns                []string
+	dropMissing            bool
+	keepBlocks             bool // a batch for each block, however many rows were dropped
+	notes                  []string
+	dropNote               atomic.Pointer[string]
+}
+
+// A feed is a source, and the columns wanted of it.
+type feed struct {
+	source Source
+	want   []Field
+}
+
+// A binding says where in a feed's blocks a field's values are.
+type binding struct {
+	field Field
+	feed  *feed
+	at    []int // two for a pair
+}
+
+// bind asks the feed for the column or pair that serves a field.
+func (f *feed) bind(field, column Field) binding {
+	b, kind := binding{field: field, feed: f}, field.Kind
+	if column.Pair[0] != "" {
+		kind = Real
+	}
+	for _, name := range column.parts() {
+		b.at = append(b.at, len(f.want))
+		f.want = append(f.want, Field{Name: name, Kind: kind})
+	}
+	return b
+}
+
+func newExamples(data, targets Source, dropMissing bool) *Examples {
+	e := &Examples{data: &feed{source: data}, dropMissing: dropMissing, notes: slices.Clone(HintsOf(data).Notes)}
+	if targets != nil {
+		e.second = &feed{source: targets}
+		e.notes = append(e.notes, HintsOf(targets).Notes...)
+	}
+	return e
+}
+
+func (e *Examples) targetFeed() *feed {
+	if e.second != nil {
+		return e.second
+	}
+	return e.data
+}
+
+// Name returns what messages call the data.
+func (e *Examples) Name() string { return e.data.source.Name() }
+
+// Schema returns the fields of every batch.
+func (e *Examples) Schema() Schema {
+	s := Schema{Columns: slices.Clone(e.columns)}
+	for _, b := range e.inputs {
+		s.Inputs = append(s.Inputs, b.field)
+	}
+	for _, b := range e.targets {
+		s.Targets = append(s.Targets, b.field)
+	}
+	return s
+}
+
+// Notes says what was left out and why. Dropped rows are counted once a scan has ended.
+func (e *Examples) Notes() []string {
+	notes := slices.Clone(e.notes)
+	if note := e.dropNote.Load(); note != nil {
+		notes = append(notes, *note)
+	}
+	return notes
+}
+
+// Scan reads from the first row on, in batches of [BlockRows] rows and a last
+// one that may be shorter. Every number is finite and no text is empty.
+func (e *Examples) Scan(ctx context.Context) iter.Seq2[*Batch, error] {
+	return func(yield func(*Batch, error) bool) {
+		if err := e.scan(ctx, func(b *Batch) bool { return yield(b, nil) }); err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+func (e *Examples) scan(ctx context.Context, yield func(*Batch) bool) error {
+	cursors := []*cursor{e.data.open(ctx)}
+	defer cursors[0].stop()
+	if e.second != nil {
+		cursors = append(cursors, e.second.open(ctx))
+		defer cursors[1].stop()
+	}
+	bindings := slices.Concat(e.inputs, e.targets, e.group)
+	columns := make([]Column, len(bindings))
+	var (
+		gaps    gaps
+		waiting pile
+	)
+	for {
+		rows, err := advance(cursors)
+		if err != nil {
+			return err
+		}
+		if rows == 0 {
+			break
+		}
+		kept, err := gaps.find(cursors, e.dropMissing)
+		if err != nil {
+			return err
+		}
+		for i, b := range bindings {
+			from := cursors[0]
+			if b.feed == e.second {
+				from = cursors[1]
+			}
+			columns[i] = from.column(b)
+		}
+		place := cursors[0].block.Place
+		if len(kept) == rows && len(waiting.origins) == 0 {
+			if !yield(e.batch(columns, rows, place)) {
+				return nil
+			}
+			continue
+		}
+		for rest := kept; ; {
+			rest = waiting.add(columns, rest, place)
+			if len(waiting.origins) < BlockRows && !e.keepBlocks {
+				break
+			}
+			batch := e.batch(waiting.take())
+			if e.keepBlocks {
+				batch.kept, batch.blockRows = kept, rows
+			}
+			if !yield(batch) {
+				return nil
+			}
+			if len(rest) == 0 {
+				break
+			}
+		}
+	}
+	if err := e.tally(cursors[0].rows, &gaps); err != nil {
+		return err
+	}
+	if len(waiting.origins) > 0 {
+		yield(e.batch(waiting.take()))
+	}
+	return nil
+}
+
+// tally notes the dropped rows at the end of a scan, and fails if no rows remain.
+func (e *Examples) tally(rows int, gaps *gaps) error {
+	switch {
+	case rows == 0:
+		return fmt.Errorf("%s has no rows of data", e.Name())
+	case gaps.rows == rows:
+		return fmt.Errorf("%s: all %d rows have a missing value, the first at %s; leave out the columns that are empty with --ignore", e.Name(), rows, gaps.first)
+	case gaps.rows > 0:
+		note := fmt.Sprintf("left out %d of %d rows for missing values, the first at %s", gaps.rows, rows, gaps.first)
+		e.dropNote.Store(&note)
+	}
+	return nil
+}
+
+func (e *Examples) batch(columns []Column, rows int, place func(int) string) *Batch {
+	in, out := len(e.inputs), len(e.inputs)+len(e.targets)
+	b := &Batch{Rows: rows, Inputs: columns[:in:in], Targets: columns[in:out:out], Place: place}
+	if e.group != nil {
+		b.Group = columns[out].Text
+	}
+	return b
+}
+
+// A cursor is a scan of a feed that is under way.
+type cursor struct {
+	*feed
+	next           func() (*Block, error, bool)
+	stop           func()
+	block          *Block
+	columns, spare []Column // the block's columns in the wanted kinds, and memory for that
+	rows           int
+}
+
+func (f *feed) open(ctx context.Context) *cursor {
+	c := &cursor{feed: f, columns: make([]Column, len(f.want)), spare: make([]Column, len(f.want))}
+	c.next, c.stop = iter.Pull2(f.source.Scan(ctx, f.want))
+	return c
+}
+
+// step reads the next block and returns its rows, which are 0 at the end.
+func (c *cursor) step() (int, error) {
+	block, err, ok := c.next()
+	if !ok || err != nil {
+		return 0, err
+	}
+	if c.rows%BlockRows != 0 || block.Rows < 1 || block.Rows > BlockRows || len(block.Columns) != len(c.want) ||
+		slices.ContainsFunc(block.Columns, func(c Column) bool { return c.Len() != block.Rows }) {
+		return 0, fmt.Errorf("%s: a scan must give the wanted columns in blocks of %d rows", c.source.Name(), BlockRows)
+	}
+	c.block, c.rows = block, c.rows+block.Rows
+	for i, f := range c.want {
+		if c.columns[i], err = block.Columns[i].as(f.Kind, &c.spare[i], block.Place); err != nil {
+			return 0, err
+		}
+	}
+	return block.Rows, nil
+}
+
+func (c *cursor) column(b binding) Column {
+	column := c.columns[b.at[0]]
+	column.Field = b.field
+	if len(b.at) == 2 {
+		column.Im = c.columns[b.at[1]].Re
+	}
+	return column
+}
+
+// advance steps the cursors together, and fails if their sources differ in length.
+func advance(cursors []*cursor) (rows int, err error) {
+	for _, c := range cursors {
+		if rows, err = c.step(); err != nil {
+			return 0, err
+		}
+	}
+	first, last := cursors[0], cursors[len(cursors)-1]
+	if first.rows == last.rows {
+		return rows, nil
+	}
+	for _, c := range cursors {
+		for rows = 1; rows > 0; {
+			if rows, err = c.step(); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return 0, fmt.Errorf("%s has %d rows, but %s has %d; each row of inputs needs one row of targets",
+		first.source.Name(), first.rows, last.source.Name(), last.rows)
+}

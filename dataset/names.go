@@ -1,0 +1,142 @@
+package dataset
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// A directory finds a source's columns by the names that users give them.
+type directory struct {
+	source  Source
+	fields  []Field
+	exact   map[string]Field
+	similar map[string][]Field
+}
+
+// newDirectory lists the fields, and the pairs that they form.
+func newDirectory(source Source, fields []Field) *directory {
+	d := &directory{source: source, fields: fields, exact: map[string]Field{}, similar: map[string][]Field{}}
+	add := func(f Field) {
+		d.exact[f.Name] = f
+		d.similar[simplify(f.Name)] = append(d.similar[simplify(f.Name)], f)
+	}
+	for _, f := range fields {
+		add(Field{Name: f.Name, Kind: f.Kind})
+	}
+	for _, f := range joinPairs(fields, nil) {
+		if f.Pair[0] != "" {
+			add(f)
+		}
+	}
+	return d
+}
+
+// simplify drops the differences of case and spacing that a name picks up between programs.
+func simplify(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || r == '_' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}
+
+// find returns the column or pair of that name, or else the only one of a similar name.
+func (d *directory) find(name string) (Field, bool) {
+	if f, ok := d.exact[name]; ok {
+		return f, true
+	}
+	if similar := d.similar[simplify(name)]; len(similar) == 1 {
+		return similar[0], true
+	}
+	return Field{}, false
+}
+
+// expand returns the columns that a name stands for: one column, a pair, the
+// columns X_1, X_2, ... of a matrix X, or the column at a position counted from 1.
+func (d *directory) expand(name string) []string {
+	if f, ok := d.exact[name]; ok {
+		return f.parts()
+	}
+	var matrix []string
+	for i := 1; ; i++ {
+		f, ok := d.exact[name+"_"+strconv.Itoa(i)]
+		if !ok {
+			break
+		}
+		matrix = append(matrix, f.parts()...)
+	}
+	if matrix != nil {
+		return matrix
+	}
+	if f, ok := d.find(name); ok {
+		return f.parts()
+	}
+	if n, err := strconv.Atoi(name); err == nil && n >= 1 && n <= len(d.fields) {
+		return []string{d.fields[n-1].Name}
+	}
+	return nil
+}
+
+func (d *directory) expandAll(names []string) ([]string, error) {
+	var all []string
+	for _, name := range names {
+		columns := d.expand(name)
+		if columns == nil {
+			return nil, d.unknown(name)
+		}
+		all = append(all, columns...)
+	}
+	return all, nil
+}
+
+func (d *directory) unknown(name string) error {
+	return fmt.Errorf("%s has no column %q; its columns are %s", d.source.Name(), name, listNames(namesOf(d.fields)))
+}
+
+// namesOf lists the source's columns that make up the fields.
+func namesOf(fields []Field) []string {
+	var names []string
+	for _, f := range fields {
+		names = append(names, f.parts()...)
+	}
+	return names
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
+
+// listNames joins names for a message, and cuts a long list short.
+func listNames(names []string) string {
+	const most = 20
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// unnamed reports whether the columns come from a file without a header.
+func unnamed(names []string) bool {
+	for i, name := range names {
+		if name != DefaultName(i) {
+			return false
+		}
+	}
+	return len(names) > 0
+}
+
+// ownColumns returns a source's fields as single columns, whatever they were once joined from.
+func ownColumns(source Source) []Field {
+	var fields []Field
+	for _, f := range source.Fields() {
+		fields = append(fields, Field{Name: f.Name, Kind: f.Kind})
+	}
+	return fields
+}
