@@ -1,0 +1,123 @@
+package network
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Kind names a block's formula.
+type Kind string
+
+// The kinds of term, which have no weights but their outputs'.
+const (
+	Constant  Kind = "constant"
+	Linear    Kind = "linear"
+	Conjugate Kind = "conjugate"
+	Envelope  Kind = "envelope"
+)
+
+// MaxPower is the highest power of an envelope term.
+const MaxPower = 16
+
+// A Basis is a function of the features.
+type Basis struct {
+	Kind Kind `json:"kind"`
+	// Reads lists the columns of Rows.X that the function depends on.
+	Reads []int `json:"reads,omitempty"`
+	// Power is k in an envelope term x|y|ᵏ.
+	Power int `json:"power,omitempty"`
+	// Weights has, for each of a unit's projections in turn, a number for each column that it reads.
+	Weights []float64 `json:"weights,omitempty"`
+}
+
+// A Block adds Out[k] times its basis function to output k.
+type Block struct {
+	Basis
+	Out []float64
+}
+
+// A termKind describes a kind that is not a unit.
+type termKind struct {
+	reads   int
+	formula string
+}
+
+var terms = map[Kind]termKind{
+	Constant:  {0, "1"},
+	Linear:    {1, "x"},
+	Conjugate: {1, "conj(x)"},
+	Envelope:  {2, "x * pow(abs(y), k)"},
+}
+
+// Formula returns the kind's basis function in Go's expression syntax. In a
+// term, x and y are the columns that it reads and k is its power. In a unit, z
+// is the first weighted sum of the columns that it reads, and w the second.
+func (k Kind) Formula() string {
+	if unit := k.Unit(); unit != nil {
+		return unit.Formula
+	}
+	return terms[k].formula
+}
+
+// Span returns the count integers from first on, as a value for Reads.
+func Span(first, count int) []int {
+	span := make([]int, count)
+	for i := range span {
+		span[i] = first + i
+	}
+	return span
+}
+
+// CountUnits returns how many of the blocks are units.
+func CountUnits(blocks []Block) int {
+	count := 0
+	for _, b := range blocks {
+		if b.Kind.Unit() != nil {
+			count++
+		}
+	}
+	return count
+}
+
+// CountParams returns how many real numbers it takes to evaluate the blocks.
+func CountParams(f Field, blocks []Block) int {
+	count := 0
+	for _, b := range blocks {
+		count += len(b.Weights) + len(b.Out)
+		if unit := b.Kind.Unit(); unit != nil && unit.AbsorbsScale {
+			count -= int(f)
+		}
+	}
+	return count
+}
+
+// Finite reports whether no value is NaN or infinite.
+func Finite(values ...float64) bool {
+	return !slices.ContainsFunc(values, func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) })
+}
+
+// Check reports why a basis from a file cannot be evaluated on the given number of features.
+func (b Basis) Check(f Field, features int) error {
+	reads, weights := len(b.Reads), 0
+	if term, ok := terms[b.Kind]; ok {
+		reads = term.reads
+	} else if unit := b.Kind.Unit(); unit != nil {
+		reads = max(reads, 1)
+		weights = f.Len(unit.Projections * reads)
+	} else {
+		return fmt.Errorf("its kind %q is unknown", b.Kind)
+	}
+	switch {
+	case len(b.Reads) != reads || len(b.Weights) != weights:
+		return fmt.Errorf("it reads %d features with %d weights, but should read %d with %d", len(b.Reads), len(b.Weights), reads, weights)
+	case slices.ContainsFunc(b.Reads, func(i int) bool { return i < 0 || i > features }):
+		return fmt.Errorf("it reads a feature outside 0 to %d", features)
+	case b.Power < 0 || b.Power > MaxPower:
+		return fmt.Errorf("its power %d is outside 0 to %d", b.Power, MaxPower)
+	case !Finite(b.Weights...):
+		return errors.New("it has a weight that is not finite")
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+package main
+
+import "math"
+
+const (
+	// Adding rounder to a number below 2⁵¹ rounds it to an integer, which is left in the low bits.
+	rounder      = 3 << 51
+	exponentBias = 1023
+	mantissaBits = 52
+	// What float64 drops from ln 2 and from π.
+	ln2Tail = 2.3190468138462996e-17
+	piTail  = 1.2246467991473532e-16
+	// At underflow, 2ᵏ has an exponent field of zero, and so is exactly 0.
+	underflow = -709.2
+	// Past doubleRange, eˣ overflows or vanishes whatever sine multiplies it.
+	doubleRange = 1416
+)
+
+func (g *generator) activations() {
+	for _, k := range []elementwise{
+		{name: "exp", results: "x", arguments: "x", ways: 3, body: g.exp},
+		{name: "sigmoid", results: "x", arguments: "x", ways: 3, body: g.sigmoid},
+		{name: "tanh", results: "x", arguments: "x", ways: 3, body: g.tanh},
+		{name: "complexExp", results: "re im", arguments: "re im", ways: 2, body: g.complexExp},
+		{name: "complexSigmoid", results: "re im", arguments: "re im", ways: 2, body: g.complexSigmoid},
+		{name: "complexTanh", results: "re im", arguments: "re im", ways: 2, body: g.complexTanh},
+	} {
+		g.elementwise(k)
+	}
+}
+
+// reduceExp writes eˣ as 2ᵏ(1+p), and returns p and k + rounder + exponentBias.
+func (g *generator) reduceExp(x value) (p, biased value) {
+	offset := g.number(rounder + exponentBias)
+	biased = mulAdd(x, g.number(math.Log2E), offset)
+	k := sub(biased, offset)
+	r := mulSub(k, g.number(ln2Tail), mulSub(k, g.number(math.Ln2), x))
+	series := g.horner(r, economised(9, -0.35, 0.35, 1, 2, 1))
+	return mulAdd(mul(r, r), series, r), biased
+}
+
+// decay writes e^(-rate·|x|) as scale·(1+p).
+func (g *generator) decay(x value, rate float64) (p, scale value) {
+	x = or(x, g.signBit())
+	if rate != 1 {
+		x = mul(x, g.number(rate))
+	}
+	p, biased := g.reduceExp(atLeast(x, g.number(underflow)))
+	return p, shiftLeft(biased, mantissaBits)
+}
+
+// rootOfExp returns e^(x/2). Multiplying by it twice lets eˣ·cos y reach both ends of float64's range.
+func (g *generator) rootOfExp(x value) value {
+	x = atMost(atLeast(x, g.number(-doubleRange)), g.number(doubleRange))
+	p, biased := g.reduceExp(mul(x, g.number(0.5)))
+	scale := shiftLeft(biased, mantissaBits)
+	return mulAdd(p, scale, scale)
+}
+
+// sinCos returns the sine and cosine of x - kπ, for the nearest k, and a sign bit that is set for odd k.
+func (g *generator) sinCos(x value) (sin, cos, flip value) {
+	const reach = math.Pi/2 + 0.01
+	rounded := mulAdd(x, g.number(1/math.Pi), g.number(rounder))
+	k := sub(rounded, g.number(rounder))
+	r := mulSub(k, g.number(piTail), mulSub(k, g.number(math.Pi), x))
+	// Past 2⁵¹ the reduction fails, but there any phase is within an ulp of x.
+	r = atMost(atLeast(r, g.number(-reach)), g.number(reach))
+	square := mul(r, r)
+	flip = shiftLeft(rounded, 63)
+	sin = mulSub(mul(r, square), g.horner(square, economised(7, 0, reach*reach, -1, 3, 2)), r)
+	cos = mulSub(square, g.horner(square, economised(7, 0, reach*reach, -1, 2, 2)), g.number(1))
+	return sin, cos, flip
+}
+
+func (g *generator) exp(in ...value) []value {
+	root := g.rootOfExp(in[0])
+	return []value{mul(root, root)}
+}
+
+// sigmoid is 1/(1+t), or t/(1+t) for negative x, with t = e^-|x|.
+func (g *generator) sigmoid(in ...value) []value {
+	x, one := in[0], g.number(1)
+	p, scale := g.decay(x, 1)
+	t := mulAdd(p, scale, scale)
+	return []value{div(bySign(x, t, one), add(t, one))}
+}
+
+// tanh is ∓m/(2+m) with m = e^(-2|x|) - 1, which keeps its digits near 0.
+func (g *generator) tanh(in ...value) []value {
+	x := in[0]
+	p, scale := g.decay(x, 2)
+	m := mulAdd(p, scale, sub(scale, g.number(1)))
+	return []value{g.copySign(div(m, add(m, g.number(2))), x)}
+}
+
+func (g *generator) copySign(size, sign value) value {
+	return or(and(size, g.bits(math.MaxInt64)), and(sign, g.signBit()))
+}
+
+func (g *generator) complexExp(in ...value) []value {
+	root := g.rootOfExp(in[0])
+	sin, cos, flip := g.sinCos(in[1])
+	signed := xor(root, flip)
+	return []value{mul(mul(cos, signed), root), mul(mul(sin, signed), root)}
+}
+
+// complexSigmoid divides by |1 + p + iq|², with p + iq = e^(-|a| + ib). As a sum
+// of two squares that keeps its digits beside a pole, where 1 + 2p + e^(-2|a|) cancels.
+func (g *generator) complexSigmoid(in ...value) []value {
+	a, one := in[0], g.number(1)
+	fraction, scale := g.decay(a, 1)
+	t := mulAdd(fraction, scale, scale)
+	sin, cos, flip := g.sinCos(in[1])
+	t = xor(t, flip)
+	p, q := mul(t, cos), mul(t, sin)
+	shifted, qSquared := add(p, one), mul(q, q)
+	inverse := div(one, mulAdd(shifted, shifted, qSquared))
+	re := bySign(a, mulAdd(p, shifted, qSquared), shifted)
+	return []value{mul(re, inverse), mul(q, inverse)}
+}
+
+// complexTanh is (sinh a cosh a + i sin b cos b) / (sinh²a + cos²b), with both
+// multiplied by 4t, t = e^(-2|a|), so that nothing overflows.
+func (g *generator) complexTanh(in ...value) []value {
+	a, one := in[0], g.number(1)
+	sin, cos, _ := g.sinCos(in[1])
+	p, scale := g.decay(a, 2)
+	m := mulAdd(p, scale, sub(scale, one))
+	weighted := mul(mul(mulAdd(p, scale, scale), g.number(4)), cos)
+	inverse := div(one, mulAdd(weighted, cos, mul(m, m)))
+	re := g.copySign(mul(m, add(m, g.number(2))), a)
+	return []value{mul(re, inverse), mul(mul(weighted, sin), inverse)}
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func (g *generator) vectors() {
+	for _, k := range []elementwise{
+		{name: "axpy", results: "y", arguments: "y x", scalars: "a", ways: maxWays, body: axpy},
+		{name: "affine", results: "y", arguments: "x", scalars: "before scale after", ways: maxWays, body: affine},
+		{name: "rotate", results: "x y", arguments: "x y", scalars: "c s", ways: 2, body: rotate},
+		{name: "times", results: "z", arguments: "x y", ways: maxWays, body: times},
+		{name: "complexTimes", results: "zRe zIm", arguments: "xRe xIm yRe yIm", ways: 2, body: complexTimes},
+		{name: "conjugateTimes", results: "zRe zIm", arguments: "xRe xIm yRe yIm", ways: 2, body: conjugateTimes},
+		{name: "squaredModulus", results: "y", arguments: "re im", ways: maxWays, body: squaredModulus},
+		{name: "sqrt", results: "x", arguments: "x", ways: maxWays, body: func(in ...value) []value { return []value{sqrt(in[0])} }},
+		{name: "gate", results: "x", arguments: "x", ways: maxWays, body: g.gate},
+		{name: "quadratic", results: "y", arguments: "x", scalars: "c0 c1 c2", ways: maxWays, body: quadratic},
+		{name: "complexQuadratic", results: "yRe yIm", arguments: "xRe xIm", scalars: "c0 c1 c2", ways: 2, body: complexQuadratic},
+	} {
+		g.elementwise(k)
+	}
+	g.dot()
+}
+
+func axpy(in ...value) []value {
+	y, x, a := in[0], in[1], in[2]
+	return []value{mulAdd(a, x, y)}
+}
+
+func affine(in ...value) []value {
+	x, before, scale, after := in[0], in[1], in[2], in[3]
+	return []value{mulAdd(add(x, before), scale, after)}
+}
+
+func rotate(in ...value) []value {
+	x, y, c, s := in[0], in[1], in[2], in[3]
+	return []value{mulAdd(s, y, mul(c, x)), mulSub(s, x, mul(c, y))}
+}
+
+func times(in ...value) []value { return []value{mul(in[0], in[1])} }
+
+func complexTimes(in ...value) []value {
+	xRe, xIm, yRe, yIm := in[0], in[1], in[2], in[3]
+	return []value{mulSub(xIm, yIm, mul(xRe, yRe)), mulAdd(xIm, yRe, mul(xRe, yIm))}
+}
+
+func conjugateTimes(in ...value) []value {
+	xRe, xIm, yRe, yIm := in[0], in[1], in[2], in[3]
+	return []value{mulAdd(xIm, yIm, mul(xRe, yRe)), mulSub(xIm, yRe, mul(xRe, yIm))}
+}
+
+func squaredModulus(in ...value) []value { return []value{mulAdd(in[1], in[1], mul(in[0], in[0]))} }
+
+func (g *generator) gate(in ...value) []value {
+	return []value{div(g.number(1), sqrt(add(in[0], g.number(1))))}
+}
+
+func quadratic(in ...value) []value {
+	x, c0, c1, c2 := in[0], in[1], in[2], in[3]
+	return []value{mulAdd(mulAdd(c2, x, c1), x, c0)}
+}
+
+func complexQuadratic(in ...value) []value {
+	xRe, xIm, c0, c1, c2 := in[0], in[1], in[2], in[3], in[4]
+	re, im := mulAdd(c2, xRe, c1), mul(c2, xIm)
+	return []value{mulSub(im, xIm, mulAdd(re, xRe, c0)), mulAdd(im, xRe, mul(re, xIm))}
+}
+
+func (g *generator) dot() {
+	kernel("dot", "func(x, y []float64) float64")
+	x, y := Load(Param("x").Base(), GP64()), Load(Param("y").Base(), GP64())
+	sums := value{zero(), zero(), zero(), zero()}
+	g.sweep(Load(Param("x").Len(), GP64()), []int{len(sums), 1}, func(vectors int, mask Op) {
+		for way := range vectors {
+			offset := way * vectorBytes
+			VFMADD231PD(load(Mem{Base: x, Disp: offset}, mask), load(Mem{Base: y, Disp: offset}, mask), sums[way])
+		}
+		advance(vectors, x, y)
+	})
+	pairs := add(sums[:2], sums[2:])
+	total := add(pairs[:1], pairs[1:])[0].(reg.VecVirtual)
+	half := XMM()
+	VEXTRACTF128(Imm(1), total, half)
+	VADDPD(total.AsX(), half, half)
+	VHADDPD(half, half, half)
+	Store(half, ReturnIndex(0))
+	finish()
+}

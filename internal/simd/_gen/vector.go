@@ -1,0 +1,175 @@
+package main
+
+import (
+	"fmt"
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+)
+
+const (
+	lanes       = 4 // float64s in a YMM register
+	vectorBytes = 8 * lanes
+	// maxWays is the most vectors that a loop works on at once.
+	maxWays = 4
+)
+
+// A value is one operand for each of the vectors that a loop works on at once.
+// Every operation emits its instruction for all of them in turn, which
+// interleaves their dependency chains and so hides latency.
+type value []Op
+
+// A generator holds the constants that the kernels share.
+type generator struct {
+	constants map[uint64]Mem
+	// tailMasks is four lanes of ones, then four of zeros.
+	tailMasks Mem
+	ways      int
+}
+
+func newGenerator() *generator {
+	g := &generator{constants: map[uint64]Mem{}, tailMasks: GLOBL("tailMasks", RODATA|NOPTR)}
+	for i := range lanes {
+		DATA(8*i, U64(math.MaxUint64))
+	}
+	for i := range lanes {
+		DATA(8*(lanes+i), U64(0))
+	}
+	return g
+}
+
+func (g *generator) bits(pattern uint64) value {
+	if _, ok := g.constants[pattern]; !ok {
+		g.constants[pattern] = GLOBL(fmt.Sprintf("c%016x", pattern), RODATA|NOPTR)
+		for i := range lanes {
+			DATA(8*i, U64(pattern))
+		}
+	}
+	return g.repeat(g.constants[pattern])
+}
+
+func (g *generator) number(x float64) value { return g.bits(math.Float64bits(x)) }
+
+func (g *generator) signBit() value { return g.bits(1 << 63) }
+
+func (g *generator) repeat(op Op) value {
+	v := make(value, g.ways)
+	for i := range v {
+		v[i] = op
+	}
+	return v
+}
+
+// tailMask returns a mask of the first count lanes, and destroys count.
+func (g *generator) tailMask(count Op) Op {
+	address, mask := GP64(), YMM()
+	LEAQ(g.tailMasks.Offset(vectorBytes), address)
+	SHLQ(Imm(3), count)
+	SUBQ(count, address)
+	VMOVUPD(Mem{Base: address}, mask)
+	return mask
+}
+
+// load and store touch only the lanes of mask, or all of them if it is nil.
+func load(from Mem, mask Op) Op {
+	v := YMM()
+	if mask == nil {
+		VMOVUPD(from, v)
+	} else {
+		VMASKMOVPD(from, mask, v)
+	}
+	return v
+}
+
+func store(v Op, to Mem, mask Op) {
+	if mask == nil {
+		VMOVUPD(v, to)
+	} else {
+		VMASKMOVPD(v, mask, to)
+	}
+}
+
+func zero() Op {
+	v := YMM()
+	VXORPD(v, v, v)
+	return v
+}
+
+func broadcastParam(name string) Op {
+	v := YMM()
+	VBROADCASTSD(Load(Param(name), XMM()), v)
+	return v
+}
+
+// each returns the results of emit, which writes way i into a new register.
+func each(like value, emit func(i int, result Op)) value {
+	results := make(value, len(like))
+	for i := range results {
+		results[i] = YMM()
+		emit(i, results[i])
+	}
+	return results
+}
+
+func clone(a value) value { return each(a, func(i int, r Op) { VMOVUPD(a[i], r) }) }
+
+func inRegisters(a value) value {
+	if IsMem(a[0]) {
+		return clone(a)
+	}
+	return a
+}
+
+func binary(instruction func(...Op), a, b value) value {
+	a = inRegisters(a)
+	return each(a, func(i int, r Op) { instruction(b[i], a[i], r) })
+}
+
+func add(a, b value) value { return binary(VADDPD, a, b) }
+func sub(a, b value) value { return binary(VSUBPD, a, b) }
+func mul(a, b value) value { return binary(VMULPD, a, b) }
+func div(a, b value) value { return binary(VDIVPD, a, b) }
+func and(a, b value) value { return binary(VANDPD, a, b) }
+func or(a, b value) value  { return binary(VORPD, a, b) }
+func xor(a, b value) value { return binary(VXORPD, a, b) }
+
+// atLeast and atMost keep a NaN in x: the instructions return their second operand for one.
+func atLeast(x, limit value) value { return binary(VMAXPD, limit, x) }
+func atMost(x, limit value) value  { return binary(VMINPD, limit, x) }
+
+// mulAdd returns a·b + c, and mulSub c - a·b, rounded once.
+func mulAdd(a, b, c value) value { return fused(VFMADD231PD, a, b, c) }
+func mulSub(a, b, c value) value { return fused(VFNMADD231PD, a, b, c) }
+
+func fused(instruction func(...Op), a, b, c value) value {
+	a, sum := inRegisters(a), clone(c)
+	for i := range sum {
+		instruction(b[i], a[i], sum[i])
+	}
+	return sum
+}
+
+func sqrt(a value) value { return each(a, func(i int, r Op) { VSQRTPD(a[i], r) }) }
+
+func shiftLeft(a value, count uint64) value {
+	return each(a, func(i int, r Op) { VPSLLQ(Imm(count), a[i], r) })
+}
+
+// bySign picks negative where x has its sign bit set, and otherwise positive.
+func bySign(x, negative, positive value) value {
+	positive = inRegisters(positive)
+	return each(x, func(i int, r Op) { VBLENDVPD(x[i], negative[i], positive[i], r) })
+}
+
+// horner evaluates the polynomial with the given coefficients, lowest first.
+func (g *generator) horner(x value, coefficients []float64) value {
+	last := len(coefficients) - 1
+	sum := clone(g.number(coefficients[last]))
+	for k := last - 1; k >= 0; k-- {
+		for i, c := range g.number(coefficients[k]) {
+			VFMADD213PD(c, x[i], sum[i])
+		}
+	}
+	return sum
+}

@@ -1,0 +1,165 @@
+package simd
+
+import "math"
+
+func portable() kernelSet {
+	return kernelSet{
+		exp: mapReal(exp), sigmoid: mapReal(sigmoid), tanh: mapReal(math.Tanh), sqrt: mapReal(math.Sqrt), gate: mapReal(gate),
+		complexExp: mapComplex(complexExp), complexSigmoid: mapComplex(complexSigmoid), complexTanh: mapComplex(complexTanh),
+		dot: dot, axpy: axpy, affine: affine, rotate: rotate, squaredModulus: squaredModulus,
+		times: times, complexTimes: complexTimes, conjugateTimes: conjugateTimes,
+		quadratic: quadratic, complexQuadratic: complexQuadratic,
+		combine: combine, dots: dots,
+	}
+}
+
+func mapReal(f func(float64) float64) func([]float64) {
+	return func(x []float64) {
+		for i := range x {
+			x[i] = f(x[i])
+		}
+	}
+}
+
+func mapComplex(f func(a, b float64) (re, im float64)) func(re, im []float64) {
+	return func(re, im []float64) {
+		for i := range re {
+			re[i], im[i] = f(re[i], im[i])
+		}
+	}
+}
+
+// The activations use the forms that _gen/activations.go explains.
+
+func rootOfExp(x float64) float64 { return math.Exp(min(x, 1416) / 2) }
+
+func exp(x float64) float64 {
+	root := rootOfExp(x)
+	return root * root
+}
+
+func sigmoid(x float64) float64 {
+	t := math.Exp(-math.Abs(x))
+	if x < 0 {
+		return t / (1 + t)
+	}
+	return 1 / (1 + t)
+}
+
+func gate(x float64) float64 { return 1 / math.Sqrt(1+x) }
+
+func complexExp(a, b float64) (re, im float64) {
+	root := rootOfExp(a)
+	sin, cos := math.Sincos(b)
+	return cos * root * root, sin * root * root
+}
+
+func complexSigmoid(a, b float64) (re, im float64) {
+	t := math.Exp(-math.Abs(a))
+	sin, cos := math.Sincos(b)
+	p, q := t*cos, t*sin
+	norm := (1+p)*(1+p) + q*q
+	if a < 0 {
+		return (p*(1+p) + q*q) / norm, q / norm
+	}
+	return (1 + p) / norm, q / norm
+}
+
+func complexTanh(a, b float64) (re, im float64) {
+	m := math.Expm1(-2 * math.Abs(a))
+	sin, cos := math.Sincos(b)
+	weighted := 4 * math.Exp(-2*math.Abs(a)) * cos
+	norm := m*m + weighted*cos
+	return math.Copysign(m*(m+2), a) / norm, weighted * sin / norm
+}
+
+func dot(x, y []float64) float64 {
+	var s0, s1, s2, s3 float64
+	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
+		s0 += x[0] * y[0]
+		s1 += x[1] * y[1]
+		s2 += x[2] * y[2]
+		s3 += x[3] * y[3]
+	}
+	for i := range x {
+		s0 += x[i] * y[i]
+	}
+	return (s0 + s2) + (s1 + s3)
+}
+
+func axpy(y, x []float64, a float64) {
+	x = x[:len(y)]
+	for i := range y {
+		y[i] += a * x[i]
+	}
+}
+
+func affine(y, x []float64, before, scale, after float64) {
+	for i := range y {
+		y[i] = (x[i]+before)*scale + after
+	}
+}
+
+func rotate(x, y []float64, c, s float64) {
+	for i := range x {
+		x[i], y[i] = c*x[i]+s*y[i], c*y[i]-s*x[i]
+	}
+}
+
+func times(z, x, y []float64) {
+	for i := range z {
+		z[i] = x[i] * y[i]
+	}
+}
+
+func squaredModulus(y, re, im []float64) {
+	for i := range y {
+		y[i] = re[i]*re[i] + im[i]*im[i]
+	}
+}
+
+func complexTimes(zRe, zIm, xRe, xIm, yRe, yIm []float64) {
+	for i := range zRe {
+		zRe[i], zIm[i] = xRe[i]*yRe[i]-xIm[i]*yIm[i], xRe[i]*yIm[i]+xIm[i]*yRe[i]
+	}
+}
+
+func conjugateTimes(zRe, zIm, xRe, xIm, yRe, yIm []float64) {
+	for i := range zRe {
+		zRe[i], zIm[i] = xRe[i]*yRe[i]+xIm[i]*yIm[i], xRe[i]*yIm[i]-xIm[i]*yRe[i]
+	}
+}
+
+func quadratic(y, x []float64, c0, c1, c2 float64) {
+	for i := range y {
+		y[i] = (c2*x[i]+c1)*x[i] + c0
+	}
+}
+
+func complexQuadratic(yRe, yIm, xRe, xIm []float64, c0, c1, c2 float64) {
+	for i := range yRe {
+		re, im := c2*xRe[i]+c1, c2*xIm[i]
+		yRe[i], yIm[i] = re*xRe[i]-im*xIm[i]+c0, re*xIm[i]+im*xRe[i]
+	}
+}
+
+func combine(c Mat, a []float64, aStride, aStep int, b Mat, scale float64) {
+	for i := range c.Rows {
+		row, factor := c.Row(i), scale
+		if scale == 0 {
+			clear(row)
+			factor = 1
+		}
+		for k := range b.Rows {
+			axpy(row, b.Row(k), factor*a[i*aStride+k*aStep])
+		}
+	}
+}
+
+func dots(c, a, b Mat) {
+	for j := range c.Cols {
+		for i := range c.Rows {
+			c.Data[i*c.Stride+j] += dot(a.Row(i), b.Row(j))
+		}
+	}
+}
