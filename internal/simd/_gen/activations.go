@@ -18,9 +18,9 @@ const (
 
 func (g *generator) activations() {
 	for _, k := range []elementwise{
-		{name: "exp", results: "x", arguments: "x", ways: 3, body: g.exp},
-		{name: "sigmoid", results: "x", arguments: "x", ways: 3, body: g.sigmoid},
-		{name: "tanh", results: "x", arguments: "x", ways: 3, body: g.tanh},
+		{name: "exp", results: "x", arguments: "x", ways: 2, body: g.exp},
+		{name: "sigmoid", results: "x", arguments: "x", ways: 2, body: g.sigmoid},
+		{name: "tanh", results: "x", arguments: "x", ways: 2, body: g.tanh},
 		{name: "complexExp", results: "re im", arguments: "re im", ways: 2, body: g.complexExp},
 		{name: "complexSigmoid", results: "re im", arguments: "re im", ways: 2, body: g.complexSigmoid},
 		{name: "complexTanh", results: "re im", arguments: "re im", ways: 2, body: g.complexTanh},
@@ -35,8 +35,13 @@ func (g *generator) reduceExp(x value) (p, biased value) {
 	biased = mulAdd(x, g.number(math.Log2E), offset)
 	k := sub(biased, offset)
 	r := mulSub(k, g.number(ln2Tail), mulSub(k, g.number(math.Ln2), x))
-	series := g.horner(r, economised(9, -0.35, 0.35, 1, 2, 1))
-	return mulAdd(mul(r, r), series, r), biased
+	var byParity [2][]float64 // two short chains finish sooner than one long one
+	for k, c := range economised(9, -0.35, 0.35, 1, 2, 1) {
+		byParity[k%2] = append(byParity[k%2], c)
+	}
+	square := mul(r, r)
+	even, odd := g.horner(square, byParity[0], byParity[1])
+	return mulAdd(square, mulAdd(odd, r, even), r), biased
 }
 
 // decay writes e^(-rate·|x|) as scale·(1+p).
@@ -67,9 +72,8 @@ func (g *generator) sinCos(x value) (sin, cos, flip value) {
 	r = atMost(atLeast(r, g.number(-reach)), g.number(reach))
 	square := mul(r, r)
 	flip = shiftLeft(rounded, 63)
-	sin = mulSub(mul(r, square), g.horner(square, economised(7, 0, reach*reach, -1, 3, 2)), r)
-	cos = mulSub(square, g.horner(square, economised(7, 0, reach*reach, -1, 2, 2)), g.number(1))
-	return sin, cos, flip
+	sin, cos = g.horner(square, economised(7, 0, reach*reach, -1, 3, 2), economised(7, 0, reach*reach, -1, 2, 2))
+	return mulSub(mul(r, square), sin, r), mulSub(square, cos, g.number(1)), flip
 }
 
 func (g *generator) exp(in ...value) []value {

@@ -86,6 +86,7 @@ func (g *generator) dot() {
 	VEXTRACTF128(Imm(1), total, half)
 	VADDPD(total.AsX(), half, half)
 	VHADDPD(half, half, half)
+	VZEROUPPER() // before Store's SSE instruction
 	Store(half, ReturnIndex(0))
-	finish()
+	RET()
 }

@@ -96,9 +96,14 @@ func zero() Op {
 	return v
 }
 
+// broadcastParam avoids avo's Load, whose SSE instruction stalls AVX code for many cycles.
 func broadcastParam(name string) Op {
+	param, err := Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
 	v := YMM()
-	VBROADCASTSD(Load(Param(name), XMM()), v)
+	VBROADCASTSD(param.Addr, v)
 	return v
 }
 
@@ -162,14 +167,16 @@ func bySign(x, negative, positive value) value {
 	return each(x, func(i int, r Op) { VBLENDVPD(x[i], negative[i], positive[i], r) })
 }
 
-// horner evaluates the polynomial with the given coefficients, lowest first.
-func (g *generator) horner(x value, coefficients []float64) value {
-	last := len(coefficients) - 1
-	sum := clone(g.number(coefficients[last]))
+// horner evaluates two polynomials of one degree side by side. Their coefficients start with the lowest.
+func (g *generator) horner(x value, first, second []float64) (value, value) {
+	last := len(first) - 1
+	sums := [2]value{clone(g.number(first[last])), clone(g.number(second[last]))}
 	for k := last - 1; k >= 0; k-- {
-		for i, c := range g.number(coefficients[k]) {
-			VFMADD213PD(c, x[i], sum[i])
+		for which, coefficients := range [2][]float64{first, second} {
+			for i, c := range g.number(coefficients[k]) {
+				VFMADD213PD(c, x[i], sums[which][i])
+			}
 		}
 	}
-	return sum
+	return sums[0], sums[1]
 }
