@@ -23,13 +23,13 @@ const MaxPower = 16
 
 // A Basis is a function of the features.
 type Basis struct {
-	Kind Kind `json:"kind"`
+	Kind Kind
 	// Reads lists the columns of Rows.X that the function depends on.
-	Reads []int `json:"reads,omitempty"`
+	Reads []int
 	// Power is k in an envelope term x|y|ᵏ.
-	Power int `json:"power,omitempty"`
+	Power int
 	// Weights has, for each of a unit's projections in turn, a number for each column that it reads.
-	Weights []float64 `json:"weights,omitempty"`
+	Weights []float64
 }
 
 // A Block adds Out[k] times its basis function to output k.

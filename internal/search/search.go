@@ -10,6 +10,7 @@ import (
 
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/split"
 )
 
 // A Problem is encoded data, and what the user asked of the method.
@@ -20,12 +21,13 @@ type Problem struct {
 	// Total is the number of rows in the data, and Scan reads them all in fixed blocks.
 	Total int
 	Scan  func(context.Context) iter.Seq2[network.Rows, error]
-	// Specimens numbers Rows from 0, alike for those that must be held out together.
-	Specimens []int
+	// Specimens says which of Rows must be held out together.
+	Specimens split.Specimens
 	// Validation is rows for choosing the size, if the user gave some.
 	Validation network.Rows
-	// Classes says that the outputs are the scores of one target's classes.
-	Classes bool
+	// Classes is nil unless the outputs are the scores of one target's classes.
+	// Output k plus Classes[k] is then 1 in the rows of class k, and 0 in the others.
+	Classes []float64
 
 	// Unit is the kind of unit, or empty for the method to choose.
 	Unit network.Kind
@@ -49,15 +51,7 @@ type Problem struct {
 
 // Random returns a generator that depends only on the seed, a stair and a candidate.
 func (p *Problem) Random(stair, candidate int) *rand.Rand {
-	return rand.New(rand.NewPCG(mix(p.Seed), mix(mix(uint64(stair))+uint64(candidate))))
-}
-
-// mix is SplitMix64's scrambler, so that neighbouring keys give unrelated streams.
-func mix(x uint64) uint64 {
-	x += 0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
+	return rand.New(rand.NewPCG(split.Mix(p.Seed), split.Mix(split.Mix(uint64(stair))+uint64(candidate))))
 }
 
 // An Attempt is one search from one starting point.
@@ -78,8 +72,8 @@ type Stair struct {
 	Blocks []network.Block
 	// Errors is the mean squared error on the training rows in each plane of Y.
 	Errors []float64
-	// HeldOut is the same on rows that the fit did not see, or nil.
-	HeldOut []float64
+	// HeldOut is the error on rows that the fit did not see, or nil.
+	HeldOut *HeldOut
 	// Searches counts the starts tried for this stair, and Pruned those of them given up early.
 	Searches, Pruned int
 }
@@ -104,4 +98,29 @@ type Search interface {
 	// State returns a pointer to all that Step changes, for package gob. A new
 	// search of the same problem carries on from a state decoded into it.
 	State() any
+}
+
+// A Judge is a search that decides for itself when to stop and which stair is
+// best. For other searches an information criterion does both.
+type Judge interface {
+	Search
+	Verdict() Verdict
+}
+
+// A Verdict is what a search concludes from its stairs so far.
+type Verdict struct {
+	// Units is the best stair's, and Reason completes "chosen because ...".
+	Units  int
+	Reason string
+	// HeldOutBy says which rows the stairs' held-out errors come from.
+	HeldOutBy string
+	Notes     []string
+	// Warps lists the features that the stairs read through a warp.
+	Warps []Warp
+}
+
+// A Warp replaces feature u by (asinh((u - Shift) / Width) - Center) / Scale.
+type Warp struct {
+	Feature                     int
+	Shift, Width, Center, Scale float64
 }

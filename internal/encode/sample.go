@@ -1,0 +1,114 @@
+package encode
+
+import (
+	"hash/fnv"
+	"math"
+
+	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/split"
+)
+
+// A sample holds at most this many rows, and beyond minSampleRows at most this many encoded values.
+const (
+	maxSampleRows   = 1 << 17
+	minSampleRows   = 4096
+	maxSampleValues = 1 << 22
+)
+
+// A Sample is some rows as raw planes, in order. It keeps those whose number
+// hashes below a threshold, and so is even however the data is sorted.
+type Sample struct {
+	inputs, targets store
+	hashes, groups  []uint64
+	threshold       uint64
+}
+
+func newSample() *Sample { return &Sample{threshold: math.MaxUint64} }
+
+// Inputs returns the raw planes of the inputs.
+func (s *Sample) Inputs() simd.Mat { return s.inputs.Mat }
+
+// Targets returns the raw planes of the targets.
+func (s *Sample) Targets() simd.Mat { return s.targets.Mat }
+
+// Specimens says which of the rows must be held out together.
+func (s *Sample) Specimens() split.Specimens { return split.Find(s.inputs.Mat, s.groups) }
+
+func (s *Sample) add(inputs, targets simd.Mat, groups []string, before int) {
+	var kept []int
+	for row := range inputs.Cols {
+		if hash := split.Mix(uint64(before + row)); hash <= s.threshold {
+			kept, s.hashes = append(kept, row), append(s.hashes, hash)
+		}
+	}
+	s.inputs.append(inputs, kept)
+	s.targets.append(targets, kept)
+	if groups != nil {
+		s.groups = append(s.groups, hashGroups(groups, kept)...)
+	}
+}
+
+// thin lowers the threshold until the sample is within bounds for rows of the given width.
+func (s *Sample) thin(width int) {
+	for len(s.hashes) > min(maxSampleRows, max(minSampleRows, maxSampleValues/width)) {
+		s.threshold -= s.threshold / 8
+		var kept []int
+		for row, hash := range s.hashes {
+			if hash <= s.threshold {
+				kept = append(kept, row)
+			}
+		}
+		s.inputs.keep(kept)
+		s.targets.keep(kept)
+		s.hashes = keep(s.hashes, kept)
+		if s.groups != nil {
+			s.groups = keep(s.groups, kept)
+		}
+	}
+}
+
+// keep moves the values at the given rising places to the front, and drops the rest.
+func keep[T any](values []T, places []int) []T {
+	for i, place := range places {
+		values[i] = values[place]
+	}
+	return values[:len(places)]
+}
+
+func hashGroups(groups []string, rows []int) []uint64 {
+	hashes, hash := make([]uint64, len(rows)), fnv.New64a()
+	for i, row := range rows {
+		hash.Reset()
+		_, _ = hash.Write([]byte(groups[row])) // a hash never fails
+		hashes[i] = hash.Sum64()
+	}
+	return hashes
+}
+
+// A store is planes that can grow.
+type store struct{ simd.Mat }
+
+func (s *store) append(planes simd.Mat, rows []int) {
+	held := s.Cols
+	if held+len(rows) > s.Stride {
+		grown := simd.NewMat(planes.Rows, max(2*held, held+len(rows)))
+		if held > 0 {
+			grown.ColRange(0, held).Copy(s.Mat)
+		}
+		s.Mat = grown
+	}
+	s.Cols = held + len(rows)
+	for p := range s.Rows {
+		to, from := s.Row(p)[held:], planes.Row(p)
+		for i, row := range rows {
+			to[i] = from[row]
+		}
+	}
+}
+
+func (s *store) keep(rows []int) {
+	for p := range s.Rows {
+		keep(s.Row(p), rows)
+	}
+	s.Cols = len(rows)
+}

@@ -1,0 +1,140 @@
+// Package split is the one place that decides which rows are held out.
+package split
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/simd"
+)
+
+// Specimens says which rows belong together. Holding out only some of a
+// specimen's rows would measure how well a fit remembers it, not how well it predicts.
+type Specimens struct {
+	// Of numbers each row's specimen from 0, in order of first appearance.
+	Of    []int
+	Count int
+	// By says what ties rows together, or is empty if nothing does.
+	By string
+}
+
+// Find ties together the rows that have equal inputs or, unless groups is nil, the same group.
+func Find(inputs simd.Mat, groups []uint64) Specimens {
+	keys := make([]uint64, inputs.Cols)
+	for p := range inputs.Rows {
+		for i, x := range inputs.Row(p) {
+			keys[i] = Mix(keys[i] ^ math.Float64bits(x+0)) // x+0 turns -0 into 0
+		}
+	}
+	sets := newDisjointSets(len(keys))
+	sets.joinEqual(keys)
+	sets.joinEqual(groups)
+
+	s := Specimens{Of: make([]int, len(keys))}
+	for i := range s.Of {
+		if first := sets.first(i); first < i {
+			s.Of[i] = s.Of[first]
+		} else {
+			s.Of[i] = s.Count
+			s.Count++
+		}
+	}
+	if groups != nil {
+		s.By = "groups"
+	} else if s.Count < len(keys) {
+		s.By = "sets of rows with equal inputs"
+	}
+	return s
+}
+
+// Runs cuts a signal of the given length into count runs of consecutive rows.
+func Runs(length, count int) Specimens {
+	s := Specimens{Of: make([]int, length), Count: min(count, length), By: "runs of consecutive samples"}
+	for i := range s.Of {
+		s.Of[i] = i * s.Count / length
+	}
+	return s
+}
+
+// A Fold lists, in order, the rows to fit and those to hold out.
+type Fold struct{ Train, Held []int }
+
+// Folds deals the specimens at random into parts of about equal rows, and
+// returns a fold for each of the first count. Parts must not exceed s.Count.
+func (s Specimens) Folds(count, parts int, random *rand.Rand) []Fold {
+	rows := make([]int, s.Count)
+	for _, specimen := range s.Of {
+		rows[specimen]++
+	}
+	partOf, filled := make([]int, s.Count), make([]int, parts)
+	for _, specimen := range random.Perm(s.Count) {
+		emptiest := slices.Index(filled, slices.Min(filled))
+		partOf[specimen] = emptiest
+		filled[emptiest] += rows[specimen]
+	}
+	folds := make([]Fold, count)
+	for part := range folds {
+		fold := &folds[part]
+		for row, specimen := range s.Of {
+			if partOf[specimen] == part {
+				fold.Held = append(fold.Held, row)
+			} else {
+				fold.Train = append(fold.Train, row)
+			}
+		}
+	}
+	return folds
+}
+
+// Describe says how these folds hold rows out.
+func (s Specimens) Describe(folds []Fold) string {
+	text := fmt.Sprintf("%d-fold cross-validation", len(folds))
+	if len(folds) == 1 {
+		text = fmt.Sprintf("%d held-out rows", len(folds[0].Held))
+	}
+	if s.By != "" {
+		text += fmt.Sprintf(", keeping each of %d %s together", s.Count, s.By)
+	}
+	return text
+}
+
+// Mix is SplitMix64's scrambler, so that neighbouring keys give unrelated values.
+func Mix(x uint64) uint64 {
+	x += 0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
+
+// disjointSets points each row at an earlier one of its set, or at itself.
+type disjointSets []int
+
+func newDisjointSets(n int) disjointSets {
+	sets := make(disjointSets, n)
+	for i := range sets {
+		sets[i] = i
+	}
+	return sets
+}
+
+func (d disjointSets) first(i int) int {
+	for d[i] != i {
+		d[i] = d[d[i]]
+		i = d[i]
+	}
+	return i
+}
+
+func (d disjointSets) joinEqual(keys []uint64) {
+	seen := make(map[uint64]int, len(keys))
+	for i, key := range keys {
+		if earlier, ok := seen[key]; ok {
+			a, b := d.first(earlier), d.first(i)
+			d[max(a, b)] = min(a, b)
+		} else {
+			seen[key] = i
+		}
+	}
+}

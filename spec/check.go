@@ -1,0 +1,141 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/network"
+)
+
+// Limits on a model's size.
+const (
+	MaxFeatures = 20_000
+	MaxOutputs  = 20_000
+	// MaxWeights bounds a stair's blocks and outputs together, times the features.
+	MaxWeights = 1 << 25
+)
+
+// Check reports the first reason why the model could not predict.
+func (m *Model) Check() error {
+	switch {
+	case m.Version < 1:
+		return errors.New("it has no version")
+	case len(m.Schema.Inputs) == 0 || len(m.Schema.Targets) == 0:
+		return errors.New("it has no inputs or no targets")
+	case len(m.Inputs) != len(m.Schema.Inputs) || len(m.Targets) != len(m.Schema.Targets):
+		return errors.New("its domains do not match its schema")
+	case len(m.Features) > MaxFeatures || len(m.Outputs) > MaxOutputs:
+		return fmt.Errorf("it has more than %d features or %d outputs", MaxFeatures, MaxOutputs)
+	case m.Stair(m.Chosen) == nil:
+		return fmt.Errorf("it has no stair of the chosen %d units", m.Chosen)
+	}
+	for _, check := range []func() error{
+		func() error {
+			return each("input", m.Inputs, func(i int, d Domain) error { return d.check(m.Schema.Inputs[i]) })
+		},
+		func() error {
+			return each("target", m.Targets, func(i int, d Domain) error { return d.check(m.Schema.Targets[i]) })
+		},
+		func() error { return each("feature", m.Features, m.checkFeature) },
+		m.checkOutputs,
+		func() error { return each("basis", m.Bases, m.checkBasis) },
+		func() error { return each("stair", m.Stairs, m.checkStair) },
+	} {
+		if err := check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func each[T any](name string, items []T, check func(int, T) error) error {
+	for i, item := range items {
+		if err := check(i, item); err != nil {
+			return fmt.Errorf("%s %d of %d: %w", name, i+1, len(items), err)
+		}
+	}
+	return nil
+}
+
+func (d Domain) check(field dataset.Field) error {
+	bounds, known := map[dataset.Kind]int{dataset.Text: 0, dataset.Real: 1, dataset.Complex: 2}[field.Kind]
+	if !known || len(d.Low) != bounds || len(d.High) != bounds || (bounds == 0) != (len(d.Levels) > 0) {
+		return fmt.Errorf("its range or levels do not suit its kind, %q", field.Kind)
+	}
+	return nil
+}
+
+func (m *Model) checkScaling(s Scaling, fields []dataset.Field, domains []Domain) error {
+	if s.Column < 0 || s.Column >= len(fields) {
+		return fmt.Errorf("there is no column %d", s.Column)
+	}
+	kind := fields[s.Column].Kind
+	suits := map[Part]bool{
+		Whole: kind == dataset.Real || kind == dataset.Complex && m.Complex,
+		Re:    kind == dataset.Complex,
+		Im:    kind == dataset.Complex,
+		Level: s.Level >= 0 && s.Level < len(domains[s.Column].Levels),
+	}
+	if !suits[s.Part] {
+		return fmt.Errorf("column %q has no such part or level", fields[s.Column].Name)
+	}
+	if s.Scale <= 0 || !network.Finite(s.Scale, 1/s.Scale, s.Center[0], s.Center[1]) {
+		return fmt.Errorf("its scale is %g and its center %g", s.Scale, s.Center)
+	}
+	return nil
+}
+
+func (m *Model) checkFeature(_ int, f Feature) error {
+	if f.Warp != nil && (f.Warp.Scale <= 0 || m.Complex) {
+		return errors.New("its warp has no scale, or the model is complex")
+	}
+	return m.checkScaling(f.Scaling, m.Schema.Inputs, m.Inputs)
+}
+
+// checkOutputs requires an output for each numeric target in order, or for each level of a single text one.
+func (m *Model) checkOutputs() error {
+	classes := len(m.Classes())
+	if want := max(classes, len(m.Targets)); len(m.Outputs) != want || classes > 0 && len(m.Targets) > 1 {
+		return fmt.Errorf("its %d outputs do not match its targets", len(m.Outputs))
+	}
+	return each("output", m.Outputs, func(i int, o Output) error {
+		if classes > 0 && (o.Part != Level || o.Level != i) || classes == 0 && (o.Part != Whole || o.Column != i) {
+			return errors.New("it is out of order")
+		}
+		return m.checkScaling(o.Scaling, m.Schema.Targets, m.Targets)
+	})
+}
+
+func (m *Model) checkBasis(_ int, b Basis) error {
+	basis := network.Basis{Kind: network.Kind(b.Kind), Reads: b.Reads, Power: b.Power, Weights: b.Weights}
+	return basis.Check(network.Field(m.NumberLen()), len(m.Features))
+}
+
+func (m *Model) checkStair(i int, s Stair) error {
+	switch want := len(s.Bases) * len(m.Outputs) * m.NumberLen(); {
+	case s.Units < 0 || i > 0 && s.Units <= m.Stairs[i-1].Units:
+		return errors.New("it is out of order")
+	case len(s.Bases) == 0 || slices.Min(s.Bases) < 0 || slices.Max(s.Bases) >= len(m.Bases):
+		return errors.New("it has no blocks, or one whose basis is missing")
+	case (len(s.Bases)+len(m.Outputs))*(1+len(m.Features)) > MaxWeights:
+		return fmt.Errorf("it is larger than the limit of %d weights", MaxWeights)
+	case len(s.Out) != want || !network.Finite(s.Out...):
+		return fmt.Errorf("it should have %d finite output weights, and has %d", want, len(s.Out))
+	case len(s.TrainMSE) != len(m.Targets) || !network.Finite(s.TrainMSE...):
+		return errors.New("it should have a finite error for each target")
+	case s.Importance != nil && len(s.Importance) != len(m.Inputs):
+		return errors.New("it should have an importance for each input")
+	case s.HeldOut != nil && !s.HeldOut.suits(len(m.Targets)):
+		return errors.New("its held-out errors do not match the targets")
+	}
+	return nil
+}
+
+func (h *HeldOut) suits(targets int) bool {
+	if len(h.Coverage) > 0 && (len(h.Radii) != targets || !slices.IsSorted(h.Coverage)) {
+		return false
+	}
+	return len(h.MSE) == targets && !slices.ContainsFunc(h.Radii, func(r []float64) bool { return len(r) != len(h.Coverage) })
+}

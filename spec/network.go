@@ -1,0 +1,23 @@
+package spec
+
+import "github.com/newel-ml/newel/internal/network"
+
+// Formula returns the basis function in Go's expression syntax, with the
+// functions exp, tanh, sqrt, abs, conj and pow. In a term, x and y are the
+// features that it reads and k is its power. In a unit, z is the first weighted
+// sum of the features that it reads, and w is the second.
+func (b Basis) Formula() string { return network.Kind(b.Kind).Formula() }
+
+// NumberLen returns how many float64s make one of the model's weights: 1, or 2 if it is complex.
+func (m *Model) NumberLen() int {
+	if m.Complex {
+		return 2
+	}
+	return 1
+}
+
+// Out returns the output weights of a stair's block i.
+func (m *Model) Out(stair *Stair, i int) []float64 {
+	size := m.NumberLen() * len(m.Outputs)
+	return stair.Out[i*size:][:size:size]
+}

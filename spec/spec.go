@@ -1,0 +1,145 @@
+// Package spec is the content of a model file: all that is needed to predict,
+// with no code to do so. docs/model-file.md explains it.
+//
+// A model encodes its inputs as features, sums blocks of them, and decodes the sums.
+// In every list of weights a complex model has two numbers for each, real part first.
+package spec
+
+import "github.com/newel-ml/newel/dataset"
+
+// Format and Version identify the model files that this package writes.
+const (
+	Format  = "newel-model"
+	Version = 1
+)
+
+// A Model is a staircase of networks that share their inputs and outputs.
+type Model struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+	Method  string `json:"method"`
+	// Rows is the number of rows that it was fitted to.
+	Rows    int            `json:"rows"`
+	Complex bool           `json:"complex"`
+	Schema  dataset.Schema `json:"schema"`
+	// Inputs and Targets have a domain for each field of the schema.
+	Inputs  []Domain `json:"inputs"`
+	Targets []Domain `json:"targets"`
+
+	// Features are numbered from 1. Feature 0 is the constant 1.
+	Features []Feature `json:"features"`
+	Bases    []Basis   `json:"bases"`
+	Stairs   []Stair   `json:"stairs"`
+	Outputs  []Output  `json:"outputs"`
+
+	// Chosen is the Units of the stair in use, and Reason says why.
+	Chosen int    `json:"chosen"`
+	Reason string `json:"reason"`
+	// HeldOutBy says which rows the stairs' held-out errors come from.
+	HeldOutBy string `json:"held_out_by,omitempty"`
+}
+
+// A Domain is the values that a column had in the training rows.
+type Domain struct {
+	// Low and High bound a real column, or each part of a complex one.
+	Low  []float64 `json:"low,omitempty"`
+	High []float64 `json:"high,omitempty"`
+	// Levels lists a text column's values.
+	Levels []string `json:"levels,omitempty"`
+}
+
+// Part says what a feature or an output takes from its column.
+type Part string
+
+// The parts.
+const (
+	Whole Part = ""
+	Re    Part = "re"
+	Im    Part = "im"
+	// Level is 1 where a text column has one of its levels, and 0 elsewhere.
+	Level Part = "level"
+)
+
+// A Scaling ties a part of a column, x, to the network's (x - Center) / Scale.
+type Scaling struct {
+	// Column counts the schema's inputs, or its targets, from 0.
+	Column int  `json:"column"`
+	Part   Part `json:"part,omitempty"`
+	// Level counts the domain's levels from 0.
+	Level int `json:"level,omitempty"`
+	// Center has a real and an imaginary part.
+	Center [2]float64 `json:"center"`
+	Scale  float64    `json:"scale"`
+}
+
+// A Feature is one of the network's inputs.
+type Feature struct {
+	Scaling
+	// Warp, if set, is applied after the scaling.
+	Warp *Warp `json:"warp,omitempty"`
+}
+
+// A Warp evens out a skewed real feature u, as (asinh(u) - Center) / Scale.
+type Warp struct {
+	Center float64 `json:"center"`
+	Scale  float64 `json:"scale"`
+}
+
+// An Output turns a sum of blocks s into Center + Scale·s. For a real target
+// it is the real part of that. A text target has an output for each level, its
+// score, and the first of the highest scores wins.
+type Output struct {
+	Scaling
+	// Tanh, if set, replaces the real and the imaginary part of s by their tanh first.
+	Tanh bool `json:"tanh,omitempty"`
+}
+
+// A Basis is a function of the features.
+type Basis struct {
+	// Kind names the function. Formula spells it out.
+	Kind string `json:"kind"`
+	// Reads lists the features that it depends on.
+	Reads []int `json:"reads,omitempty"`
+	// Power is k in an envelope term.
+	Power int `json:"power,omitempty"`
+	// Weights has, for each of a unit's projections in turn, a weight for each feature that it reads.
+	Weights []float64 `json:"weights,omitempty"`
+}
+
+// A Stair is one network. Each of its blocks is a basis times a weight for each output.
+type Stair struct {
+	Units  int `json:"units"`
+	Params int `json:"params"`
+	// Bases lists the blocks' places in Model.Bases, and Out has their output weights, block by block.
+	Bases []int     `json:"bases"`
+	Out   []float64 `json:"out"`
+	// TrainMSE is each target's mean squared error on the training rows.
+	TrainMSE []float64 `json:"train_mse"`
+	HeldOut  *HeldOut  `json:"held_out,omitempty"`
+	// Importance is each input's share in the predictions. Only the stair that the fit chose has it.
+	Importance []float64 `json:"importance,omitempty"`
+}
+
+// HeldOut is a stair's error on rows that it was not fitted to, in the targets' units.
+type HeldOut struct {
+	Rows int       `json:"rows"`
+	MSE  []float64 `json:"mse"`
+	// Accuracy is the share of rows given the right label, if the target is text.
+	Accuracy float64 `json:"accuracy,omitempty"`
+	// Radii[t][i] bounds the modulus of target t's error with probability Coverage[i].
+	Coverage []float64   `json:"coverage,omitempty"`
+	Radii    [][]float64 `json:"radii,omitempty"`
+}
+
+// Stair returns the stair with the given number of units, or nil.
+func (m *Model) Stair(units int) *Stair {
+	for i := range m.Stairs {
+		if m.Stairs[i].Units == units {
+			return &m.Stairs[i]
+		}
+	}
+	return nil
+}
+
+// Classes returns the labels of a model whose target is text, and otherwise nil.
+func (m *Model) Classes() []string { return m.Targets[0].Levels }
