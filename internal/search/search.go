@@ -124,3 +124,13 @@ type Warp struct {
 	Feature                     int
 	Shift, Width, Center, Scale float64
 }
+
+// CountParams returns how many real numbers it takes to predict with blocks
+// that read warped features. Scaling folds into weights, except inside a warp.
+func CountParams(f network.Field, blocks []network.Block, warps []Warp) int {
+	count := network.CountParams(f, blocks)
+	if len(blocks) > 1 {
+		count += 2 * len(warps)
+	}
+	return count
+}

@@ -112,3 +112,21 @@ func (m Mat) Scale(a float64) {
 		Scale(m.Row(i), a, m.Row(i))
 	}
 }
+
+// Transpose sets to to fromᵀ.
+func Transpose(to, from Mat) {
+	if to.Rows > to.Cols { // keep the inner loop long
+		for i := range from.Rows {
+			for j, x := range from.Row(i) {
+				to.Data[j*to.Stride+i] = x
+			}
+		}
+		return
+	}
+	for i := range to.Rows {
+		row := to.Row(i)
+		for j := range row {
+			row[j] = from.Data[j*from.Stride+i]
+		}
+	}
+}

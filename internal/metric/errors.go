@@ -1,0 +1,81 @@
+// Package metric measures predictions against the truth.
+package metric
+
+import (
+	"math"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/split"
+)
+
+// maxKept bounds the errors that are kept for the median.
+const maxKept = 1 << 18
+
+// Errors gathers one target's errors in bounded memory. Its zero value is ready to use.
+type Errors struct {
+	rows              int
+	squares, sum, max float64
+	// The truth is measured from its first value, so that its variance does not cancel.
+	origin, truthSum [2]float64
+	truthSquares     float64
+	// kept holds the errors of about one row in 2^halvings.
+	kept     []float64
+	halvings int
+}
+
+// Add takes in some rows, as one plane or two.
+func (e *Errors) Add(predicted, actual simd.Mat) {
+	for row := range actual.Cols {
+		square := 0.0
+		for p := range actual.Rows {
+			if e.rows == 0 {
+				e.origin[p] = actual.At(p, row)
+			}
+			d, offset := predicted.At(p, row)-actual.At(p, row), actual.At(p, row)-e.origin[p]
+			square += d * d
+			e.truthSum[p] += offset
+			e.truthSquares += offset * offset
+		}
+		size := math.Sqrt(square)
+		e.rows++
+		e.squares, e.sum, e.max = e.squares+square, e.sum+size, max(e.max, size)
+		e.keep(size)
+	}
+}
+
+func (e *Errors) keep(size float64) {
+	if len(e.kept) == maxKept {
+		for i := range maxKept / 2 {
+			e.kept[i] = e.kept[2*i+int(split.Mix(uint64(i))&1)]
+		}
+		e.kept, e.halvings = e.kept[:maxKept/2], e.halvings+1
+	}
+	if split.Mix(uint64(e.rows))&(1<<e.halvings-1) == 0 {
+		e.kept = append(e.kept, size)
+	}
+}
+
+// MSE returns the mean of |error|².
+func (e *Errors) MSE() float64 { return e.squares / float64(e.rows) }
+
+// MAE returns the mean of |error|.
+func (e *Errors) MAE() float64 { return e.sum / float64(e.rows) }
+
+// Max returns the largest |error|.
+func (e *Errors) Max() float64 { return e.max }
+
+// Median returns the median of |error|.
+func (e *Errors) Median() float64 {
+	sorted := slices.Sorted(slices.Values(e.kept))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+// R2 returns the share of the truth's variance that is explained, or 0 if it has none.
+func (e *Errors) R2() float64 {
+	spread := e.truthSquares - (e.truthSum[0]*e.truthSum[0]+e.truthSum[1]*e.truthSum[1])/float64(e.rows)
+	if spread <= 0 {
+		return 0
+	}
+	return 1 - e.squares/spread
+}
