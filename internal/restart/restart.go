@@ -1,0 +1,89 @@
+// Package restart holds the C-SSF paper's baselines, which train each size of
+// network afresh from many random starts. So a stair can be worse than the one below.
+package restart
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/layer"
+	"github.com/newel-ml/newel/internal/optimize"
+	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/search"
+)
+
+// NewBFGS returns the paper's C-BFGS.
+func NewBFGS(p search.Problem) (search.Search, error) { return newSearch(p, optimize.NewBFGS) }
+
+// NewBP returns the paper's C-BP: batch back-propagation with a line search.
+func NewBP(p search.Problem) (search.Search, error) { return newSearch(p, optimize.NewGradientDescent) }
+
+type method func(params int, limits optimize.Limits) *optimize.Descent
+
+type restarter struct {
+	task     *layer.Task
+	method   method
+	restarts int
+	// Each part of a first weight is drawn evenly from (-spread, spread).
+	spread float64
+	stairs []search.Stair
+}
+
+func newSearch(p search.Problem, m method) (search.Search, error) {
+	r := &restarter{method: m, restarts: 100, spread: 1}
+	var err error
+	r.task, err = layer.NewTask(p, map[string]search.Parser{
+		"restarts": search.Int(&r.restarts, 1, 10000),
+		"spread":   search.Float(&r.spread, 1e-9, 1e9),
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.stairs = []search.Stair{search.Ground(p.Rows)}
+	return r, nil
+}
+
+func (r *restarter) Stairs() []search.Stair { return r.stairs }
+
+func (r *restarter) State() any { return &r.stairs }
+
+func (r *restarter) Step(ctx context.Context) (more bool, err error) {
+	units := len(r.stairs)
+	if !r.task.Allows(units) {
+		return false, nil
+	}
+	count := r.task.Counter(r.restarts)
+	outcomes := parallel.Map(r.task.Pool, r.restarts, func(i int) layer.Outcome {
+		if ctx.Err() != nil {
+			return layer.Outcome{}
+		}
+		defer count()
+		return r.descend(ctx, units, i)
+	})
+	if err := ctx.Err(); err != nil {
+		return true, err
+	}
+	for i, o := range outcomes {
+		r.task.Record(units, fmt.Sprint("restart ", i+1), o)
+	}
+	best := layer.Best(outcomes, 1)
+	if len(best) == 0 {
+		return true, fmt.Errorf("all %d starts with %d units overflowed: let the data be scaled, or set a smaller spread", r.restarts, units)
+	}
+	stair := r.task.Stair(units, best[0].Theta)
+	stair.Searches = r.restarts
+	r.stairs = append(slices.Clip(r.stairs), stair)
+	return r.task.Allows(units + 1), nil
+}
+
+func (r *restarter) descend(ctx context.Context, units, restart int) layer.Outcome {
+	random := r.task.Random(units, restart)
+	theta := make([]float64, r.task.Layout(units).Len())
+	for i := range theta {
+		theta[i] = r.spread * (2*random.Float64() - 1)
+	}
+	d := r.method(len(theta), r.task.Limits)
+	d.Start(r.task.Objective(ctx, units), theta)
+	return layer.Snapshot(d, d.Finish(ctx))
+}
