@@ -69,7 +69,7 @@ func (t *Task) Allows(units int) bool {
 
 // Objective returns a new objective for one thread's use.
 func (t *Task) Objective(ctx context.Context, units int) *network.Objective {
-	return network.NewObjective(t.Layout(units), t.Rows)
+	return network.NewObjective(ctx, t.Layout(units), t.Rows)
 }
 
 // Stair measures the network with the given size and parameters.

@@ -32,14 +32,15 @@ func (o *Objective) Hessian(theta []float64) simd.Mat {
 			default:
 				second = f.Inner(curvatures[p.unit], p.input, q.input)
 			}
-			setSecondDerivatives(f, hessian, a, b, 2*g, 2*second)
+			SetSecondDerivatives(f, hessian, a, b, 2*g, 2*second)
 		}
 	}
 	hessian.Mirror()
 	return hessian
 }
 
-func setSecondDerivatives(f Field, hessian simd.Mat, a, b int, g, second complex128) {
+// SetSecondDerivatives sets the part of a Hessian between two parameters, from their entries of G and B.
+func SetSecondDerivatives(f Field, hessian simd.Mat, a, b int, g, second complex128) {
 	hessian.Set(f.Len(a), f.Len(b), real(g+second))
 	if f == Complex {
 		hessian.Set(2*a, 2*b+1, -imag(g+second))
@@ -90,7 +91,7 @@ func (o *Objective) secondOrderSums(theta []float64) (gram simd.Mat, curvatures 
 	}
 	var columns, bends, scratch simd.Mat
 	o.load(theta)
-	for from := 0; from < o.rows.Len(); from += passRows {
+	for from := 0; o.reaches(from); from += passRows {
 		p := o.forward(from)
 		slopes, blame := o.backward(&p)
 		columns, bends = columns.Reuse(gram.Rows, p.x.Cols), bends.Reuse(slopes.Rows, p.x.Cols)

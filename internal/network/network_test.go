@@ -135,7 +135,7 @@ func TestGradientAndHessianMatchFiniteDifferences(t *testing.T) {
 		for _, shape := range [][3]int{{1, 1, 0}, {1, 1, 1}, {3, 2, 3}} {
 			rows := randomRows(random, f, shape[0], shape[1], passRows+7)
 			layout := rows.Layout(unit.Kind, shape[2])
-			o, n := NewObjective(layout, rows), layout.Len()
+			o, n := NewObjective(t.Context(), layout, rows), layout.Len()
 			theta, gradient := noise(random, n), make([]float64, n)
 			want := rows.Residuals(layout.Blocks(theta)).SumSquares()
 			if got := o.Gradient(theta, gradient); math.Abs(got/want-1) > 1e-13 || got != o.Loss(theta) {
@@ -168,7 +168,7 @@ func BenchmarkGradient(b *testing.B) {
 			random := rand.New(rand.NewPCG(3, 4))
 			rows := randomRows(random, Complex, shape[1], 1, shape[0])
 			layout := rows.Layout(Sigmoid, shape[2])
-			o, theta, gradient := NewObjective(layout, rows), noise(random, layout.Len()), make([]float64, layout.Len())
+			o, theta, gradient := NewObjective(b.Context(), layout, rows), noise(random, layout.Len()), make([]float64, layout.Len())
 			for b.Loop() {
 				o.Gradient(theta, gradient)
 			}

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"context"
 	"math/cmplx"
 
 	"github.com/newel-ml/newel/internal/simd"
@@ -13,6 +14,7 @@ const passRows = 256
 // Layout's parameters. It owns working memory: make one for each thread. Loss
 // and Gradient do not allocate. A network that overflows has a loss of +Inf or NaN.
 type Objective struct {
+	ctx    context.Context
 	layout Layout
 	rows   Rows
 	unit   *Unit
@@ -27,11 +29,12 @@ type Objective struct {
 }
 
 // NewObjective returns the objective of a layout, whose unit is holomorphic, on some rows.
-func NewObjective(l Layout, rows Rows) *Objective {
+// Once ctx ends, its results are cut short and mean nothing.
+func NewObjective(ctx context.Context, l Layout, rows Rows) *Objective {
 	f, pass := l.Field, min(passRows, rows.Len())
 	units, outputs, width := f.Len(l.Units), f.Len(l.Outputs), f.Len(1+l.Inputs)
 	o := &Objective{
-		layout: l, rows: rows, unit: l.Unit.Unit(),
+		ctx: ctx, layout: l, rows: rows, unit: l.Unit.Unit(),
 		hidden: simd.NewMat(units, width), hiddenDots: simd.NewMat(units, width),
 		out: simd.NewMat(outputs, int(f)+units), outDots: simd.NewMat(int(f)+units, outputs),
 		values: simd.NewMat(int(f)+units, pass), residuals: simd.NewMat(outputs, pass),
@@ -45,7 +48,7 @@ func NewObjective(l Layout, rows Rows) *Objective {
 func (o *Objective) Loss(theta []float64) float64 {
 	o.load(theta)
 	loss := 0.0
-	for from := 0; from < o.rows.Len(); from += passRows {
+	for from := 0; o.reaches(from); from += passRows {
 		loss += o.forward(from).residuals.SumSquares()
 	}
 	return loss
@@ -58,7 +61,7 @@ func (o *Objective) Gradient(theta, gradient []float64) float64 {
 	o.hiddenDots.Clear()
 	o.outDots.Clear()
 	loss := 0.0
-	for from := 0; from < o.rows.Len(); from += passRows {
+	for from := 0; o.reaches(from); from += passRows {
 		p := o.forward(from)
 		loss += p.residuals.SumSquares()
 		slopes, blame := o.backward(&p)
@@ -81,6 +84,8 @@ func (o *Objective) Gradient(theta, gradient []float64) float64 {
 	simd.Scale(gradient, 2, gradient)
 	return loss
 }
+
+func (o *Objective) reaches(row int) bool { return row < o.rows.Len() && o.ctx.Err() == nil }
 
 func (o *Objective) load(theta []float64) {
 	l, f := o.layout, o.layout.Field
