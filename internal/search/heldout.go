@@ -1,6 +1,7 @@
 package search
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -52,6 +53,11 @@ func (p *Problem) Summarise(residuals, y simd.Mat) *HeldOut {
 		h.Radii = append(h.Radii, radii)
 	}
 	return h
+}
+
+// ValidationDescription is a Verdict's HeldOutBy for the validation rows.
+func (p *Problem) ValidationDescription() string {
+	return fmt.Sprintf("%d validation rows", p.Validation.Len())
 }
 
 func (p *Problem) accuracy(residuals, y simd.Mat) float64 {

@@ -20,6 +20,8 @@ type Specimens struct {
 	By string
 }
 
+const equalInputs = "sets of rows with equal inputs"
+
 // Find ties together the rows that have equal inputs or, unless groups is nil, the same group.
 func Find(inputs simd.Mat, groups []uint64) Specimens {
 	keys := make([]uint64, inputs.Cols)
@@ -44,7 +46,7 @@ func Find(inputs simd.Mat, groups []uint64) Specimens {
 	if groups != nil {
 		s.By = "groups"
 	} else if s.Count < len(keys) {
-		s.By = "sets of rows with equal inputs"
+		s.By = equalInputs
 	}
 	return s
 }
@@ -54,6 +56,17 @@ func Runs(length, count int) Specimens {
 	s := Specimens{Of: make([]int, length), Count: min(count, length), By: "runs of consecutive samples"}
 	for i := range s.Of {
 		s.Of[i] = i * s.Count / length
+	}
+	return s
+}
+
+// Loosen unties rows that are tied only by their inputs, if those take so few
+// values that they are settings to be met again, and none could be predicted from the others.
+func (s Specimens) Loosen(features int) Specimens {
+	const fewest, repeats = 16, 3
+	if s.By == equalInputs && s.Count <= max(fewest, 2*features) && s.Count*repeats <= len(s.Of) {
+		s = Runs(len(s.Of), len(s.Of))
+		s.By = ""
 	}
 	return s
 }

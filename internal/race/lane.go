@@ -1,0 +1,136 @@
+package race
+
+import (
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/split"
+	"github.com/newel-ml/newel/internal/varpro"
+)
+
+// A lane is some rows that a family's networks are fitted to, and others that they are tested on.
+type lane struct {
+	data  *varpro.Data
+	prior *varpro.Prior
+	train network.Rows
+	// held has no rows in the lane that is fitted to them all, unless the user gave validation rows.
+	held network.Rows
+}
+
+func newLane(train, held network.Rows, terms []network.Basis, countRepeats bool) *lane {
+	l := &lane{data: varpro.NewData(train, terms, 0, 1+train.Features()), prior: &varpro.Prior{}, train: train, held: held}
+	if countRepeats {
+		l.prior = repeats(train)
+	}
+	return l
+}
+
+// repeats measures the scatter of the targets among rows with equal inputs.
+func repeats(rows network.Rows) *varpro.Prior {
+	same := split.Find(rows.X, nil)
+	prior := &varpro.Prior{Repeats: (rows.Len() - same.Count) * rows.Y.Rows}
+	for p := range rows.Y.Rows {
+		means, counts := make([]float64, same.Count), make([]float64, same.Count)
+		for row, y := range rows.Y.Row(p) {
+			set := same.Of[row]
+			counts[set]++
+			step := y - means[set]
+			means[set] += step / counts[set]
+			prior.Scatter += step * (y - means[set])
+		}
+	}
+	return prior
+}
+
+// A plan says which rows are held out. It is the same for every family.
+type plan struct {
+	// folds is empty if there are validation rows, or too few rows to spare any.
+	folds []split.Fold
+	// scouted says that the rows are many: the search runs on the one fold's
+	// training rows, and the networks for all the rows start from its results.
+	scouted     bool
+	description string
+	// repeats says whether rows with equal inputs count as one specimen.
+	repeats bool
+}
+
+const (
+	// Up to crossValidatedRows, a single held-out set would be too small to choose a size by.
+	crossValidatedRows = 3000
+	// A search learns little from more rows than maxScoutRows, nor a choice from more than maxHeldRows.
+	maxScoutRows, maxHeldRows = 30_000, 15_000
+)
+
+func newPlan(p *search.Problem) plan {
+	specimens, rows := p.Specimens, p.Rows.Len()
+	pl := plan{repeats: specimens.Count < rows}
+	random := p.Random(0, 0)
+	switch {
+	case p.Validation.Len() > 0:
+		pl.description = p.ValidationDescription()
+		return pl
+	case specimens.Count < 2:
+		return pl
+	case rows <= crossValidatedRows || specimens.Count < 200:
+		count := min(specimens.Count, int(folds))
+		if specimens.Count < 200 && rows <= crossValidatedRows {
+			count = min(specimens.Count, 10)
+		}
+		pl.folds = specimens.Folds(count, count, random)
+	default:
+		pl.folds, pl.scouted = specimens.Folds(1, max(int(heldParts), rows/maxHeldRows), random), true
+		pl.folds[0].Train = thin(pl.folds[0].Train, maxScoutRows)
+	}
+	pl.description = specimens.Describe(pl.folds)
+	return pl
+}
+
+// thin keeps at most count of the rows, evenly but with no period.
+func thin(rows []int, count int) []int {
+	if len(rows) <= count {
+		return rows
+	}
+	kept := make([]int, count)
+	for i := range kept {
+		from, to := i*len(rows)/count, (i+1)*len(rows)/count
+		kept[i] = rows[from+int(split.Mix(uint64(i))%uint64(to-from))]
+	}
+	return kept
+}
+
+// A course is a family's lanes. The search runs in the first.
+type course struct {
+	lanes []*lane
+	// whole is the place of the lane that has all the rows.
+	whole int
+	// heldY joins the targets of the lanes' held rows, in order.
+	heldY simd.Mat
+}
+
+func (pl plan) course(rows, validation network.Rows, terms []network.Basis) *course {
+	c := &course{lanes: []*lane{newLane(rows, validation, terms, pl.repeats)}}
+	for _, fold := range pl.folds {
+		c.lanes = append(c.lanes, newLane(rows.Select(fold.Train), rows.Select(fold.Held), terms, pl.repeats))
+	}
+	if pl.scouted {
+		c.lanes[0], c.lanes[1], c.whole = c.lanes[1], c.lanes[0], 1
+	}
+	c.heldY = c.joinHeld(func(l int) simd.Mat { return c.lanes[l].held.Y })
+	return c
+}
+
+// joinHeld joins planes that are given for each lane's held rows.
+func (c *course) joinHeld(planes func(lane int) simd.Mat) simd.Mat {
+	total := 0
+	for _, l := range c.lanes {
+		total += l.held.Len()
+	}
+	joined, from := simd.NewMat(c.lanes[0].train.Y.Rows, total), 0
+	for i, l := range c.lanes {
+		if count := l.held.Len(); count > 0 {
+			joined.ColRange(from, count).Copy(planes(i))
+			from += count
+		}
+	}
+	return joined
+}

@@ -1,0 +1,82 @@
+package race
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/varpro"
+)
+
+// A start is a net to search from.
+type start struct {
+	name string
+	net  varpro.Net
+}
+
+// startsAbove returns at most count ways to add units to the solver's net, from
+// both papers: split a unit along its most negative curvature, or expand the
+// rank with the best of a pool of random units.
+func startsAbove(ctx context.Context, s *varpro.Solver, l *lane, added, count int, random *rand.Rand) []start {
+	below := s.Net()
+	width := l.data.Width(below.Unit)
+	splits := s.Splits(ctx)
+	slices.SortStableFunc(splits, func(a, b varpro.Split) int { return cmp.Compare(a.Curvature, b.Curvature) })
+
+	var starts []start
+	splitStarts := min(count/2, len(splits))
+	if added > 1 {
+		splitStarts = 0
+	}
+	for _, split := range splits[:splitStarts] {
+		starts = append(starts, start{fmt.Sprintf("split unit %d", split.Unit+1), below.With(applySplit(below.Hidden, split))})
+	}
+	expansions := min(count-splitStarts, int(maxExpansions))
+	pool := drawUnits(l, below.Unit, s.SquaredErrors(), expansions*added, random)
+	gains := s.Gains(pool)
+	// Each part of the pool gives its best unit, since the best few of the whole are often alike.
+	part := len(gains) / (expansions * added)
+	for e := range expansions {
+		hidden := slices.Clone(below.Hidden)
+		var parted []int
+		for _, split := range splits {
+			if float64(len(parted)) < math.Floor(splitShare*float64(added)) && !slices.Contains(parted, split.Unit) {
+				hidden, parted = applySplit(hidden, split), append(parted, split.Unit)
+			}
+		}
+		for a := len(parted); a < added; a++ {
+			first := (e*added + a) * part
+			best := first + slices.Index(gains[first:first+part], slices.Max(gains[first:first+part]))
+			hidden = append(hidden, pool[best*width:][:width]...)
+		}
+		starts = append(starts, start{fmt.Sprintf("expansion %d", e+1), below.With(hidden)})
+	}
+	return starts
+}
+
+func applySplit(hidden []float64, split varpro.Split) []float64 {
+	const offset = 0.2
+	width := len(split.Direction)
+	hidden = slices.Concat(hidden, hidden[split.Unit*width:][:width])
+	simd.Axpy(hidden[split.Unit*width:][:width], -offset, split.Direction)
+	simd.Axpy(hidden[len(hidden)-width:], offset, split.Direction)
+	return hidden
+}
+
+// startsBelow returns the solver's net without each of the count units that it would miss least.
+func startsBelow(s *varpro.Solver, l *lane, count int) []start {
+	above, costs := s.Net(), s.Costs()
+	width, order := l.data.Width(above.Unit), network.Span(0, len(costs))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(costs[a], costs[b]) })
+	var starts []start
+	for _, j := range order[:min(count, len(order))] {
+		hidden := slices.Concat(above.Hidden[:j*width], above.Hidden[(j+1)*width:])
+		starts = append(starts, start{fmt.Sprintf("drop unit %d", j+1), above.With(hidden)})
+	}
+	return starts
+}
