@@ -1,6 +1,10 @@
 package spec
 
-import "github.com/newel-ml/newel/internal/network"
+import (
+	"slices"
+
+	"github.com/newel-ml/newel/internal/network"
+)
 
 // Formula returns the basis function in Go's expression syntax, with the
 // functions exp, tanh, sqrt, abs, conj and pow. In a term, x and y are the
@@ -20,4 +24,14 @@ func (m *Model) NumberLen() int {
 func (m *Model) Out(stair *Stair, i int) []float64 {
 	size := m.NumberLen() * len(m.Outputs)
 	return stair.Out[i*size:][:size:size]
+}
+
+// Unit returns the kind of unit on the top stair, its last if there are several, or "none".
+func (m *Model) Unit() string {
+	for _, place := range slices.Backward(m.Stairs[len(m.Stairs)-1].Bases) {
+		if kind := m.Bases[place].Kind; network.Kind(kind).Unit() != nil {
+			return kind
+		}
+	}
+	return "none"
 }

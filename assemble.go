@@ -1,0 +1,108 @@
+package newel
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/spec"
+)
+
+// result makes a model of the search's stairs. If it was stopped, it may lack the size that was asked for.
+func (j *job) result(stopped bool) (*Result, error) {
+	stairs, verdict := j.search.Stairs(), j.verdict()
+	if want, top := j.options.Units, stairs[len(stairs)-1]; want != nil && top.Units == *want {
+		verdict.Units, verdict.Reason = *want, "that size was asked for"
+		if err := j.checkAffordable(top); err != nil {
+			return nil, err
+		}
+	} else if want != nil && !stopped {
+		return nil, fmt.Errorf("%d units were asked for, but method %s could place only %d on this data", *want, j.method.name, top.Units)
+	}
+	description := j.describe(stairs, verdict)
+	if err := description.Check(); err != nil {
+		return nil, fmt.Errorf("the fit failed: %w", err)
+	}
+	model := newModel(description, verdict.Units)
+	model.stair.Importance = model.importance(j.inputs, j.problem.Pool)
+	return &Result{Model: model, Stairs: j.summarise(stairs), Notes: verdict.Notes}, nil
+}
+
+func (j *job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Model {
+	m := *j.frame
+	m.Chosen, m.Reason, m.HeldOutBy = verdict.Units, verdict.Reason, verdict.HeldOutBy
+	m.Features = slices.Clone(m.Features)
+	for _, warp := range verdict.Warps {
+		feature := &m.Features[warp.Feature-1]
+		feature.Center[0] += warp.Shift * feature.Scale
+		feature.Scale *= warp.Width
+		feature.Warp = &spec.Warp{Center: warp.Center, Scale: warp.Scale}
+	}
+	// Stairs that share a basis, as the rungs of a wide model do, store it once.
+	places := map[string]int{}
+	for _, stair := range stairs {
+		described := j.describeErrors(stair, verdict.Warps)
+		for _, block := range stair.Blocks {
+			key := basisKey(block.Basis)
+			if _, ok := places[key]; !ok {
+				places[key] = len(m.Bases)
+				m.Bases = append(m.Bases, spec.Basis{Kind: string(block.Kind), Reads: block.Reads, Power: block.Power, Weights: block.Weights})
+			}
+			described.Bases, described.Out = append(described.Bases, places[key]), append(described.Out, block.Out...)
+		}
+		m.Stairs = append(m.Stairs, described)
+	}
+	return &m
+}
+
+func basisKey(b network.Basis) string {
+	key := binary.AppendUvarint(append([]byte(b.Kind), 0, byte(b.Power)), uint64(len(b.Reads)))
+	for _, feature := range b.Reads {
+		key = binary.AppendUvarint(key, uint64(feature))
+	}
+	for _, weight := range b.Weights {
+		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(weight))
+	}
+	return string(key)
+}
+
+// describeErrors returns a stair without its blocks, with errors in the targets' units.
+func (j *job) describeErrors(stair search.Stair, warps []search.Warp) spec.Stair {
+	described := spec.Stair{Units: stair.Units, Params: j.params(stair, warps), TrainMSE: j.coder.TargetErrors(stair.Errors)}
+	if held := j.heldOut(stair); held != nil {
+		described.HeldOut = &spec.HeldOut{Rows: held.Rows, MSE: j.coder.TargetErrors(held.Errors), Accuracy: held.Accuracy, Coverage: held.Coverage}
+		for k, radii := range held.Radii {
+			scaled := make([]float64, len(radii))
+			for i, radius := range radii {
+				scaled[i] = radius * j.frame.Outputs[k].Scale
+			}
+			described.HeldOut.Radii = append(described.HeldOut.Radii, scaled)
+		}
+	}
+	return described
+}
+
+func (j *job) params(stair search.Stair, warps []search.Warp) int {
+	return search.CountParams(j.problem.Rows.Field, stair.Blocks, warps)
+}
+
+func (j *job) summarise(stairs []search.Stair) []Stair {
+	warps := j.verdict().Warps
+	summaries := make([]Stair, len(stairs))
+	for i, stair := range stairs {
+		summaries[i] = summary(j.describeErrors(stair, warps))
+		summaries[i].Searches, summaries[i].Pruned, summaries[i].Time = stair.Searches, stair.Pruned, j.times[stair.Units]
+	}
+	return summaries
+}
+
+func summary(stair spec.Stair) Stair {
+	s := Stair{Units: stair.Units, Params: stair.Params, TrainMSE: mean(stair.TrainMSE), HeldOutMSE: math.NaN()}
+	if stair.HeldOut != nil {
+		s.HeldOutMSE = mean(stair.HeldOut.MSE)
+	}
+	return s
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/newel-ml/newel"
+)
+
+type evalCmd struct {
+	modelArgs
+	Data      string `arg:"" help:"The data file, or - for standard input."`
+	Targets   string `arg:"" optional:"" help:"A second file that holds the targets."`
+	AllStairs bool   `help:"Score every stair as well."`
+	JSON      bool   `help:"Print the result as one JSON object."`
+	reportFlag
+	reader
+}
+
+func (c *evalCmd) Run(env *environment) error {
+	defer c.close()
+	if err := checkOutputs([]string{c.Report}, c.Model, c.Data, c.Targets); err != nil {
+		return err
+	}
+	model, err := c.load()
+	if err != nil {
+		return err
+	}
+	data, err := c.open(c.Data, c.Targets)
+	if err != nil {
+		return err
+	}
+	scores, err := model.Evaluate(env.ctx, data, newel.EvaluateOptions{AllStairs: c.AllStairs, Threads: c.Threads})
+	if err != nil {
+		return err
+	}
+	score := scores[slices.IndexFunc(scores, func(s newel.Score) bool { return s.Units == model.Units() })]
+	env.note(score.Notes...)
+	if err := c.writeReport(env, model, newel.Data{}, data); err != nil {
+		return err
+	}
+	if !c.AllStairs {
+		scores = nil
+	}
+	if c.JSON {
+		return env.printJSON(struct {
+			newel.Score
+			Stairs []newel.Score `json:"stairs,omitempty"`
+		}{score, scores})
+	}
+	if scores != nil {
+		printStairScores(env, scores, model.Units())
+	}
+	printScore(env, score)
+	return nil
+}
+
+func printStairScores(env *environment, scores []newel.Score, chosen int) {
+	rows := [][]string{{"units", "params", "MSE", "RMSE"}}
+	if scores[0].ClassScore != nil {
+		rows[0] = append(rows[0], "accuracy")
+	}
+	for _, s := range scores {
+		row := []string{fmt.Sprint(s.Units), fmt.Sprint(s.Params), figure(s.MSE), figure(s.RMSE)}
+		if s.ClassScore != nil {
+			row = append(row, fmt.Sprintf("%.2f%%", 100*s.Accuracy))
+		}
+		if s.Units == chosen {
+			row = append(row, "<- chosen")
+		}
+		rows = append(rows, row)
+	}
+	env.printf("%s\n", table(rows, alignRight))
+}
+
+func printScore(env *environment, s newel.Score) {
+	env.printf("%s, %s, %s\n", count(s.Rows, "row"), count(s.Units, "unit"), count(s.Params, "parameter"))
+	if s.ClassScore != nil {
+		printConfusion(env, s.ClassScore)
+		return
+	}
+	rows := [][]string{{"target", "RMSE", "MSE", "mean error", "median error", "max error", "R²"}}
+	for _, t := range s.Targets {
+		rows = append(rows, []string{printable(t.Name), figure(t.RMSE), figure(t.MSE), figure(t.MAE), figure(t.Median), figure(t.Max), fmt.Sprintf("%.6f", t.R2)})
+	}
+	env.printf("%s", table(rows, alignRight))
+}
+
+func printConfusion(env *environment, s *newel.ClassScore) {
+	rows := [][]string{{"actual \\ predicted"}}
+	for i, class := range s.Classes {
+		rows[0] = append(rows[0], printable(class))
+		row := []string{printable(class)}
+		for _, n := range s.Confusion[i] {
+			row = append(row, fmt.Sprint(n))
+		}
+		rows = append(rows, row)
+	}
+	env.printf("Accuracy %.2f%%\n\n%s", 100*s.Accuracy, table(rows, alignRight))
+}
+
+func figure(x float64) string { return fmt.Sprintf("%#.4g", x) }

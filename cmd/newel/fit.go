@@ -1,0 +1,140 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/newel-ml/newel"
+)
+
+type fitCmd struct {
+	Data    string `arg:"" help:"The data file, or - for standard input."`
+	Targets string `arg:"" optional:"" help:"A second file, all of whose columns are targets."`
+	Output  string `short:"o" placeholder:"MODEL" help:"Save the model here (default: a new file named after the data)."`
+
+	Target   []string `group:"Columns" placeholder:"COL" help:"The columns to predict (default: the last, after pairs such as I,Q are joined)."`
+	Inputs   []string `group:"Columns" placeholder:"COL" help:"The columns to predict from (default: the others)."`
+	Ignore   []string `group:"Columns" placeholder:"COL" help:"Columns to leave out."`
+	Group    string   `group:"Columns" placeholder:"COL" help:"Rows with the same value here are held out together."`
+	Classify bool     `group:"Columns" help:"The target is a label, even if it is a number."`
+
+	Method   string            `group:"Method" placeholder:"NAME" help:"auto (the default), race, instant, ssf, reil, bfgs or bp."`
+	Unit     string            `group:"Method" placeholder:"NAME" help:"tanh, sigmoid, exp, radial or gated (default: the method chooses)."`
+	Set      map[string]string `group:"Method" placeholder:"KEY=VALUE" help:"Change one of the method's constants."`
+	Ensemble int               `group:"Method" placeholder:"K" help:"Average this many networks into one wider one."`
+	Ridge    *float64          `group:"Method" placeholder:"R" help:"Fix the weight decay (default: chosen from the data)."`
+	NoScale  bool              `group:"Method" help:"Leave the columns unstandardised."`
+	Seed     uint64            `group:"Method" placeholder:"S" help:"Seed for the random choices (default: 0)."`
+
+	MaxUnits   *int          `group:"Size" placeholder:"J" help:"Grow no further than this."`
+	Units      *int          `group:"Size" placeholder:"J" help:"Give exactly this size."`
+	MaxParams  int           `group:"Size" placeholder:"P" help:"Grow no further than this many real parameters."`
+	Time       time.Duration `group:"Size" placeholder:"30s" help:"Stop after this long, with the stairs finished so far."`
+	Validation string        `group:"Size" placeholder:"DATA[,TARGETS]" help:"Choose the size on these rows."`
+
+	Test       string `group:"Results" placeholder:"DATA[,TARGETS]" help:"Score the model on these rows, which choose nothing."`
+	JSON       bool   `group:"Results" help:"Print the result as one JSON object."`
+	Trace      string `group:"Results" placeholder:"FILE" help:"List every search in this CSV file."`
+	reportFlag `group:"Results"`
+	Resume     bool `help:"Carry on from the checkpoint of the same command, stopped earlier."`
+	reader
+}
+
+func (c *fitCmd) Run(env *environment) error {
+	defer c.close()
+	path := c.Output
+	if path == "" {
+		path = freeName(c.defaultStem(), ".json")
+	}
+	if err := c.checkPaths(path); err != nil {
+		return err
+	}
+	options := c.options()
+	data, err := c.open(c.Data, c.Targets)
+	if err != nil {
+		return err
+	}
+	if options.Validation, err = c.openPair(c.Validation); err != nil {
+		return err
+	}
+	test, err := c.openPair(c.Test)
+	if err != nil {
+		return err
+	}
+
+	watcher := newWatcher(env, c, path)
+	options.Monitor = watcher.monitor()
+	if options.Resume, err = watcher.checkpoints.open(env, c.Resume); err != nil {
+		return err
+	}
+	result, err := newel.Fit(env.ctx, data, options)
+	watcher.erase()
+	if err != nil && result != nil {
+		return c.savePartial(env, result, path)
+	} else if err != nil {
+		return err
+	}
+
+	if c.Output == "" {
+		path, err = writeNewFile(c.defaultStem(), ".json", result.Model.Save)
+	} else {
+		err = writeFile(path, result.Model.Save)
+	}
+	if err != nil {
+		return err
+	}
+	watcher.checkpoints.remove()
+	if err := watcher.writeTrace(); err != nil {
+		return err
+	}
+	if err := c.writeReport(env, result.Model, data, test); err != nil {
+		return fmt.Errorf("the model is saved in %s, but its report could not be written: %w", path, err)
+	}
+	return c.present(env, result, path, test, time.Since(watcher.began))
+}
+
+func (c *fitCmd) options() newel.Options {
+	return newel.Options{
+		Targets: c.Target, Inputs: c.Inputs, Ignore: c.Ignore, Group: c.Group, Classify: c.Classify,
+		Method: newel.Method(c.Method), Unit: c.Unit, Settings: c.Set,
+		MaxUnits: c.MaxUnits, Units: c.Units, MaxParams: c.MaxParams, Time: c.Time,
+		Ensemble: c.Ensemble, Ridge: c.Ridge, NoScale: c.NoScale, Seed: c.Seed, Threads: c.Threads,
+	}
+}
+
+func (c *fitCmd) defaultStem() string {
+	if name := stem(filepath.Base(c.Data)); name != "" && c.Data != "-" && !isStream(c.Data) {
+		return name
+	}
+	return "model"
+}
+
+func (c *fitCmd) checkPaths(model string) error {
+	if model == "-" {
+		return badUsage("fit saves the model to a file, since it prints its result; name one with -o")
+	}
+	validation, validationTargets := splitPair(c.Validation)
+	test, testTargets := splitPair(c.Test)
+	return checkOutputs([]string{model, c.Trace, c.Report}, c.Data, c.Targets, validation, validationTargets, test, testTargets)
+}
+
+// savePartial keeps the stairs of an interrupted fit, beside where the model would have gone.
+func (c *fitCmd) savePartial(env *environment, result *newel.Result, model string) error {
+	if isStream(model) {
+		model = c.defaultStem()
+	}
+	path, err := stem(model)+".partial.json", error(nil)
+	if _, absent := os.Stat(path); absent == nil && c.Output == "" {
+		path, err = writeNewFile(stem(model), ".partial.json", result.Model.Save)
+	} else {
+		err = writeFile(path, result.Model.Save)
+	}
+	if err != nil {
+		return fmt.Errorf("interrupted, and the stairs so far could not be saved: %w", err)
+	}
+	env.note(fmt.Sprintf("the stairs up to %d units are saved in %s", result.Stairs[len(result.Stairs)-1].Units, path))
+	return errors.New("interrupted; run the same command with --resume to carry on")
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/newel-ml/newel/internal/atomicfile"
+)
+
+// checkOutputs fails, before any work is done, if an output can't be written
+// or is also an input or another output. Empty paths are passed over.
+func checkOutputs(outputs []string, inputs ...string) error {
+	for i, output := range outputs {
+		if output == "" {
+			continue
+		}
+		if slices.ContainsFunc(inputs, sameFileAs(output)) {
+			return badUsage("%s is an input, and would be overwritten; write to another file", output)
+		}
+		if slices.ContainsFunc(outputs[:i], sameFileAs(output)) {
+			return badUsage("%s is named for two outputs; give each its own file", output)
+		}
+		if isStream(output) { // opening a pipe twice would end its reader
+			continue
+		}
+		file, err := atomicfile.Create(output)
+		if err != nil {
+			return err
+		}
+		file.Discard()
+	}
+	return nil
+}
+
+func sameFileAs(path string) func(other string) bool {
+	return func(other string) bool {
+		if other == "" || isStream(path) {
+			return false
+		}
+		a, errA := os.Stat(path)
+		b, errB := os.Stat(other)
+		if other == "-" {
+			b, errB = os.Stdin.Stat()
+		}
+		if errA == nil && errB == nil {
+			return os.SameFile(a, b)
+		}
+		return filepath.Clean(path) == filepath.Clean(other)
+	}
+}
+
+// isStream reports whether path is a device or a pipe.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}
+
+// writeFile replaces a file with what write gives, or leaves it as it was.
+func writeFile(path string, write func(io.Writer) error) error {
+	return commit(atomicfile.Create, path, write)
+}
+
+// writeOutput is writeFile, or for an empty path writes the command's result.
+func (e *environment) writeOutput(path string, write func(io.Writer) error) error {
+	if path == "" || path == "-" {
+		return write(e.out)
+	}
+	return writeFile(path, write)
+}
+
+// writeNewFile writes to the first free one of stem+suffix, stem-2+suffix and so on.
+func writeNewFile(stem, suffix string, write func(io.Writer) error) (string, error) {
+	for {
+		path := freeName(stem, suffix)
+		if err := commit(atomicfile.CreateNew, path, write); !errors.Is(err, fs.ErrExist) {
+			return path, err
+		}
+	}
+}
+
+func freeName(stem, suffix string) string {
+	path := stem + suffix
+	for n := 2; ; n++ {
+		if _, err := os.Lstat(path); err != nil {
+			return path
+		}
+		path = fmt.Sprintf("%s-%d%s", stem, n, suffix)
+	}
+}
+
+func commit(create func(string) (*atomicfile.File, error), path string, write func(io.Writer) error) error {
+	file, err := create(path)
+	if err != nil {
+		return err
+	}
+	defer file.Discard()
+	if err := write(file); err != nil {
+		return err
+	}
+	return file.Commit()
+}
+
+// stem returns a path without its extension.
+func stem(path string) string {
+	path = strings.TrimSuffix(path, ".gz")
+	return strings.TrimSuffix(path, filepath.Ext(path))
+}
+
+func (e *environment) printJSON(value any) error {
+	encoder := json.NewEncoder(e.out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/spec"
+)
+
+type showCmd struct {
+	modelArgs
+	JSON bool `help:"Print the description as one JSON object."`
+}
+
+func (c *showCmd) Run(env *environment) error {
+	model, err := c.load()
+	if err != nil {
+		return err
+	}
+	m := model.Spec()
+	if c.JSON {
+		return env.printJSON(summarise(m, model.Stairs()))
+	}
+	env.printf("Fitted by %s to %d rows.\n\n", m.Method, m.Rows)
+	rows := [][]string{{"column", "role", "kind", "training range"}}
+	for i, field := range m.Schema.Inputs {
+		rows = append(rows, []string{printable(field.Name), "input", string(field.Kind), describeDomain(m.Inputs[i])})
+	}
+	for t, field := range m.Schema.Targets {
+		rows = append(rows, []string{printable(field.Name), "target", string(field.Kind), describeDomain(m.Targets[t])})
+	}
+	env.printf("%s", table(rows, alignLeft))
+	printModel(env, m, model.Stairs())
+	return nil
+}
+
+func describeDomain(d spec.Domain) string {
+	switch len(d.Low) {
+	case 1:
+		return fmt.Sprintf("%.6g to %.6g", d.Low[0], d.High[0])
+	case 2:
+		return fmt.Sprintf("real %.4g to %.4g, imaginary %.4g to %.4g", d.Low[0], d.High[0], d.Low[1], d.High[1])
+	}
+	return listSome(d.Levels, 12)
+}
+
+// printModel prints the staircase, and what is known about the stair in use.
+func printModel(env *environment, m *spec.Model, stairs []newel.Stair) {
+	chosen := m.Stair(m.Chosen)
+	env.printf("\n%s\nChose %s, with %d parameters, because %s.\n", stairTable(stairs, m.Chosen), describeBlocks(m, chosen), chosen.Params, printable(m.Reason))
+	if held := chosen.HeldOut; held != nil {
+		env.printf("Expected on new data, from %s:\n", printable(m.HeldOutBy))
+		for t, field := range m.Schema.Targets {
+			if field.Kind == dataset.Text {
+				env.printf("  %s: accuracy %.2f%%\n", printable(field.Name), 100*held.Accuracy)
+			} else {
+				env.printf("  %s: RMSE %.4g\n", printable(field.Name), math.Sqrt(held.MSE[t]))
+			}
+		}
+	}
+	if shares := chosen.Importance; len(shares) > 1 && slices.Max(shares) > 0 {
+		order := network.Span(0, len(shares))
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
+		var inputs []string
+		for _, i := range order {
+			inputs = append(inputs, fmt.Sprintf("%s %.0f%%", m.Schema.Inputs[i].Name, 100*shares[i]))
+		}
+		env.printf("Importance: %s\n", listSome(inputs, 16))
+	}
+}
+
+// describeBlocks counts a stair's blocks by kind, as in "8 linear terms and 3 tanh units".
+func describeBlocks(m *spec.Model, stair *spec.Stair) string {
+	var kinds, parts []string
+	counts := map[string]int{}
+	for _, place := range stair.Bases {
+		kind := m.Bases[place].Kind
+		if counts[kind]++; counts[kind] == 1 && kind != string(network.Constant) {
+			kinds = append(kinds, kind)
+		}
+	}
+	for _, kind := range kinds {
+		noun := kind + " term"
+		if network.Kind(kind).Unit() != nil {
+			noun = kind + " unit"
+		}
+		parts = append(parts, count(counts[kind], noun))
+	}
+	return cmp.Or(strings.Join(parts, " and "), "a constant")
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/newel-ml/newel"
+)
+
+// A watcher shows a fit as it goes. On a terminal it redraws the top of the
+// staircase above a progress bar; in a log it gives a line for each stair.
+type watcher struct {
+	env         *environment
+	command     *fitCmd
+	checkpoints checkpoints
+	terminal    bool
+
+	stairs []newel.Stair
+	trace  [][]string
+	// drawn counts the lines that the next redraw replaces.
+	drawn                     int
+	began, stepBegan, redrawn time.Time
+}
+
+func newWatcher(env *environment, command *fitCmd, model string) *watcher {
+	file, ok := env.log.(*os.File)
+	return &watcher{
+		env: env, command: command, checkpoints: newCheckpoints(model), began: time.Now(),
+		terminal: ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb",
+		trace:    [][]string{{"units", "start", "steps", "loss", "stop"}},
+	}
+}
+
+func (w *watcher) monitor() newel.Monitor {
+	m := newel.Monitor{Start: w.start, Stair: w.stair}
+	if w.terminal {
+		m.Work = w.work
+	}
+	if w.command.Trace != "" {
+		m.Search = func(a newel.Attempt) {
+			w.trace = append(w.trace, []string{fmt.Sprint(a.Units), a.Start, fmt.Sprint(a.Steps), fmt.Sprint(a.Loss), a.Stop})
+		}
+	}
+	return m
+}
+
+func (w *watcher) start(plan newel.Plan) {
+	w.env.logf("Read %d rows of %s.\n  inputs:  %s\n  targets: %s\n",
+		plan.Rows, w.command.Data, listFields(plan.Schema.Inputs), listFields(plan.Schema.Targets))
+	w.env.note(plan.Notes...)
+	w.env.logf("Fitting with %s.\n", plan.Method)
+	w.stepBegan = time.Now()
+}
+
+func (w *watcher) stair(progress newel.Progress) error {
+	before := len(w.stairs)
+	w.stairs, w.stepBegan = progress.Stairs, time.Now()
+	if w.terminal {
+		w.redraw("")
+	} else if top := w.stairs[len(w.stairs)-1]; len(w.stairs) > before {
+		w.env.logf("  %3d units: training MSE %.4g at %.1f s\n", top.Units, top.TrainMSE, time.Since(w.began).Seconds())
+	}
+	return w.checkpoints.offer(progress.Checkpoint)
+}
+
+func (w *watcher) work(done, total int) {
+	const width, interval = 24, 100 * time.Millisecond
+	if time.Since(w.redrawn) < interval || done <= 0 || done > total {
+		return
+	}
+	filled := width * done / total
+	left := time.Since(w.stepBegan).Seconds() * float64(total-done) / float64(done)
+	status := fmt.Sprintf("  [%s%s] about %.0f s left on this stair", strings.Repeat("#", filled), strings.Repeat("-", width-filled), left)
+	if limit := w.command.Time; limit > 0 {
+		status += fmt.Sprintf(", %.0f s in all", max(0, limit-time.Since(w.began)).Seconds())
+	}
+	w.redraw(status)
+}
+
+func (w *watcher) redraw(status string) {
+	const mostStairs = 12 // lines that scroll off the screen could not be erased
+	w.erase()
+	text := status + "\n"
+	if len(w.stairs) > 0 {
+		text = stairTable(w.stairs[max(0, len(w.stairs)-mostStairs):], -1) + text
+	}
+	w.env.logf("%s", text)
+	w.drawn, w.redrawn = strings.Count(text, "\n"), time.Now()
+}
+
+func (w *watcher) erase() {
+	if w.drawn > 0 {
+		w.env.logf("\x1b[%dA\x1b[J", w.drawn)
+	}
+	w.drawn = 0
+}
+
+func (w *watcher) writeTrace() error {
+	if w.command.Trace == "" {
+		return nil
+	}
+	return w.env.writeOutput(w.command.Trace, func(file io.Writer) error { return csv.NewWriter(file).WriteAll(w.trace) })
+}

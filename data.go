@@ -1,0 +1,63 @@
+package newel
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/newel-ml/newel/dataset"
+)
+
+// Data is rows to fit or to score.
+type Data struct {
+	// Source holds the inputs, and the targets too unless Targets does.
+	Source dataset.Source
+	// Targets, unless nil, has the same rows as Source, and all its columns are targets.
+	Targets dataset.Source
+	// DropMissing leaves out rows with an empty or NaN cell, which are otherwise an error.
+	DropMissing bool
+}
+
+// FromRows returns data in which inputs[i] gives targets[i]. The columns are named x1, x2, ... and y1, y2, ...
+func FromRows[X, Y float64 | complex128](inputs [][]X, targets [][]Y) (Data, error) {
+	x, errX := tableOf("inputs", "x", inputs)
+	y, errY := tableOf("targets", "y", targets)
+	if err := errors.Join(errX, errY); err != nil {
+		return Data{}, err
+	}
+	return Data{Source: x, Targets: y}, nil
+}
+
+func tableOf[T float64 | complex128](name, prefix string, rows [][]T) (*dataset.Table, error) {
+	if len(rows) == 0 {
+		return nil, fmt.Errorf("%s: there are no rows", name)
+	}
+	for i, row := range rows {
+		if len(row) != len(rows[0]) {
+			return nil, fmt.Errorf("%s: row %d has %d values, but row 1 has %d", name, i+1, len(row), len(rows[0]))
+		}
+	}
+	columns := make([]dataset.Column, len(rows[0]))
+	for c := range columns {
+		values := make([]T, len(rows))
+		for i, row := range rows {
+			values[i] = row[c]
+		}
+		switch values := any(values).(type) {
+		case []float64:
+			columns[c] = dataset.Reals(fmt.Sprint(prefix, c+1), values)
+		case []complex128:
+			columns[c] = dataset.Complexes(fmt.Sprint(prefix, c+1), values)
+		}
+	}
+	return dataset.NewTable(name, columns...)
+}
+
+var errNoSource = errors.New("the data has no Source")
+
+// match finds a model's columns in the data.
+func (d Data) match(schema dataset.Schema, targets bool) (*dataset.Examples, error) {
+	if d.Source == nil {
+		return nil, errNoSource
+	}
+	return dataset.Match(d.Source, d.Targets, schema, dataset.MatchOptions{Targets: targets, DropMissing: d.DropMissing})
+}

@@ -1,0 +1,156 @@
+package newel
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/metric"
+	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/simd"
+)
+
+// A Score is how well a stair predicts some data, in the targets' units.
+type Score struct {
+	Units  int `json:"units"`
+	Params int `json:"params"`
+	Rows   int `json:"rows"`
+	// MSE is the mean of |error|² over rows and targets, and RMSE its root. A classifier's are those of its scores.
+	MSE     float64       `json:"mse"`
+	RMSE    float64       `json:"rmse"`
+	Targets []TargetScore `json:"targets,omitempty"`
+	*ClassScore
+	// Notes says what was left out of the data.
+	Notes []string `json:"-"`
+}
+
+// A TargetScore is the error in one numeric target.
+type TargetScore struct {
+	Name string  `json:"name"`
+	MSE  float64 `json:"mse"`
+	RMSE float64 `json:"rmse"`
+	// MAE, Median and Max are of the error's modulus. Past 262,144 rows the median is a sample's.
+	MAE    float64 `json:"mae"`
+	Median float64 `json:"median"`
+	Max    float64 `json:"max"`
+	// R2 is the share of the target's variance that the model explains, or 0 if it has none.
+	R2 float64 `json:"r2"`
+}
+
+// A ClassScore is how well a classifier does.
+type ClassScore struct {
+	Accuracy float64  `json:"accuracy"`
+	Classes  []string `json:"classes"`
+	// Confusion[i][j] counts the rows of class i that were given label j.
+	Confusion [][]int `json:"confusion"`
+}
+
+// EvaluateOptions say what Evaluate scores.
+type EvaluateOptions struct {
+	// AllStairs scores every stair, smallest first, and not just the one in use.
+	AllStairs bool
+	// Threads is the most that work at once, or 0 for one per CPU.
+	Threads int
+}
+
+// Evaluate compares the model's predictions with the data's targets, in one pass.
+// With AllStairs it leaves out any other stair that overflows on the data.
+func (m *Model) Evaluate(ctx context.Context, data Data, options EvaluateOptions) ([]Score, error) {
+	examples, err := data.match(m.spec.Schema, true)
+	if err != nil {
+		return nil, err
+	}
+	var tallies []*tally
+	for _, stair := range m.spec.Stairs {
+		if stair.Units == m.Units() {
+			tallies = append(tallies, newTally(m))
+		} else if options.AllStairs {
+			tallies = append(tallies, newTally(newModel(m.spec, stair.Units)))
+		}
+	}
+	pool := parallel.NewPool(options.Threads)
+	var predictions simd.Mat
+	for raw, err := range m.coder.ScanRaw(ctx, examples) {
+		if err != nil {
+			return nil, err
+		}
+		predictions = predictions.Reuse(m.OutputWidth(), raw.Inputs.Cols)
+		for _, t := range tallies {
+			t.model.predictInParallel(pool, predictions, raw.Inputs)
+			if rows := overflows(predictions); rows != nil && t.model == m {
+				return nil, fmt.Errorf("%s: the model overflows on this row, which is far outside its training range", raw.Batch.Place(rows[0]))
+			} else if rows != nil {
+				t.overflowed = true
+			}
+			t.add(predictions, raw.Targets)
+		}
+	}
+	var scores []Score
+	for _, t := range tallies {
+		if !t.overflowed {
+			scores = append(scores, t.score(examples.Notes()))
+		}
+	}
+	return scores, nil
+}
+
+// A tally gathers one stair's errors.
+type tally struct {
+	model      *Model
+	rows       int
+	overflowed bool
+	// errors has an entry for each numeric target, or for each class's score.
+	errors    []metric.Errors
+	confusion [][]int
+}
+
+func newTally(m *Model) *tally {
+	t := &tally{model: m, errors: make([]metric.Errors, len(m.spec.Outputs))}
+	for range m.spec.Classes() {
+		t.confusion = append(t.confusion, make([]int, len(m.spec.Classes())))
+	}
+	return t
+}
+
+func (t *tally) add(predictions, targets simd.Mat) {
+	t.rows += targets.Cols
+	if t.confusion == nil {
+		side := t.model.coder.Targets
+		for i := range t.errors {
+			t.errors[i].Add(side.Planes(predictions, i), side.Planes(targets, i))
+		}
+		return
+	}
+	truth := simd.NewMat(predictions.Rows, predictions.Cols)
+	for row, class := range targets.Row(0) {
+		t.confusion[int(class)][winner(predictions, row)]++
+		truth.Set(int(class), row, 1)
+	}
+	for k := range t.errors {
+		t.errors[k].Add(predictions.RowRange(k, 1), truth.RowRange(k, 1))
+	}
+}
+
+func (t *tally) score(notes []string) Score {
+	m := t.model
+	s := Score{Units: m.stair.Units, Params: m.stair.Params, Rows: t.rows, Notes: notes}
+	for i := range t.errors {
+		e := &t.errors[i]
+		s.MSE += e.MSE() / float64(len(t.errors))
+		if t.confusion == nil {
+			s.Targets = append(s.Targets, TargetScore{
+				Name: m.spec.Schema.Targets[i].Name, MSE: e.MSE(), RMSE: math.Sqrt(e.MSE()), MAE: e.MAE(), Median: e.Median(), Max: e.Max(), R2: e.R2(),
+			})
+		}
+	}
+	s.RMSE = math.Sqrt(s.MSE)
+	if t.confusion != nil {
+		right := 0
+		for k, labels := range t.confusion {
+			right += labels[k]
+		}
+		s.ClassScore = &ClassScore{Accuracy: float64(right) / float64(t.rows), Classes: slices.Clone(m.spec.Classes()), Confusion: t.confusion}
+	}
+	return s
+}

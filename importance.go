@@ -1,0 +1,45 @@
+package newel
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/simd"
+)
+
+// importance returns each input's share of how far the scaled predictions move,
+// in mean distance, when that input alone is taken from another row.
+func (m *Model) importance(inputs simd.Mat, pool *parallel.Pool) []float64 {
+	// Wide models get fewer rows, so that this stays a small part of a fit.
+	const fewest, most, budget = 32, 1000, 1 << 28
+	count := min(inputs.Cols, most, max(fewest, budget/(len(m.spec.Inputs)*(m.stair.Params+inputs.Rows))))
+	order := rand.New(rand.NewPCG(0, 0)).Perm(inputs.Cols)[:count]
+	rows, others := network.Gather(inputs, order), network.Gather(inputs, append(order[1:], order[0]))
+	base := simd.NewMat(m.OutputWidth(), count)
+	m.predictPlanes(base, rows)
+
+	shares := parallel.Map(pool, len(m.spec.Inputs), func(input int) float64 {
+		mixed, moved := rows.Clone(), simd.NewMat(base.Rows, count)
+		m.coder.Inputs.Planes(mixed, input).Copy(m.coder.Inputs.Planes(others, input))
+		m.predictPlanes(moved, mixed)
+		moved.AddScaled(-1, base)
+		if m.spec.Classes() == nil {
+			for t, output := range m.spec.Outputs {
+				m.coder.Targets.Planes(moved, t).Scale(1 / output.Scale)
+			}
+		}
+		distance := 0.0
+		for row := range count {
+			if d := math.Sqrt(moved.ColRange(row, 1).SumSquares()); network.Finite(d) {
+				distance += d
+			}
+		}
+		return distance
+	})
+	if total := mean(shares) * float64(len(shares)); total > 0 {
+		simd.Scale(shares, 1/total, shares)
+	}
+	return shares
+}

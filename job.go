@@ -1,0 +1,157 @@
+package newel
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/encode"
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/spec"
+)
+
+// A job is one call of Fit.
+type job struct {
+	options Options
+	method  method
+	// frame is the model without its stairs.
+	frame *spec.Model
+	coder *encode.Coder
+	// inputs is the raw planes of the problem's rows.
+	inputs  simd.Mat
+	problem search.Problem
+
+	search   search.Search
+	finished bool
+	// times has the time spent on each size.
+	times map[int]time.Duration
+	// validated remembers the validation error of each size.
+	validated map[int]*search.HeldOut
+}
+
+// prepare reads the data once, and sets up a search on it.
+func prepare(ctx context.Context, data Data, options Options) (*job, error) {
+	method, err := findMethod(options.Method)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{options: options, method: method, times: map[int]time.Duration{}, validated: map[int]*search.HeldOut{}}
+	j.problem = options.problem()
+	notes, err := j.read(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	if j.method.plain {
+		if err := settlePlain(j.method.name, &j.problem); err != nil {
+			return nil, err
+		}
+	}
+	j.frame.Method = string(j.method.name)
+	if j.search, err = j.method.start(j.problem); err != nil {
+		return nil, err
+	}
+	if err := j.checkAffordable(j.search.Stairs()[0]); err != nil {
+		return nil, err
+	}
+	if options.Resume != nil {
+		if err := j.resume(options.Resume); err != nil {
+			return nil, err
+		}
+	}
+	if start := options.Monitor.Start; start != nil {
+		start(Plan{Rows: j.frame.Rows, Schema: j.frame.Schema, Method: j.method.name, Notes: notes})
+	}
+	return j, nil
+}
+
+// problem returns a problem with no data yet.
+func (o *Options) problem() search.Problem {
+	p := search.Problem{
+		Unit: network.Kind(o.Unit), MaxUnits: o.limit(), Exactly: o.Units != nil, MaxParams: o.MaxParams,
+		Ensemble: o.Ensemble, Ridge: o.Ridge, Settings: o.Settings, Seed: o.Seed,
+		Pool: parallel.NewPool(o.Threads), Progress: func(int, int) {},
+	}
+	var alone sync.Mutex
+	if work := o.Monitor.Work; work != nil {
+		p.Progress = func(done, total int) {
+			alone.Lock()
+			defer alone.Unlock()
+			work(done, total)
+		}
+	}
+	if trace := o.Monitor.Search; trace != nil {
+		p.Trace = func(attempt search.Attempt) { trace(Attempt(attempt)) }
+	}
+	return p
+}
+
+// read surveys the data, fixes its scaling and gives it to the problem.
+func (j *job) read(ctx context.Context, data Data) (notes []string, err error) {
+	o := &j.options
+	if data.Source == nil {
+		return nil, errNoSource
+	}
+	examples, err := dataset.Assign(data.Source, data.Targets, dataset.Roles{
+		Targets: o.Targets, Inputs: o.Inputs, Ignore: o.Ignore, Group: o.Group, Classify: o.Classify, DropMissing: data.DropMissing,
+	})
+	if err != nil {
+		return nil, err
+	}
+	survey, err := encode.TakeSurvey(ctx, examples, !j.method.streams)
+	if err != nil {
+		return nil, err
+	}
+	if j.frame, notes, err = survey.Model(encode.Style{Unscaled: o.NoScale, RealForRealTargets: j.method.streams}); err != nil {
+		return nil, err
+	}
+	j.coder, j.inputs = encode.NewCoder(j.frame), survey.Sample.Inputs()
+
+	p := &j.problem
+	p.Rows, p.Total = j.coder.Rows(network.Rows{}, j.inputs, survey.Sample.Targets()), survey.Rows
+	p.Specimens = survey.Sample.Specimens().Loosen(len(j.frame.Features))
+	p.Scan = func(ctx context.Context) iter.Seq2[network.Rows, error] { return j.coder.Scan(ctx, examples) }
+	if p.Rows.Len() == p.Total {
+		p.Scan = scanMemory(p.Rows)
+	}
+	if j.frame.Classes() != nil {
+		for _, output := range j.frame.Outputs {
+			p.Classes = append(p.Classes, output.Center[0])
+		}
+	}
+	if o.Validation.Source != nil {
+		validation, err := o.Validation.match(j.frame.Schema, true)
+		if err != nil {
+			return nil, err
+		}
+		if p.Validation, err = j.coder.Load(ctx, validation); err != nil {
+			return nil, err
+		}
+	}
+	return slices.Concat(examples.Notes(), notes), nil
+}
+
+// scanMemory spares reading the data again when the sample is all of it.
+func scanMemory(rows network.Rows) func(context.Context) iter.Seq2[network.Rows, error] {
+	return func(ctx context.Context) iter.Seq2[network.Rows, error] {
+		return func(yield func(network.Rows, error) bool) {
+			for from := 0; from < rows.Len(); from += dataset.BlockRows {
+				if err := ctx.Err(); !yield(rows.Slice(from, dataset.BlockRows), err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (j *job) checkAffordable(stair search.Stair) error {
+	if limit, params := j.options.MaxParams, j.params(stair, nil); limit > 0 && params > limit {
+		return search.Refuse("a model of %d units has %d parameters, but at most %d are allowed", stair.Units, params, limit)
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package newel
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/newel-ml/newel/internal/encode"
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/spec"
+)
+
+// A Model is a staircase of networks, one of which is in use. It is immutable, and safe for concurrent use.
+type Model struct {
+	spec  *spec.Model
+	stair *spec.Stair
+	coder *encode.Coder
+	sum   *network.Sum
+	// workspaces lets predictions run without allocating.
+	workspaces sync.Pool
+}
+
+// newModel uses a stair, which must exist, of a checked description.
+func newModel(description *spec.Model, units int) *Model {
+	shared := *description
+	if units != shared.Chosen {
+		shared.Chosen, shared.Reason = units, "that size was asked for"
+	}
+	m := &Model{spec: &shared, stair: shared.Stair(units), coder: encode.NewCoder(&shared)}
+	m.sum = network.Compile(m.coder.Field, len(shared.Outputs), m.blocks())
+	m.workspaces.New = func() any { return new(workspace) }
+	return m
+}
+
+func (m *Model) blocks() []network.Block {
+	blocks := make([]network.Block, len(m.stair.Bases))
+	for i, place := range m.stair.Bases {
+		b := m.spec.Bases[place]
+		blocks[i].Basis = network.Basis{Kind: network.Kind(b.Kind), Reads: b.Reads, Power: b.Power, Weights: b.Weights}
+		blocks[i].Out = m.spec.Out(m.stair, i)
+	}
+	return blocks
+}
+
+// Load reads a model that Save wrote.
+func Load(r io.Reader) (*Model, error) {
+	description, err := spec.Read(r)
+	if err != nil {
+		return nil, err
+	}
+	return newModel(description, description.Chosen), nil
+}
+
+// Save writes every stair as JSON. Load reads it back bit for bit.
+func (m *Model) Save(w io.Writer) error { return m.spec.Write(w) }
+
+// Spec returns a copy of all that the model holds. Its Chosen is the stair in use.
+func (m *Model) Spec() *spec.Model {
+	var clone spec.Model
+	text, err := json.Marshal(m.spec)
+	if err == nil {
+		err = json.Unmarshal(text, &clone)
+	}
+	if err != nil {
+		panic(err) // every model has been checked
+	}
+	return &clone
+}
+
+// Units returns the size of the stair in use.
+func (m *Model) Units() int { return m.stair.Units }
+
+// Stairs sums up every stair, smallest first.
+func (m *Model) Stairs() []Stair {
+	stairs := make([]Stair, len(m.spec.Stairs))
+	for i, stair := range m.spec.Stairs {
+		stairs[i] = summary(stair)
+	}
+	return stairs
+}
+
+// WithUnits returns the same staircase with another stair in use.
+func (m *Model) WithUnits(units int) (*Model, error) {
+	if m.spec.Stair(units) != nil {
+		return newModel(m.spec, units), nil
+	}
+	var sizes []string
+	for _, stair := range m.spec.Stairs {
+		sizes = append(sizes, fmt.Sprint(stair.Units))
+	}
+	return nil, fmt.Errorf("the model has no stair of %d units; it has %s", units, strings.Join(sizes, ", "))
+}

@@ -1,0 +1,63 @@
+package newel
+
+import (
+	"io"
+	"time"
+
+	"github.com/newel-ml/newel/dataset"
+)
+
+// A Monitor follows a fit. Any of its functions may be nil. No two run at once.
+type Monitor struct {
+	// Start is called once the data has been read.
+	Start func(Plan)
+	// Work is told how much of the work on the next stair is done.
+	Work func(done, total int)
+	// Search is told of every search, if the method runs them.
+	Search func(Attempt)
+	// Stair is called after each step up. An error ends the fit.
+	Stair func(Progress) error
+}
+
+// A Plan says how the data was read, and what will fit it.
+type Plan struct {
+	Rows   int
+	Schema dataset.Schema
+	Method Method
+	// Notes says what was left out or assumed.
+	Notes []string
+}
+
+// An Attempt is one search from one starting point.
+type Attempt struct {
+	Units int `json:"units"`
+	// Start describes the starting point.
+	Start string `json:"start"`
+	Steps int    `json:"steps"`
+	// Loss is the mean squared error of the scaled targets where it ended, or 0 if it overflowed.
+	Loss float64 `json:"loss"`
+	// Stop names why it ended.
+	Stop string `json:"stop"`
+}
+
+// Progress is the staircase so far. Lower stairs may still be revised.
+type Progress struct {
+	Stairs []Stair
+	// Checkpoint writes what [Options.Resume] reads. It is valid until the call returns.
+	Checkpoint func(io.Writer) error
+}
+
+// A Stair sums up the network of one size.
+type Stair struct {
+	Units int
+	// Params counts the real numbers that it takes to predict.
+	Params int
+	// TrainMSE is the mean of |error|² over the training rows and the targets, in their units.
+	TrainMSE float64
+	// HeldOutMSE is the same on rows that it was not fitted to, or NaN if none were held out.
+	HeldOutMSE float64
+	// Searches counts the starts tried, Pruned those given up early, and Time is
+	// how long they took. Only a fit knows these: the model file does not keep them.
+	Searches, Pruned int
+	Time             time.Duration
+}

@@ -1,0 +1,93 @@
+package newel
+
+import (
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/search"
+)
+
+// Options steer a fit. The zero value is right for most data.
+type Options struct {
+	// Targets, Inputs and Ignore name columns. By default the last column is the
+	// target and the others are inputs.
+	Targets, Inputs, Ignore []string
+	// Group names a column whose equal values mark rows that must be held out together.
+	Group string
+	// Classify reads the target as labels even if it is numbers.
+	Classify bool
+
+	Method Method
+	// Unit is "tanh", "sigmoid", "exp", "radial" or "gated", or empty for the method to choose.
+	Unit string
+	// Settings are the method's constants, by name.
+	Settings map[string]string
+
+	// MaxUnits stops the growth at a size. Units also chooses that size. Write new(4) for 4.
+	MaxUnits, Units *int
+	// MaxParams stops the growth at a number of parameters.
+	MaxParams int
+	// Time ends the search with the stairs finished by then. The model then depends on the machine's speed.
+	Time time.Duration
+	// Ensemble averages this many networks into one wider one.
+	Ensemble int
+	// Ridge fixes the weight decay, which the method otherwise chooses.
+	Ridge *float64
+	// NoScale leaves the columns unstandardised.
+	NoScale bool
+	// Validation, if it has a Source, chooses the size and gives the error estimate.
+	Validation Data
+
+	Seed uint64
+	// Threads is the most that work at once, or 0 for one per CPU. It never changes the model.
+	Threads int
+	// Resume carries on from what [Progress.Checkpoint] wrote in a fit of the same data and options.
+	Resume  io.Reader
+	Monitor Monitor
+}
+
+// ErrOption is wrapped by errors that are a fault in the options, not in the data.
+var ErrOption = search.ErrOption
+
+const (
+	maxEnsemble = 64
+	maxThreads  = 4096
+)
+
+func (o *Options) check() error {
+	switch {
+	case o.MaxUnits != nil && *o.MaxUnits < 0, o.Units != nil && *o.Units < 0, o.MaxParams < 0:
+		return search.Refuse("a number of units or parameters cannot be negative")
+	case o.MaxUnits != nil && o.Units != nil && *o.Units > *o.MaxUnits:
+		return search.Refuse("%d units were asked for, but at most %d allowed", *o.Units, *o.MaxUnits)
+	case o.Time < 0:
+		return search.Refuse("the time limit %v is negative", o.Time)
+	case o.Ensemble < 0 || o.Ensemble > maxEnsemble:
+		return search.Refuse("an ensemble has 1 to %d members, not %d", maxEnsemble, o.Ensemble)
+	case o.Threads < 0 || o.Threads > maxThreads:
+		return search.Refuse("the number of threads must be 1 to %d, not %d", maxThreads, o.Threads)
+	case o.Ridge != nil && (!(*o.Ridge >= 0) || math.IsInf(*o.Ridge, 0)):
+		return search.Refuse("the ridge must be a finite number, 0 or more, not %v", *o.Ridge)
+	case o.Unit != "" && network.Kind(o.Unit).Unit() == nil:
+		var names []string
+		for _, unit := range network.Units() {
+			names = append(names, string(unit.Kind))
+		}
+		return search.Refuse("unknown unit %q: choose from %s", o.Unit, strings.Join(names, ", "))
+	}
+	return nil
+}
+
+// limit returns the most units that a stair may have, or -1.
+func (o *Options) limit() int {
+	switch {
+	case o.Units != nil:
+		return *o.Units
+	case o.MaxUnits != nil:
+		return *o.MaxUnits
+	}
+	return -1
+}
