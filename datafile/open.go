@@ -1,15 +1,35 @@
 // Package datafile opens data files as sources of rows, and writes predictions.
+//
+// It reads delimited text, NumPy's .npy and .npz, MAT v5 to v7, .xlsx, Parquet,
+// raw cf32, SigMF and Touchstone v1. docs/data.md is the reference.
 package datafile
 
 import (
-	"encoding/csv"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"iter"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/newel-ml/newel/dataset"
+)
+
+// Limits on what is read.
+const (
+	// MaxColumns is the most columns in a file.
+	MaxColumns = 16384
+	// MaxLineBytes is the length of the longest line of text.
+	MaxLineBytes = 4 << 20
+	// A file may decompress to freeInflation bytes, or to maxInflationRatio times its size, up to maxInflation.
+	freeInflation     = 256 << 20
+	maxInflationRatio = 200
+	maxInflation      = 64 << 30
 )
 
 // Options says how to read a file. The zero value suits most.
@@ -20,52 +40,231 @@ type Options struct {
 	Stdin io.Reader
 }
 
-// A File is an open data file.
-type File struct{ dataset.Source }
+// A File is an open data file. It is a [dataset.Source], and may be scanned by
+// several goroutines at once.
+type File struct {
+	name    string
+	options Options
+	fields  []dataset.Field
+	index   map[string]int
+	hints   dataset.Hints
+	rows    rowReader
 
-// Close releases the file.
-func (f *File) Close() error { return nil }
+	disk      *os.File
+	stamp     fs.FileInfo // of disk when it was opened, if scans read it
+	spool     spool
+	allowance int64 // how many more bytes may be decompressed
+}
 
-// Open opens a plain CSV file with a header.
+// A rowReader is the part of a File that knows its format.
+type rowReader interface {
+	// scan yields blocks of the wanted fields, which are the file's columns at those indexes.
+	scan(ctx context.Context, want []dataset.Field, at []int, yield func(*dataset.Block) bool) error
+}
+
+// Open opens a data file, and finds its format from its first bytes or its
+// extension. The path "-" is standard input, which like any pipe is first
+// copied to a temporary file.
 func Open(path string, options Options) (*File, error) {
-	r := options.Stdin
-	if r == nil {
-		r = os.Stdin
-	}
-	if path != "-" {
-		f, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer f.Close()
-		r = f
-	}
-	records, err := csv.NewReader(r).ReadAll()
-	if err != nil || len(records) == 0 {
-		return nil, fmt.Errorf("%s is no CSV file: %v", path, err)
-	}
-	var columns []dataset.Column
-	for i, name := range records[0] {
-		var texts []string
-		var values []complex128
-		isComplex := false
-		for _, record := range records[1:] {
-			texts = append(texts, record[i])
-			if z, err := strconv.ParseComplex(strings.Replace(record[i], "j", "i", 1), 128); err == nil {
-				values, isComplex = append(values, z), isComplex || imag(z) != 0
-			}
-		}
-		c := dataset.Complexes(name, values)
-		if len(values) < len(texts) {
-			c = dataset.Texts(name, texts)
-		} else if !isComplex {
-			c = dataset.Reals(name, c.Re)
-		}
-		columns = append(columns, c)
-	}
-	table, err := dataset.NewTable(path, columns...)
-	if err != nil {
+	f := &File{name: path, options: options}
+	if err := f.open(path); err != nil {
+		_ = f.Close()
 		return nil, err
 	}
-	return &File{table}, nil
+	return f, nil
+}
+
+func (f *File) open(path string) error {
+	if path == "-" {
+		f.name = "standard input"
+		data, err := f.spool.add(cmp.Or[io.Reader](f.options.Stdin, os.Stdin), maxInflation)
+		if err != nil {
+			return f.errorf("%w", err)
+		}
+		return f.read(data, "")
+	}
+	name := strings.ToLower(path)
+	if formatByName(name) == formatSigMF {
+		path = sigMFPath(path, "data")
+	}
+	data, err := f.openDisk(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return fmt.Errorf("can't read %s: %w", path, err)
+	}
+	return f.read(data, name)
+}
+
+func (f *File) openDisk(path string) (data *io.SectionReader, err error) {
+	if f.disk, err = os.Open(path); err != nil {
+		return nil, err
+	}
+	info, err := f.disk.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, errors.New("it is a directory")
+	case info.Mode().IsRegular():
+		f.stamp = info
+		return io.NewSectionReader(f.disk, 0, info.Size()), nil
+	}
+	return f.spool.add(f.disk, maxInflation)
+}
+
+// read finds the columns of the data, whose file has the given lower-case name.
+func (f *File) read(data *io.SectionReader, name string) error {
+	f.allowance = min(max(freeInflation, maxInflationRatio*data.Size()), maxInflation)
+	if !formatByName(name).isRaw() && bytes.HasPrefix(readHead(data, 3), []byte("\x1f\x8b\x08")) {
+		unzipped, err := gzip.NewReader(fromStart(data))
+		if err != nil {
+			return f.damaged(err)
+		}
+		if data, err = f.inflate(unzipped); err != nil {
+			return err
+		}
+	}
+	if data.Size() == 0 {
+		return f.errorf("the file is empty")
+	}
+	name = strings.TrimSuffix(name, ".gz")
+	format, err := identify(readHead(data, 128), formatByName(name))
+	if err != nil {
+		return f.errorf("%w", err)
+	}
+	switch format {
+	case formatNPY:
+		return f.readNPY(data)
+	case formatNPZ, formatXLSX:
+		return f.readZip(data)
+	case formatMAT:
+		return f.readMAT(data)
+	case formatParquet:
+		return f.readParquet(data)
+	case formatCF32, formatSigMF:
+		return f.readIQ(data, format == formatSigMF)
+	}
+	if data, err = f.decodeText(data); err != nil {
+		return err
+	}
+	if format == formatTouchstone {
+		return f.readTouchstone(data, touchstonePorts(name))
+	}
+	return f.readDelimited(data)
+}
+
+// setColumns names the unnamed fields, and numbers those that repeat a name.
+func (f *File) setColumns(fields []dataset.Field, rows rowReader) error {
+	if len(fields) > MaxColumns {
+		return f.tooWide(len(fields))
+	}
+	f.fields, f.rows, f.index = fields, rows, make(map[string]int, len(fields))
+	repeats := map[string]int{}
+	for i := range fields {
+		given := cmp.Or(strings.ToValidUTF8(fields[i].Name, "\uFFFD"), dataset.DefaultName(i))
+		name := given
+		for _, taken := f.index[name]; taken; _, taken = f.index[name] {
+			repeats[given]++
+			name = fmt.Sprintf("%s.%d", given, repeats[given])
+		}
+		if name != given && len(repeats) == 1 && repeats[given] == 1 {
+			f.notef("more than one column is named %q, so the next goes by %q", given, name)
+		}
+		fields[i].Name, f.index[name] = name, i
+	}
+	return nil
+}
+
+// Name returns what messages call the file.
+func (f *File) Name() string { return f.name }
+
+// Fields lists the file's columns.
+func (f *File) Fields() []dataset.Field { return append([]dataset.Field(nil), f.fields...) }
+
+// Hints returns the format's default roles, and notes on what was skipped or assumed.
+func (f *File) Hints() dataset.Hints { return f.hints }
+
+// Scan reads the wanted columns from the first row on. A block is valid until the next.
+func (f *File) Scan(ctx context.Context, want []dataset.Field) iter.Seq2[*dataset.Block, error] {
+	return func(yield func(*dataset.Block, error) bool) {
+		at := make([]int, len(want))
+		for i, field := range want {
+			var ok bool
+			if at[i], ok = f.index[field.Name]; !ok {
+				yield(nil, fmt.Errorf("%s has no column %q", f.name, field.Name))
+				return
+			}
+		}
+		more := true
+		err := f.rows.scan(ctx, want, at, func(b *dataset.Block) bool {
+			more = yield(b, nil)
+			return more
+		})
+		if !more {
+			return
+		}
+		if err = cmp.Or(f.checkUnchanged(), err); err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+// checkUnchanged keeps the passes of one fit from seeing different rows.
+func (f *File) checkUnchanged() error {
+	if f.stamp == nil {
+		return nil
+	}
+	now, err := f.disk.Stat()
+	if err == nil && (now.Size() != f.stamp.Size() || !now.ModTime().Equal(f.stamp.ModTime())) {
+		return f.errorf("the file changed while it was being read; wait until it is complete, or use a copy")
+	}
+	return err
+}
+
+// Close releases the file and any temporary copy of it.
+func (f *File) Close() error {
+	err := f.spool.close()
+	if f.disk != nil {
+		err = errors.Join(err, f.disk.Close())
+	}
+	return err
+}
+
+func (f *File) notef(format string, args ...any) {
+	f.hints.Notes = append(f.hints.Notes, f.name+": "+fmt.Sprintf(format, args...))
+}
+
+func (f *File) errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %w", f.name, fmt.Errorf(format, args...))
+}
+
+func (f *File) damaged(cause error) error {
+	return f.errorf("the file is damaged or cut short (%w); copy or save it again", cause)
+}
+
+func (f *File) tooWide(columns int) error {
+	return f.errorf("%d columns are more than the limit of %d; each example must be a row", columns, MaxColumns)
+}
+
+// rowPlace names the rows of a block that starts at the given row, counted from 0.
+func rowPlace(name string, first int) func(int) string {
+	return func(row int) string { return fmt.Sprintf("%s, row %d", name, first+row+1) }
+}
+
+// emptyColumns returns a column with no rows for each field.
+func emptyColumns(fields []dataset.Field) []dataset.Column {
+	columns := make([]dataset.Column, len(fields))
+	for i, field := range fields {
+		columns[i].Field = field
+	}
+	return columns
+}
+
+// clearRows empties the columns, and keeps their memory.
+func clearRows(columns []dataset.Column) {
+	for i := range columns {
+		columns[i] = columns[i].Slice(0, 0)
+	}
 }

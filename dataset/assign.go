@@ -32,21 +32,8 @@ func Assign(data, targets Source, roles Roles) (*Examples, error) {
 	if err := claimNamed(in, out, roles); err != nil {
 		return nil, err
 	}
-	if err := in.survey(len(roles.Inputs) == 0 || out == in && len(roles.Targets) == 0); err != nil {
+	if err := claimDefaults(in, out, roles); err != nil {
 		return nil, err
-	}
-	switch {
-	case len(roles.Targets) > 0:
-	case out == in:
-		in.claimLast()
-	default:
-		if err := out.survey(true); err != nil {
-			return nil, err
-		}
-		out.claimRest(asTarget)
-	}
-	if len(roles.Inputs) == 0 {
-		in.claimRest(asInput)
 	}
 
 	inputs, outputs := in.chosen(asInput), out.chosen(asTarget)
@@ -73,8 +60,8 @@ func Assign(data, targets Source, roles Roles) (*Examples, error) {
 		e.group = []binding{e.data.bind(group, group)}
 	}
 	for _, f := range in.fields {
-		// A file without a header has no index either, and the model is the same with or without one.
-		if in.suspects[f.Name] != isIndex || in.roles[f.Name] != "" {
+		// The model is the same whether or not the file was saved with its index.
+		if in.roles[f.Name] != "" || !isIndexName(f.Name, in.fields) {
 			e.columns = append(e.columns, f.Name)
 		}
 	}
@@ -140,6 +127,29 @@ func claimNamed(in, out *chooser, roles Roles) error {
 	return nil
 }
 
+// claimDefaults picks the targets and the inputs, where the user did not.
+func claimDefaults(in, out *chooser, roles Roles) error {
+	switch {
+	case len(roles.Targets) > 0:
+	case out == in:
+		in.claimLast()
+	default:
+		out.claimRest(asTarget)
+	}
+	if len(roles.Inputs) == 0 {
+		if in.claim(asInput, HintsOf(in.source).Inputs); len(in.order[asInput]) == 0 {
+			in.claimRest(asInput)
+		}
+		if err := refuseQuantities(in.source, in.chosen(asInput), "name it in --inputs to use it as a category"); err != nil {
+			return err
+		}
+	}
+	if roles.Classify {
+		return nil
+	}
+	return refuseQuantities(out.source, out.chosen(asTarget), "give --classify if they are labels")
+}
+
 func (c *chooser) claimNames(r role, names []string) error {
 	columns, err := c.expandAll(names)
 	if err != nil {
@@ -176,12 +186,11 @@ func (c *chooser) free() []Field {
 	return slices.DeleteFunc(slices.Clone(c.joined), func(f Field) bool { return c.roles[f.parts()[0]] != "" })
 }
 
-// survey screens the free fields, if any of them may be chosen by default.
-func (c *chooser) survey(needed bool) (err error) {
-	if needed {
-		c.suspects, err = screen(c.source, c.free())
+// survey screens the free fields, once.
+func (c *chooser) survey() {
+	if c.suspects == nil {
+		c.suspects = screen(c.source, c.free())
 	}
-	return err
 }
 
 // claimLast makes the source's own choice the target, or else the last column that could be one.
@@ -190,6 +199,7 @@ func (c *chooser) claimLast() {
 	if len(c.order[asTarget]) > 0 {
 		return
 	}
+	c.survey()
 	for _, f := range slices.Backward(c.free()) {
 		if s := c.suspects[f.Name]; s == "" || s == isCounter {
 			c.claim(asTarget, f.parts())
@@ -201,6 +211,7 @@ func (c *chooser) claimLast() {
 // claimRest gives a role to the free fields that are above suspicion. If that
 // leaves none, numbers that only count or keep time are a sweep, and are used.
 func (c *chooser) claimRest(r role) {
+	c.survey()
 	free := c.free()
 	alone := !slices.ContainsFunc(free, func(f Field) bool { return c.suspects[f.Name] == "" })
 	isSweep := func(f Field) bool { return c.suspects[f.Name] == isCounter || c.suspects[f.Name] == isTimestamp }

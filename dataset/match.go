@@ -76,7 +76,7 @@ func locate(source Source, wanted []Field, layouts [][]string, model []Field, an
 			fields = fields[1:] // an unnamed index
 		}
 		known := setOf(layouts[0])
-		if !anyNames || slices.ContainsFunc(fields, func(f Field) bool { return known[f.Name] }) {
+		if !anyNames && !HintsOf(source).Unnamed || slices.ContainsFunc(fields, func(f Field) bool { return known[f.Name] }) {
 			return nil, err
 		}
 		nameErr = err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -46,62 +47,100 @@ var quantityPattern = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // screen looks at the first rows of the fields for columns that identify a row
-// and do not describe it. It fails on text that should have been numbers.
-func screen(source Source, fields []Field) (map[string]suspicion, error) {
+// and do not describe it. It leaves bad cells for the scan to report, since
+// the column that has them may be left out, or be read as labels.
+func screen(source Source, fields []Field) map[string]suspicion {
 	fields = slices.DeleteFunc(slices.Clone(fields), func(f Field) bool { return f.Kind == Complex })
-	found := map[string]suspicion{}
-	if len(fields) == 0 {
-		return found, nil
-	}
-	names := namesOf(ownColumns(source))
-	index := ""
-	if names[0] == DefaultName(0) && !unnamed(names) {
-		index = names[0]
-	}
+	found, all := map[string]suspicion{}, source.Fields()
 	var counters []Field
+	for _, c := range firstRows(source, fields) {
+		if s := suspect(&c, isIndexName(c.Name, all)); s != "" {
+			found[c.Name] = s
+			if s == isCounter && c.Len() == BlockRows {
+				counters = append(counters, c.Field)
+			}
+		}
+	}
+	clearSweeps(source, counters, found)
+	return found
+}
+
+// firstRows returns the first block of the fields. If that can't be read as
+// numbers it is read as text, and whatever is no number counts as missing.
+func firstRows(source Source, fields []Field) []Column {
+	if block := firstBlock(source, fields); block != nil || len(fields) == 0 {
+		return block.columns()
+	}
+	asText := slices.Clone(fields)
+	for i := range asText {
+		asText[i].Kind = Text
+	}
+	columns := firstBlock(source, asText).columns()
+	for i, c := range columns {
+		if c.Kind != Text || fields[i].Kind == Text {
+			continue
+		}
+		columns[i] = Column{Field: fields[i]}
+		for _, cell := range c.Text {
+			if x, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64); err == nil {
+				columns[i].Re = append(columns[i].Re, x)
+			}
+		}
+	}
+	return columns
+}
+
+// firstBlock returns a copy of the fields' first block, or nil if there is none.
+func firstBlock(source Source, fields []Field) *Block {
+	if len(fields) == 0 {
+		return nil
+	}
 	for block, err := range source.Scan(context.Background(), fields) {
 		if err != nil {
-			return nil, err
+			return nil
 		}
-		for i := range block.Columns {
-			c := &block.Columns[i]
-			if row := dressedNumber(c); row >= 0 {
-				return nil, fmt.Errorf("%s, column %q: %q is not a plain number; remove the unit or symbol from the column's cells, "+
-					"leave it out with --ignore, or name it in --inputs to use it as a category", block.Place(row), c.Name, c.Text[row])
-			}
-			if s := suspect(c, c.Name == index); s != "" {
-				found[c.Name] = s
-				if s == isCounter && block.Rows == BlockRows {
-					counters = append(counters, c.Field)
-				}
-			}
+		kept := &Block{Rows: block.Rows, Columns: make([]Column, len(block.Columns)), Place: block.Place}
+		for i, c := range block.Columns {
+			kept.Columns[i].Field = c.Field
+			kept.Columns[i].Append(c)
 		}
-		break
+		return kept
 	}
-	return found, clearSweeps(source, counters, found)
+	return nil
+}
+
+func (b *Block) columns() []Column {
+	if b == nil {
+		return nil
+	}
+	return b.Columns
 }
 
 // clearSweeps clears those counters of suspicion that later start again.
-func clearSweeps(source Source, counters []Field, found map[string]suspicion) error {
+func clearSweeps(source Source, counters []Field, found map[string]suspicion) {
 	if len(counters) == 0 {
-		return nil
+		return
 	}
 	last, blocks := slices.Repeat([]float64{-1}, len(counters)), 0
 	for block, err := range source.Scan(context.Background(), counters) {
-		if err != nil {
-			return err
+		if blocks++; err != nil || blocks > screenBlocks {
+			return
 		}
 		for i, c := range block.Columns {
-			if c.Re[0] <= last[i] || !slices.IsSorted(c.Re) {
-				delete(found, c.Name)
+			for _, x := range c.Re {
+				if x <= last[i] {
+					delete(found, c.Name)
+				}
+				last[i] = x
 			}
-			last[i] = c.Re[block.Rows-1]
-		}
-		if blocks++; blocks == screenBlocks {
-			break
 		}
 	}
-	return nil
+}
+
+// isIndexName reports whether a column is the first and has no name, in a file that names the others.
+func isIndexName(name string, fields []Field) bool {
+	// pandas gives the second name to an index that it has saved and read back.
+	return name == DefaultName(0) && fields[0].Name == name && !unnamed(namesOf(fields)) || strings.HasPrefix(name, "Unnamed: 0")
 }
 
 func suspect(c *Column, unnamedFirst bool) suspicion {
@@ -113,8 +152,6 @@ func suspect(c *Column, unnamedFirst bool) suspicion {
 		return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(list, w) })
 	}
 	endsWith := func(list []string) bool { return len(words) > 0 && slices.Contains(list, words[len(words)-1]) }
-	// pandas gives this name to an index that it has saved and read back.
-	unnamedFirst = unnamedFirst || strings.HasPrefix(c.Name, "Unnamed: 0")
 
 	if c.Kind == Text {
 		filled, distinct := countValues(c.Text, func(s string) bool { return s == "" })
@@ -125,6 +162,8 @@ func suspect(c *Column, unnamedFirst bool) suspicion {
 			return isDate
 		case endsWith(idWords):
 			return isID
+		case firstOfMost(c.Text, quantityPattern()) >= 0:
+			return "" // so that it is refused, and not left out
 		case filled >= 5 && distinct == filled, filled >= 20 && 2*distinct > filled:
 			return isFreeText
 		}
@@ -193,14 +232,16 @@ func firstOfMost(cells []string, pattern *regexp.Regexp) int {
 	return first
 }
 
-// dressedNumber returns a row that shows a text column to hold quantities such as $1,200 or 15%, or else -1.
-func dressedNumber(c *Column) int {
-	if c.Kind != Text || suspect(c, false) == isDate || suspect(c, false) == isID {
-		return -1
+// refuseQuantities fails if a text field holds quantities such as $1,200 or 15%, which are no categories.
+func refuseQuantities(source Source, fields []Field, otherwise string) error {
+	block := firstBlock(source, slices.DeleteFunc(fields, func(f Field) bool { return f.Kind != Text }))
+	for _, c := range block.columns() {
+		// Bare digits, as a categorical array holds them, are text on purpose.
+		bare := !slices.ContainsFunc(c.Text, func(s string) bool { return strings.Trim(s, "+-0123456789") != "" })
+		if row := firstOfMost(c.Text, quantityPattern()); row >= 0 && !bare {
+			return fmt.Errorf("%s, column %q: %q is not a plain number; write the column's cells without units, symbols or separators, or %s",
+				block.Place(row), c.Name, c.Text[row], otherwise)
+		}
 	}
-	// Labels that are bare digits, as a categorical array holds them, are text on purpose.
-	if !slices.ContainsFunc(c.Text, func(s string) bool { return strings.Trim(s, "+-0123456789") != "" }) {
-		return -1
-	}
-	return firstOfMost(c.Text, quantityPattern())
+	return nil
 }

@@ -116,8 +116,11 @@ type Block struct {
 // Hints are what a source knows about its columns beyond their names and kinds.
 // A source gives them by having the method Hints() Hints.
 type Hints struct {
-	// Targets replaces the last column as the default target.
-	Targets []string
+	// Targets and Inputs, if given, replace the default roles: the last column, and the others.
+	Targets, Inputs []string
+	// Unnamed says that the columns' names are the format's and not the user's,
+	// so that a model's columns may be found by position.
+	Unnamed bool
 	// Notes tells the user what was skipped or assumed in reading.
 	Notes []string
 }

@@ -1,0 +1,180 @@
+package datafile
+
+import (
+	"bytes"
+	"math"
+	"strings"
+)
+
+// A notation says what the marks in a column's numbers mean. It matters only
+// for numbers like 1,234 and 1.234, which can be read in two ways.
+type notation struct {
+	point    byte // the decimal mark
+	grouping bool // whether the other mark separates thousands
+}
+
+// A reading is what a cell turned out to hold.
+type reading int
+
+const (
+	isText reading = iota
+	isMissing
+	isReal
+	isComplex
+	isAmbiguous
+)
+
+// isMissingMark reports whether a cell is empty, or one of the ways that programs write "no value".
+func isMissingMark(cell []byte) bool {
+	switch string(cell) {
+	case "", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "-nan", "-NaN", "NULL", "null":
+		return true
+	}
+	return isSpreadsheetError(cell) && len(cell) <= len("#VALUE!")
+}
+
+func isSpreadsheetError(b []byte) bool {
+	return len(b) > 0 && b[0] == '#' && hasAnyPrefix(string(b[:min(len(b), 7)]), "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
+}
+
+// read returns the number in a cell that has been trimmed.
+func (n notation) read(cell []byte) (re, im float64, r reading) {
+	if re, im, r = parseNumber(cell, n.point); r != isText {
+		return re, im, r
+	}
+	switch string(cell) {
+	case "-", "--", "?", ".", "None", "missing": // among text these may be labels
+		return math.NaN(), math.NaN(), isMissing
+	}
+	if isMissingMark(cell) {
+		return math.NaN(), math.NaN(), isMissing
+	}
+	if !bytes.ContainsAny(cell, "0123456789") {
+		return 0, 0, isText
+	}
+	if bytes.Contains(cell, []byte("−")) {
+		return n.read(bytes.ReplaceAll(cell, []byte("−"), []byte("-")))
+	}
+	other := otherMark(n.point)
+	if couldGroup(cell, other) && !n.grouping {
+		return 0, 0, isAmbiguous
+	}
+	for _, point := range [2]byte{n.point, other} {
+		if plain := ungroup(cell, point); plain != nil {
+			return parseNumber(plain, point)
+		}
+	}
+	return parseNumber(cell, other)
+}
+
+func otherMark(point byte) byte { return '.' + ',' - point }
+
+// parseNumber reads all of a cell as a real or complex number.
+func parseNumber(cell []byte, point byte) (re, im float64, r reading) {
+	bracketed := len(cell) > 2 && cell[0] == '(' && cell[len(cell)-1] == ')'
+	if bracketed {
+		cell = bytes.TrimSpace(cell[1 : len(cell)-1])
+	}
+	re, end := scanValue(cell, 0, point)
+	switch {
+	case end == 0:
+		return 0, 0, isText
+	case end == len(cell) && bracketed: // accountants mean a negative number by (1.5)
+		return 0, 0, isText
+	case end == len(cell) && math.IsNaN(re):
+		return re, re, isMissing
+	case end == len(cell):
+		return re, 0, isReal
+	case isImaginaryUnit(cell[end:]):
+		return 0, re, isComplex
+	}
+	end = skipSpaces(cell, end)
+	if end == len(cell) || cell[end] != '+' && cell[end] != '-' {
+		return 0, 0, isText
+	}
+	start := skipSpaces(cell, end+1)
+	im, unit := scanValue(cell, start, point)
+	if unit == start || !isImaginaryUnit(cell[unit:]) {
+		return 0, 0, isText
+	}
+	if cell[end] == '-' {
+		im = -im
+	}
+	return re, im, isComplex
+}
+
+func isImaginaryUnit(b []byte) bool {
+	switch string(b) {
+	case "j", "i", "im", "*im", "*i", "*j", "*I":
+		return true
+	}
+	return false
+}
+
+func skipSpaces(b []byte, i int) int {
+	for i < len(b) && b[i] == ' ' {
+		i++
+	}
+	return i
+}
+
+// scanValue is scanFloat that also reads Inf and NaN.
+func scanValue(b []byte, start int, point byte) (x float64, end int) {
+	if x, end = scanFloat(b, start, point); end > start || start == len(b) {
+		return x, end
+	}
+	i, sign := start, 1
+	if b[i] == '-' {
+		sign = -1
+	}
+	if b[i] == '-' || b[i] == '+' {
+		i++
+	}
+	for _, word := range [...]string{"nan", "infinity", "inf"} {
+		if end = i + len(word); end <= len(b) && strings.EqualFold(string(b[i:end]), word) {
+			if word == "nan" {
+				return math.NaN(), end
+			}
+			return math.Inf(sign), end
+		}
+	}
+	return 0, start
+}
+
+// couldGroup reports whether a cell is like 1,234, whose one mark may be decimal or not.
+func couldGroup(cell []byte, mark byte) bool {
+	whole, rest, _ := bytes.Cut(bytes.TrimLeft(cell, "+-"), []byte{mark})
+	return len(rest) == 3 && allDigits(rest) && leadsGroups(whole)
+}
+
+func leadsGroups(b []byte) bool { return len(b) >= 1 && len(b) <= 3 && b[0] != '0' && allDigits(b) }
+
+func allDigits(b []byte) bool {
+	for _, c := range b {
+		if c-'0' >= 10 {
+			return false
+		}
+	}
+	return true
+}
+
+// ungroup returns a number such as 1,234,567.8 without its separators, or nil if it has none or they are misplaced.
+func ungroup(cell []byte, point byte) []byte {
+	whole, fraction, _ := bytes.Cut(bytes.TrimLeft(cell, "+-"), []byte{point})
+	if !allDigits(fraction) {
+		return nil
+	}
+separators:
+	for _, separator := range [...]string{string(otherMark(point)), "\u00a0", "\u202f", "'"} {
+		if !bytes.Contains(whole, []byte(separator)) {
+			continue
+		}
+		for i, group := range bytes.Split(whole, []byte(separator)) {
+			if i == 0 && !leadsGroups(group) || i > 0 && (len(group) != 3 || !allDigits(group)) {
+				continue separators
+			}
+		}
+		return bytes.ReplaceAll(cell, []byte(separator), nil)
+	}
+	return nil
+}

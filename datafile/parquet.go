@@ -1,0 +1,291 @@
+package datafile
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+	parquetformat "github.com/parquet-go/parquet-go/format"
+
+	"github.com/newel-ml/newel/dataset"
+)
+
+// A parquetTable streams the flat columns of a Parquet file.
+type parquetTable struct {
+	file    *File
+	rows    int64
+	columns []parquetColumn
+}
+
+// A parquetColumn decodes its values with number or else with text.
+type parquetColumn struct {
+	*parquet.Column
+	number func(parquet.Value) float64
+	text   func(parquet.Value) string
+}
+
+func (f *File) readParquet(data *io.SectionReader) (err error) {
+	defer f.recoverDamage(&err)
+	file, err := parquet.OpenFile(data, data.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return f.damaged(err)
+	}
+	if err := f.checkParquetSizes(file.Metadata()); err != nil {
+		return err
+	}
+	var (
+		t       = &parquetTable{file: f, rows: file.NumRows()}
+		fields  []dataset.Field
+		skipped []string
+	)
+	leaves := parquetLeaves(file.Root(), nil)
+	if len(leaves) > MaxColumns {
+		return f.tooWide(len(leaves))
+	}
+	for _, leaf := range indexFirst(file, leaves) {
+		c, field := newParquetColumn(leaf), dataset.Field{Name: strings.Join(leaf.Path(), "."), Kind: dataset.Real}
+		if leaf.MaxRepetitionLevel() > 0 {
+			skipped = append(skipped, leaf.Path()[0])
+			continue
+		}
+		if c.text != nil {
+			field.Kind = dataset.Text
+		}
+		if strings.HasPrefix(field.Name, "__index_level_") {
+			field.Name = ""
+		}
+		t.columns, fields = append(t.columns, c), append(fields, field)
+	}
+	if len(fields) == 0 {
+		return f.errorf("the file has no column of single values; spread its lists over columns")
+	}
+	if skipped != nil {
+		f.notef("left out %s, since a list is not a value", strings.Join(slices.Compact(skipped), ", "))
+	}
+	return f.setColumns(fields, t)
+}
+
+// checkParquetSizes refuses a footer that claims too much, or whose counts disagree.
+func (f *File) checkParquetSizes(footer *parquetformat.FileMetaData) error {
+	rows, allowance := footer.NumRows, f.allowance
+	for _, group := range footer.RowGroups {
+		rows -= group.NumRows
+		for _, chunk := range group.Columns {
+			size := chunk.MetaData.TotalUncompressedSize
+			if size < 0 || size > allowance {
+				return f.overAllowance()
+			}
+			allowance -= size
+		}
+	}
+	if rows != 0 || footer.NumRows < 0 {
+		return f.damaged(errors.New("its counts of rows disagree"))
+	}
+	if footer.NumRows > f.allowance {
+		return f.overAllowance()
+	}
+	return nil
+}
+
+func parquetLeaves(c *parquet.Column, leaves []*parquet.Column) []*parquet.Column {
+	for _, child := range c.Columns() {
+		if child.Leaf() {
+			leaves = append(leaves, child)
+		}
+		leaves = parquetLeaves(child, leaves)
+	}
+	return leaves
+}
+
+// indexFirst moves the index of a pandas frame to the front, as in its CSV.
+// In Parquet it comes last, where it would be taken for the target.
+func indexFirst(file *parquet.File, leaves []*parquet.Column) []*parquet.Column {
+	var frame struct {
+		Index []any `json:"index_columns"`
+	}
+	if metadata, ok := file.Lookup("pandas"); !ok || json.Unmarshal([]byte(metadata), &frame) != nil {
+		return leaves
+	}
+	isIndex := map[string]bool{}
+	for _, index := range frame.Index {
+		if name, ok := index.(string); ok {
+			isIndex[name] = true
+		}
+	}
+	var index, rest []*parquet.Column
+	for _, leaf := range leaves {
+		if isIndex[leaf.Name()] {
+			index = append(index, leaf)
+		} else {
+			rest = append(rest, leaf)
+		}
+	}
+	return append(index, rest...)
+}
+
+func newParquetColumn(leaf *parquet.Column) parquetColumn {
+	c, kind := parquetColumn{Column: leaf}, leaf.Type().Kind()
+	var logical any
+	if l := leaf.Type().LogicalType(); l != nil {
+		logical = l.Value
+	}
+	integer, _ := logical.(*parquetformat.IntType)
+	switch l := logical.(type) {
+	case *parquetformat.DecimalType:
+		c.number = func(v parquet.Value) float64 { return fromDecimal(v, l.Scale) }
+	case *parquetformat.Float16Type:
+		c.number = func(v parquet.Value) float64 { b := v.ByteArray(); return fromHalf(uint16(b[0]) | uint16(b[1])<<8) }
+	case *parquetformat.DateType:
+		c.text = func(v parquet.Value) string { return time.Unix(86400*wholeValue(v), 0).UTC().Format(time.DateOnly) }
+	case *parquetformat.TimestampType:
+		c.text = spellTime(l.Unit, "2006-01-02 15:04:05.999999999")
+	case *parquetformat.TimeType:
+		c.text = spellTime(l.Unit, "15:04:05.999999999")
+	}
+	switch {
+	case c.number != nil || c.text != nil:
+	case kind == parquet.Double:
+		c.number = parquet.Value.Double
+	case kind == parquet.Float:
+		c.number = func(v parquet.Value) float64 { return float64(v.Float()) }
+	case kind == parquet.Boolean: // as pandas spells it in CSV
+		c.text = func(v parquet.Value) string { return [2]string{"False", "True"}[v.Byte()&1] }
+	case kind == parquet.Int32 && integer != nil && !integer.IsSigned:
+		c.number = func(v parquet.Value) float64 { return float64(v.Uint32()) }
+	case kind == parquet.Int64 && integer != nil && !integer.IsSigned:
+		c.number = func(v parquet.Value) float64 { return float64(v.Uint64()) }
+	case kind == parquet.Int32, kind == parquet.Int64:
+		c.number = func(v parquet.Value) float64 { return float64(wholeValue(v)) }
+	case kind == parquet.Int96: // Spark's time stamp: nanoseconds, and then a Julian day
+		c.text = func(v parquet.Value) string {
+			const unixDay = 2440588
+			w := v.Int96()
+			return time.Unix(86400*(int64(w[2])-unixDay), int64(w[1])<<32|int64(w[0])).UTC().Format(time.DateTime)
+		}
+	default:
+		c.text = func(v parquet.Value) string {
+			return strings.TrimSpace(strings.ToValidUTF8(string(v.ByteArray()), "\uFFFD"))
+		}
+	}
+	return c
+}
+
+func wholeValue(v parquet.Value) int64 {
+	if v.Kind() == parquet.Int32 {
+		return int64(v.Int32())
+	}
+	return v.Int64()
+}
+
+func spellTime(unit parquetformat.TimeUnit, layout string) func(parquet.Value) string {
+	perSecond := int64(time.Second / unit.Value.Duration())
+	return func(v parquet.Value) string {
+		ticks := wholeValue(v)
+		return time.Unix(ticks/perSecond, ticks%perSecond*(1e9/perSecond)).UTC().Format(layout)
+	}
+}
+
+// fromDecimal goes through the digits, and so rounds as the same number in a text file does.
+func fromDecimal(v parquet.Value, scale int32) float64 {
+	var digits big.Int
+	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
+		digits.SetInt64(wholeValue(v))
+	} else if b := v.ByteArray(); len(b) > 64 {
+		return math.Inf(1)
+	} else if digits.SetBytes(b); len(b) > 0 && b[0] >= 0x80 {
+		digits.Sub(&digits, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
+	}
+	x, _ := strconv.ParseFloat(fmt.Sprintf("%se%d", &digits, -int64(scale)), 64)
+	return x
+}
+
+func (t *parquetTable) scan(ctx context.Context, want []dataset.Field, at []int, yield func(*dataset.Block) bool) error {
+	columns, cursors := emptyColumns(want), make([]parquetCursor, len(want))
+	for i := range cursors {
+		columns[i].Kind, cursors[i].parquetColumn = t.file.fields[at[i]].Kind, t.columns[at[i]]
+		defer cursors[i].close()
+	}
+	values := make([]parquet.Value, dataset.BlockRows)
+	for from := int64(0); from < t.rows; from += dataset.BlockRows {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		rows := int(min(dataset.BlockRows, t.rows-from))
+		clearRows(columns)
+		for i := range cursors {
+			if err := cursors[i].read(&columns[i], values[:rows]); err != nil {
+				return t.file.damaged(fmt.Errorf("column %q: %w", want[i].Name, err))
+			}
+		}
+		if !yield(&dataset.Block{Rows: rows, Columns: columns, Place: rowPlace(t.file.name, int(from))}) {
+			break
+		}
+	}
+	return nil
+}
+
+// A parquetCursor reads through a column's pages.
+type parquetCursor struct {
+	parquetColumn
+	pages  parquet.Pages
+	page   parquet.Page
+	values parquet.ValueReader // nil when the page is used up
+}
+
+// read appends as many rows as the buffer has room for.
+func (c *parquetCursor) read(to *dataset.Column, buffer []parquet.Value) (err error) {
+	defer recoverInto(&err)
+	if c.pages == nil {
+		c.pages = c.Pages()
+	}
+	for len(buffer) > 0 {
+		if c.values == nil {
+			parquet.Release(c.page)
+			c.page = nil
+			if c.page, err = c.pages.ReadPage(); err != nil {
+				return err
+			}
+			c.values = c.page.Values()
+		}
+		n, err := c.values.ReadValues(buffer)
+		if errors.Is(err, io.EOF) || err == nil && n == 0 {
+			c.values = nil
+		} else if err != nil {
+			return err
+		}
+		c.decode(to, buffer[:n])
+		buffer = buffer[n:]
+	}
+	return nil
+}
+
+func (c *parquetCursor) decode(to *dataset.Column, values []parquet.Value) {
+	for _, v := range values {
+		switch {
+		case c.text != nil && v.IsNull():
+			to.Text = append(to.Text, "")
+		case c.text != nil:
+			to.Text = append(to.Text, c.text(v))
+		case v.IsNull():
+			to.Re = append(to.Re, math.NaN())
+		default:
+			to.Re = append(to.Re, c.number(v))
+		}
+	}
+}
+
+func (c *parquetCursor) close() {
+	if c.pages != nil {
+		parquet.Release(c.page)
+		_ = c.pages.Close()
+	}
+}

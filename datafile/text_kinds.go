@@ -1,0 +1,109 @@
+package datafile
+
+import (
+	"bytes"
+
+	"github.com/newel-ml/newel/dataset"
+)
+
+// mostDistinct is how many different cells of a column are remembered.
+const mostDistinct = 64
+
+// A census counts what the first cells of a column hold.
+type census struct {
+	filled, numbers, complexes, texts int
+	// Different numbers, and different texts. Numbers are counted only from the first text on.
+	distinctNumbers, distinctTexts map[string]bool
+	// For a point and for a comma: the numbers that show it to be the decimal
+	// mark, and those like 1,234 that leave it open.
+	decimal, open [2]int
+	grouped       bool // whether any number surely has its thousands separated
+}
+
+const decimalMarks = ".,"
+
+func (c *census) add(cell []byte) {
+	c.filled += min(len(cell), 1)
+	_, _, r := notation{point: '.', grouping: true}.read(cell)
+	switch r {
+	case isMissing:
+		return
+	case isText:
+		c.texts++
+		remember(&c.distinctTexts, cell)
+		return
+	case isComplex:
+		c.complexes++
+	}
+	if c.numbers++; c.texts > 0 {
+		remember(&c.distinctNumbers, cell)
+	}
+	for i := range decimalMarks {
+		mark := decimalMarks[i]
+		switch at := bytes.IndexByte(cell, mark); {
+		case at < 0:
+		case len(cell)-at == 4 && couldGroup(bytes.TrimPrefix(cell, []byte("−")), mark):
+			c.open[i]++
+		case r == isReal && bytes.ContainsAny(cell[at+1:], decimalMarks):
+			c.decimal[1-i]++
+			c.grouped = true
+			return
+		default:
+			c.decimal[i]++
+		}
+	}
+}
+
+func remember(set *map[string]bool, cell []byte) {
+	if *set == nil {
+		*set = map[string]bool{}
+	}
+	if len(*set) < mostDistinct && !(*set)[string(cell)] {
+		(*set)[string(cell)] = true
+	}
+}
+
+// kind leans to numbers, so that a typo or a run of "n.d." is an error and not a category.
+func (c *census) kind() dataset.Kind {
+	varied := len(c.distinctNumbers) > len(c.distinctTexts) && len(c.distinctNumbers) >= 5
+	switch {
+	case c.texts > c.numbers && !varied:
+		return dataset.Text
+	case c.complexes > 0:
+		return dataset.Complex
+	}
+	return dataset.Real
+}
+
+// notations settles each column's decimal mark by its own numbers, or else by
+// the other columns', or else by the delimiter.
+func notations(columns []census, delimiter byte) []notation {
+	var file [2]int
+	for i := range columns {
+		if c := &columns[i]; c.kind() != dataset.Text {
+			file[0], file[1] = file[0]+c.decimal[0], file[1]+c.decimal[1]
+		}
+	}
+	all := make([]notation, len(columns))
+	for i := range columns {
+		c, n := &columns[i], notation{point: '.'}
+		switch {
+		case c.decimal != [2]int{}:
+			n.grouping = c.grouped
+			if c.decimal[1] > c.decimal[0] {
+				n.point = ','
+			}
+		case file != [2]int{}:
+			mark := 0
+			if file[1] > file[0] {
+				mark = 1
+			}
+			// With both 1.234 and 1,234 in a column, or both marks in the file, nothing is sure.
+			n = notation{point: decimalMarks[mark], grouping: c.open[mark] == 0 && file[1-mark] == 0}
+		case c.open[1] > c.open[0] && (delimiter == ';' || delimiter == '\n'):
+			n.point = ','
+		}
+		all[i] = n
+	}
+	return all
+}
