@@ -11,11 +11,11 @@ import (
 	"github.com/newel-ml/newel/internal/search"
 )
 
-// MaxParams is the most real parameters in a network. Memory grows as its
+// maxParams is the most real parameters in a network. Memory grows as its
 // square, and the time for the Hessian's eigenvectors as its cube.
-const MaxParams = 1000
+const maxParams = 1000
 
-// A Task is a problem that has been checked, with its unit chosen.
+// A Task is a problem whose Unit is holomorphic and whose MaxUnits is set, with the limits on a descent.
 type Task struct {
 	search.Problem
 	Limits optimize.Limits
@@ -30,41 +30,23 @@ func NewTask(p search.Problem, parsers map[string]search.Parser) (*Task, error) 
 	if err := p.Settings.Apply(parsers); err != nil {
 		return nil, err
 	}
-	if t.Unit == "" {
-		t.Unit = network.Tanh
-		if p.Rows.Field == network.Complex {
-			t.Unit = network.Sigmoid
-		}
-	}
-	return t, t.check()
-}
-
-func (t *Task) check() error {
 	needed := min(1, t.MaxUnits)
-	if t.Exactly || t.MaxUnits < 0 {
-		needed = max(1, t.MaxUnits)
+	if t.Exactly {
+		needed = t.MaxUnits
 	}
-	switch unit := t.Unit.Unit(); {
-	case unit == nil || !unit.Holomorphic():
-		return search.Refuse("this method has no %s units: use sigmoid, tanh or exp, or the method race", t.Unit)
-	case t.Ridge != nil && *t.Ridge != 0:
-		return search.Refuse("this method has no ridge: leave it out, or use the method race")
-	case t.Ensemble > 1:
-		return search.Refuse("this method makes no ensemble: leave it out, or use the method race")
-	case needed > MaxParams || t.Layout(needed).Len() > MaxParams:
-		return search.Refuse("this method fits at most %d real parameters, and each unit takes %d on this data: use fewer units or inputs, or the method instant",
-			MaxParams, t.Layout(1).Len()-t.Layout(0).Len())
+	if needed > maxParams || t.Layout(needed).Len() > maxParams {
+		return nil, search.Refuse("this method fits at most %d real parameters, and on this data each unit takes %d; use fewer units or inputs, or the default method",
+			maxParams, t.Layout(1).Len()-t.Layout(0).Len())
 	}
-	return nil
+	return t, nil
 }
 
 // Layout returns the layout of the network with the given number of units.
 func (t *Task) Layout(units int) network.Layout { return t.Rows.Layout(t.Unit, units) }
 
-// Allows reports whether a network of the given size is within every limit.
+// Allows reports whether a network of the given size is within the limits.
 func (t *Task) Allows(units int) bool {
-	params := t.Layout(units).Len()
-	return (t.MaxUnits < 0 || units <= t.MaxUnits) && (t.MaxParams == 0 || params <= t.MaxParams) && params <= MaxParams
+	return units <= t.MaxUnits && t.Layout(units).Len() <= maxParams
 }
 
 // Objective returns a new objective for one thread's use.

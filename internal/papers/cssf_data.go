@@ -35,7 +35,7 @@ func teacher() Sample {
 		}
 		return columns
 	}
-	return Sample{"teacher", "C-SSF's data 1: a network of 4 complex sigmoids on 5 inputs", 1, draw}
+	return Sample{"teacher", "C-SSF's data 1: a network of 4 complex sigmoids on 5 inputs", draw}
 }
 
 // teacherOutput is the network of equation 14.
@@ -74,7 +74,7 @@ func spirals() Sample {
 		}
 		return []dataset.Column{xs, ys}
 	}
-	return Sample{"spirals", "C-SSF's data 2: a sum of 12 logarithmic spirals", 1, draw}
+	return Sample{"spirals", "C-SSF's data 2: a sum of 12 logarithmic spirals", draw}
 }
 
 // spiralsOutput is equation 15.

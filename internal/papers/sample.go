@@ -13,9 +13,7 @@ import (
 type Sample struct {
 	Name  string
 	About string
-	// Targets is how many of the last columns are targets.
-	Targets int
-	draw    func(random *rand.Rand, test bool) []dataset.Column
+	draw  func(random *rand.Rand, test bool) []dataset.Column
 }
 
 // Samples lists every paper's data sets.
@@ -25,17 +23,17 @@ func Samples() []Sample {
 
 // FindSample returns the sample of the given name.
 func FindSample(name string) (Sample, error) {
-	var known strings.Builder
+	var names []string
 	for _, s := range Samples() {
 		if s.Name == name {
 			return s, nil
 		}
-		fmt.Fprintf(&known, "\n  %-10s %s", s.Name, s.About)
+		names = append(names, s.Name)
 	}
-	return Sample{}, fmt.Errorf("there is no sample %q; choose one of:%s", name, &known)
+	return Sample{}, fmt.Errorf("unknown sample %q: choose from %s", name, strings.Join(names, ", "))
 }
 
-// Train returns one draw of the training set.
+// Train returns one draw of the training set, with the targets last.
 func (s Sample) Train(seed uint64) []dataset.Column {
 	return s.draw(rand.New(rand.NewPCG(seed, 0)), false)
 }

@@ -25,9 +25,8 @@ type restarter struct {
 	task     *layer.Task
 	method   method
 	restarts int
-	// Each part of a first weight is drawn evenly from (-spread, spread).
-	spread float64
-	stairs []search.Stair
+	spread   float64
+	stairs   []search.Stair
 }
 
 func newSearch(p search.Problem, m method) (search.Search, error) {
@@ -78,12 +77,18 @@ func (r *restarter) Step(ctx context.Context) (more bool, err error) {
 }
 
 func (r *restarter) descend(ctx context.Context, units, restart int) layer.Outcome {
-	random := r.task.Random(units, restart)
-	theta := make([]float64, r.task.Layout(units).Len())
-	for i := range theta {
-		theta[i] = r.spread * (2*random.Float64() - 1)
-	}
+	theta := Start(&r.task.Problem, units, restart, r.spread)
 	d := r.method(len(theta), r.task.Limits)
 	d.Start(r.task.Objective(ctx, units), theta)
 	return layer.Snapshot(d, d.Finish(ctx))
+}
+
+// Start returns the first weights of one restart, each part drawn evenly from (-spread, spread).
+func Start(p *search.Problem, units, restart int, spread float64) []float64 {
+	random := p.Random(units, restart)
+	theta := make([]float64, p.Rows.Layout(p.Unit, units).Len())
+	for i := range theta {
+		theta[i] = spread * (2*random.Float64() - 1)
+	}
+	return theta
 }

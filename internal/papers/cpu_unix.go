@@ -1,0 +1,15 @@
+//go:build unix
+
+package papers
+
+import (
+	"syscall"
+	"time"
+)
+
+// cpuTime returns the processor time that the program has used, on all threads.
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only on bad arguments.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
