@@ -4,5 +4,5 @@ package papers
 
 import "time"
 
-// cpuTime falls back on the clock, which agrees with it for one thread on an idle machine.
-func cpuTime() time.Duration { return time.Duration(time.Now().UnixNano()) }
+// CPUTime falls back on the clock, which agrees with it for one thread on an idle machine.
+func CPUTime() time.Duration { return time.Duration(time.Now().UnixNano()) }

@@ -91,9 +91,9 @@ func (e cssfExperiment) run(ctx context.Context, fit newel.Options, o *Options, 
 	if err != nil {
 		return run, err
 	}
-	last := cpuTime()
+	last := CPUTime()
 	fit.Monitor.Stair = func(p newel.Progress) error {
-		top, now := p.Stairs[len(p.Stairs)-1], cpuTime()
+		top, now := p.Stairs[len(p.Stairs)-1], CPUTime()
 		seconds := (now - last).Seconds()
 		run.Stairs = append(run.Stairs, cssfStair{Units: top.Units, Searches: top.Searches, Pruned: top.Pruned, Seconds: seconds, Train: top.TrainMSE})
 		o.Logf("%s, %s, J = %d: training MSE %.3g in %.1f CPU s\n", e.sample.Name, name, top.Units, top.TrainMSE, seconds)
