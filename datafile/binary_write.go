@@ -23,7 +23,7 @@ type npyEncoder struct {
 	buffer    []byte
 }
 
-func newNPYEncoder(w io.Writer, fields []dataset.Field) (*npyEncoder, error) {
+func newNPYEncoder(w io.Writer, fields []dataset.Field) *npyEncoder {
 	e := &npyEncoder{w: w, width: len(fields)}
 	for _, f := range fields {
 		e.isComplex = e.isComplex || f.Kind == dataset.Complex
@@ -33,7 +33,7 @@ func newNPYEncoder(w io.Writer, fields []dataset.Field) (*npyEncoder, error) {
 			e.seeker, e.start, e.buffer = seeker, start, e.header()
 		}
 	}
-	return e, nil
+	return e
 }
 
 // header has the same length for any number of rows, so that it can be written again at the end.

@@ -6,10 +6,9 @@ import (
 	"math/big"
 	"math/bits"
 	"strconv"
-	"sync"
 )
 
-// Nearly all the time of reading text goes to scanFloat. Unlike strconv.ParseFloat it
+// Nearly all the time of reading text goes to quickFloat. Unlike strconv.ParseFloat it
 // finds the number's end itself, reads eight digits at a step, and takes a decimal comma.
 
 // maxPower is the largest power of ten, either way, that has a fast path.
@@ -17,7 +16,7 @@ const maxPower = 64
 
 var exactPowers = [...]float64{1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
 
-var wholePowers = [...]uint64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+var wholePowers = [...]uint64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7}
 
 // A power is a power of ten, rounded down to mantissa * 2^exponent with the mantissa's top bit set.
 type power struct {
@@ -25,8 +24,7 @@ type power struct {
 	exponent int
 }
 
-var powersOfTen = sync.OnceValue(func() (powers *[2*maxPower + 1]power) {
-	powers = new([2*maxPower + 1]power)
+var powersOfTen = func() (powers [2*maxPower + 1]power) {
 	const shift = 320 // enough to keep 64 bits of 10^-maxPower
 	x, ten := new(big.Int).Lsh(big.NewInt(1), shift), big.NewInt(10)
 	set := func(i int, x *big.Int) {
@@ -41,91 +39,125 @@ var powersOfTen = sync.OnceValue(func() (powers *[2*maxPower + 1]power) {
 		down.Quo(down, ten)
 	}
 	return powers
-})
+}()
+
+// A window is the text that a number starts, which is long enough to need no bounds checks.
+type window [64 + 8]byte
 
 // scanFloat reads the decimal number at b[start:], correctly rounded, and
 // returns where it ends. That is start if there is no number.
 func scanFloat(b []byte, start int, point byte) (x float64, end int) {
-	if start >= len(b) {
-		return 0, start
+	var w window
+	copy(w[:], b[start:])
+	if x, n := w.quickFloat(point); n > 0 {
+		return x, start + n
 	}
-	// Signs are random in most data, so these must not become branches.
-	var sign, signed uint64
-	if b[start] == '-' {
-		sign = 1
-	}
-	if b[start] == '+' {
-		signed = 1
-	}
-	first := start + int(sign|signed)
+	return scanAnyFloat(b, start, point)
+}
 
+// quickFloat returns the number that the window starts with, and its length. The
+// length is 0 for the rare number with over 19 digits or a large exponent, or that is near a tie.
+func (w *window) quickFloat(point byte) (x float64, length int) {
+	// Signs are random in most data, so these must not become branches.
+	var first uint
+	if w[0] == '-' {
+		first = 1
+	}
+	negative := uint64(first)
+	if w[0] == '+' {
+		first = 1
+	}
 	var mantissa uint64
 	i := first
-	for ; i < len(b) && b[i]-'0' < 10; i++ {
-		mantissa = 10*mantissa + uint64(b[i]-'0')
+	for ; w[i&63]-'0' < 10 && i < 24; i++ {
+		mantissa = 10*mantissa + uint64(w[i&63]-'0')
 	}
 	digits, exponent := i-first, 0
-	if i < len(b) && b[i] == point {
+	if w[i&63] == point {
 		i++
 		fraction := i
-		for n := 8; n == 8; i += n {
-			var value uint64
-			value, n = leadingDigits(loadWord(b, i))
-			mantissa = mantissa*wholePowers[n] + value
+		word := binary.LittleEndian.Uint64(w[i&63:])
+		for ; nonDigits(word) == 0 && i < 24; word = binary.LittleEndian.Uint64(w[i&63:]) {
+			mantissa, i = mantissa*1e8+digitsValue(word), i+8
 		}
-		digits, exponent = digits+i-fraction, fraction-i
+		n := uint(bits.TrailingZeros64(nonDigits(word)|1<<63)) >> 3
+		mantissa, i = mantissa*wholePowers[n&7]+digitsValue(word<<8<<((56-8*n)&63)), i+n
+		digits, exponent = digits+i-fraction, int(fraction-i)
+	}
+	if digits-1 >= 19 && !w.fits(i) {
+		return 0, 0
+	}
+	if w[i&63]|0x21 == 'e' { // e, E, d or D
+		shift, end := scanExponent(w[:], int(i))
+		if exponent, i = exponent+shift, uint(end); i >= 64 {
+			return 0, 0
+		}
+	}
+	if digits <= 15 && uint(-exponent) < uint(len(exactPowers)) {
+		x = float64(int64(mantissa)) / exactPowers[-exponent] // both are exact, so this rounds once
+	} else if mantissa != 0 {
+		if x = roundProduct(mantissa, exponent); x == 0 {
+			return 0, 0
+		}
+	}
+	return math.Float64frombits(math.Float64bits(x) | negative<<63), int(i)
+}
+
+// fits reports whether a number that was read up to end is whole, and has no more than 19 digits after its leading zeros.
+func (w *window) fits(end uint) bool {
+	first := uint(0)
+	for first < end && w[first&63] <= '0' {
+		first++
+	}
+	return end > 19 && end-first <= 19 && w[end&63]-'0' >= 10
+}
+
+const eachByte = 0x0101010101010101
+
+// nonDigits sets the top bit of the first byte of a word that is no digit, and of none before it.
+func nonDigits(word uint64) uint64 {
+	return (word + 0x46*eachByte | (word - '0'*eachByte)) & (0x80 * eachByte)
+}
+
+// digitsValue returns the number that a word of eight digits spells. A zero byte counts as 0.
+func digitsValue(word uint64) uint64 {
+	word = word & (0x0f * eachByte) * (10<<8 + 1) >> 8
+	word = word & 0x00ff00ff00ff00ff * (100<<16 + 1) >> 16
+	return word & 0x0000ffff0000ffff * (10000<<32 + 1) >> 32
+}
+
+// scanAnyFloat is scanFloat by way of strconv.
+func scanAnyFloat(b []byte, start int, point byte) (x float64, end int) {
+	digits := 0
+	skipDigits := func() {
+		for ; end < len(b) && b[end]-'0' < 10; end++ {
+			digits++
+		}
+	}
+	if end = start; end < len(b) && (b[end] == '-' || b[end] == '+') {
+		end++
+	}
+	if skipDigits(); end < len(b) && b[end] == point {
+		end++
+		skipDigits()
 	}
 	if digits == 0 {
 		return 0, start
 	}
-	fits := digits <= 19 || significantDigits(b[first:i]) <= 19
-	if i < len(b) && b[i]|0x21 == 'e' { // e, E, d or D
-		var shift int
-		shift, i = scanExponent(b, i)
-		exponent += shift
+	if end < len(b) && b[end]|0x21 == 'e' {
+		_, end = scanExponent(b, end)
 	}
-
-	switch {
-	case fits && mantissa < 1<<53 && exponent <= 0 && exponent >= -22:
-		x = float64(int64(mantissa)) / exactPowers[-exponent] // both are exact, so this rounds once
-	case fits && mantissa != 0 && exponent >= -maxPower && exponent <= maxPower:
-		if x = roundProduct(mantissa, exponent); x != 0 {
-			break
+	plain := append(make([]byte, 0, 32), b[start:end]...)
+	for i, c := range plain {
+		if c == point {
+			plain[i] = '.'
+		} else if c|0x20 == 'd' {
+			plain[i] = 'e'
 		}
-		fallthrough
-	default:
-		x = parseSlowly(b[first:i], point)
 	}
-	return math.Float64frombits(math.Float64bits(x) | sign<<63), i
-}
-
-// loadWord returns the eight bytes at b[i:], with zeros for any past the end.
-func loadWord(b []byte, i int) uint64 {
-	if i+8 <= len(b) {
-		return binary.LittleEndian.Uint64(b[i:])
-	}
-	var padded [8]byte
-	copy(padded[:], b[i:])
-	return binary.LittleEndian.Uint64(padded[:])
-}
-
-// leadingDigits returns the value and count of the digits that a word starts with.
-func leadingDigits(word uint64) (value uint64, n int) {
-	const ones = 0x0101010101010101
-	word ^= '0' * ones
-	n = bits.TrailingZeros64((word+0x76*ones|word)&(0x80*ones)) >> 3
-	word <<= uint(64 - 8*n)
-	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-	return word * (10000<<32 + 1) >> 32, n
-}
-
-// significantDigits counts the digits after any leading zeros. It may count the point as one.
-func significantDigits(number []byte) int {
-	for len(number) > 0 && number[0] <= '0' {
-		number = number[1:]
-	}
-	return len(number)
+	// The syntax is known to be right, and a number too large for a float64 becomes Inf.
+	x, _ = strconv.ParseFloat(string(plain), 64)
+	return x, end
 }
 
 // scanExponent reads e5, E-05 or Fortran's D+05 at b[start:], if one is there.
@@ -148,9 +180,12 @@ func scanExponent(b []byte, start int) (exponent, end int) {
 }
 
 // roundProduct returns mantissa * 10^exponent by the method of Eisel and Lemire,
-// or 0 in the rare case that 64 bits of the power can't decide the rounding.
+// or 0 if the exponent is large or 64 bits of the power can't decide the rounding.
 func roundProduct(mantissa uint64, exponent int) float64 {
-	p, zeros := powersOfTen()[maxPower+exponent], bits.LeadingZeros64(mantissa)
+	if exponent < -maxPower || exponent > maxPower {
+		return 0
+	}
+	p, zeros := powersOfTen[maxPower+exponent], bits.LeadingZeros64(mantissa)
 	// The true product's top word is high or high+1.
 	high, _ := bits.Mul64(mantissa<<zeros, p.mantissa)
 	spare := 10 + high>>63
@@ -162,18 +197,4 @@ func roundProduct(mantissa uint64, exponent int) float64 {
 	// The rounded mantissa's top bit, or the carry out of it, adds to the exponent field.
 	biased := p.exponent - zeros + 64 + int(spare) + 52 + 1023 - 1
 	return math.Float64frombits(uint64(biased)<<52 + rounded)
-}
-
-func parseSlowly(number []byte, point byte) float64 {
-	plain := append(make([]byte, 0, 32), number...)
-	for i, c := range plain {
-		if c == point {
-			plain[i] = '.'
-		} else if c|0x20 == 'd' {
-			plain[i] = 'e'
-		}
-	}
-	// The syntax is known to be right, and a number too large for a float64 becomes Inf.
-	x, _ := strconv.ParseFloat(string(plain), 64)
-	return x
 }

@@ -44,6 +44,19 @@ func FuzzText(f *testing.F) {
 	fuzzFormat(f, "a.csv", "pandas_european.csv.gz")
 }
 
+func FuzzFastPathAgrees(f *testing.F) {
+	for _, c := range textCases {
+		f.Add(c.text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		slow, err := loadBytes("a.csv", []byte(text+"\n"))
+		fast, fastErr := loadBytes("a.csv", []byte(text+padding))
+		if err == nil && fastErr == nil && show(slow.Columns()) != show(fast.Columns()) {
+			t.Fatalf("read both %s and %s", show(slow.Columns()), show(fast.Columns()))
+		}
+	})
+}
+
 func FuzzNumPy(f *testing.F) {
 	fuzzFormat(f, "a.npy", "c_order.npy", "fortran_order.npy", "complex.npy", "types.npy", "records.npy", "arrays.npz", "transposed.npz")
 }

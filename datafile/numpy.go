@@ -135,7 +135,7 @@ func npyPlanes(dtype string, at int64) (planes []plane, size int64, err error) {
 		return []plane{{element: e, at: at}, {element: e, at: at + e.size}}, 2 * e.size, nil
 	case e.class == 'M', e.class == 'm':
 		return nil, 0, unsupported("dates or times")
-	case e.size < 1 || e.size > MaxLineBytes || !strings.Contains("SUV", kind[:1]):
+	case e.size < 1 || e.size > MaxLineBytes || !e.isText() && e.class != 'V':
 		return nil, 0, unsupported(fmt.Sprintf("values of type %.20q", dtype))
 	case e.class == 'V':
 		return nil, e.size, nil

@@ -55,12 +55,12 @@ func findHeading(d dialect, records []record) heading {
 	if at+1 < first && t.isUnits(records[at+1]) {
 		h.data, h.units = records[at+1].end, records[at+1].start.lines+1
 	}
-	// R leaves out the header's cell above its row names.
-	if len(h.names) == t.width-1 && t.hasRowNames(first) {
+	switch {
+	case len(h.names) == t.width-1 && t.hasRowNames(first): // R leaves out the cell above them
 		h.names = slices.Insert(h.names, 0, nil)
-	} else if len(h.names) >= t.width {
+	case len(h.names) >= t.width:
 		h.width = max(filledWidth(h.names), t.width)
-	} else {
+	default:
 		h.width = len(h.names) // so that a row with more is an error, as when decimal commas part its numbers
 	}
 	return h

@@ -24,7 +24,8 @@ func (t *textTable) plan(want []dataset.Field, at []int) []step {
 		column := t.columns[at[i]]
 		s := &plan[column.cell]
 		s.notation, s.outputs, s.real = column.notation, append(s.outputs, i), -1
-		if len(s.outputs) == 1 && field.Kind == dataset.Real {
+		// With a comma for both, numbers are in quotes and 1,2 is two of them.
+		if len(s.outputs) == 1 && field.Kind == dataset.Real && s.point != t.delimiter {
 			s.real = i
 		}
 	}
@@ -42,10 +43,11 @@ type chunk struct {
 	// problem follows the place in an error. The rows before it are good.
 	problem     string
 	problemLine int
+	parsed      chan struct{}
 }
 
 func (k *chunk) reset() {
-	k.pos, k.lines, k.rows, k.problemLine, k.rowLine = 0, 0, 0, 0, k.rowLine[:0]
+	k.pos, k.lines, k.rows, k.problemLine, k.fault, k.rowLine = 0, 0, 0, 0, "", k.rowLine[:0]
 	clearRows(k.columns)
 }
 
@@ -60,32 +62,18 @@ func (k *chunk) parse() {
 }
 
 func (k *chunk) parseRecord() (problem string) {
-	data, start, last := k.data, k.pos, false
-	for i := range k.plan {
+	start, last := k.pos, false
+	for i := 0; i < len(k.plan); i++ {
+		if !last {
+			i, last = k.parseReals(i)
+		}
+		if i == len(k.plan) {
+			break
+		}
 		if last {
 			return k.wrongWidth(start)
 		}
 		s := &k.plan[i]
-		if s.real >= 0 {
-			from := k.pos
-			if from < len(data) && data[from] == ' ' {
-				from = k.skipBlanks(from)
-			}
-			// A decimal comma can't end a number that a comma delimits.
-			if x, end := scanFloat(data, from, s.point); end > from && end < len(data) && s.point != k.delimiter {
-				ok := data[end] == k.delimiter && k.delimiter > ' '
-				if ok {
-					k.pos = end + 1
-				} else if k.delimiter != ' ' || k.complexEnd(from, end) == end {
-					last, ok = k.endCell(end)
-				}
-				if ok {
-					c := &k.columns[s.real]
-					c.Re = append(c.Re, x)
-					continue
-				}
-			}
-		}
 		var cell []byte
 		if cell, last = k.cell(); k.fault != "" {
 			return fmt.Sprintf(`: %s; put the whole cell in quotes, and write a quote inside it as ""`, k.fault)
@@ -104,6 +92,39 @@ func (k *chunk) parseRecord() (problem string) {
 		}
 	}
 	return ""
+}
+
+// parseReals is the fast path, for a run of plain real numbers from the given step on.
+// It returns the step that it stopped at, and whether the record has ended.
+func (k *chunk) parseReals(i int) (next int, last bool) {
+	data, pos, delimiter := k.data, k.pos, k.delimiter
+	for ; i < len(k.plan) && k.plan[i].real >= 0 && !last; i++ {
+		from := pos
+		if from < len(data) && data[from] == ' ' {
+			from = k.skipBlanks(from)
+		}
+		if len(data)-from <= len(window{}) {
+			break
+		}
+		s := &k.plan[i]
+		x, length := (*window)(data[from:]).quickFloat(s.point)
+		if length == 0 {
+			break
+		}
+		if end := from + length; data[end] == delimiter && delimiter != ' ' && delimiter != '\n' {
+			pos = end + 1
+		} else if delimiter == ' ' && k.complexEnd(from, end) != end {
+			break
+		} else if ended, ok := k.endCell(end); ok {
+			pos, last = k.pos, ended
+		} else {
+			break
+		}
+		c := &k.columns[s.real]
+		c.Re = append(c.Re, x)
+	}
+	k.pos = pos
+	return i, last
 }
 
 func (k *chunk) wrongWidth(start int) (problem string) {

@@ -25,6 +25,9 @@ const (
 	headerless = "col1=1.5 3 5; col2=-2 4.25 6"
 )
 
+// padding moves a short text's numbers away from its end, and so onto the fast path.
+var padding = strings.Repeat("\n", len(window{})+1)
+
 var textCases = []struct{ name, text, want string }{
 	{"comma", "x,y\n1.5,-2\n3,4.25\n5,6\n", plain},
 	{"no last line end", "x,y\n1.5,-2\n3,4.25\n5,6", plain},
@@ -94,11 +97,13 @@ var textCases = []struct{ name, text, want string }{
 
 func TestTextAsItIsSaved(t *testing.T) {
 	for _, c := range textCases {
-		table, err := loadBytes("a.csv", []byte(c.text))
-		if err != nil {
-			t.Errorf("%s: %v", c.name, err)
-		} else if got := show(table.Columns()); got != c.want {
-			t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
+		for _, text := range []string{c.text, c.text + padding} {
+			table, err := loadBytes("a.csv", []byte(text))
+			if err != nil {
+				t.Errorf("%s: %v", c.name, err)
+			} else if got := show(table.Columns()); got != c.want {
+				t.Errorf("%s:\n got %s\nwant %s", c.name, got, c.want)
+			}
 		}
 	}
 }

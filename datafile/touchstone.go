@@ -85,7 +85,7 @@ func (t *touchstone) readOptions(text []byte) error {
 			t.hertz = power
 		case word == "RI", word == "MA", word == "DB":
 			t.form = word
-		case len(word) == 1 && strings.Contains("SYZGH", word):
+		case len(word) == 1 && strings.ContainsAny(word, "SYZGH"):
 			t.parameter = word
 		case word != "R" && !holdsNumber([]byte(word)):
 			return fmt.Errorf("%s is not a Touchstone option, such as GHz, S or RI", quote([]byte(word)))

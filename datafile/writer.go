@@ -40,7 +40,7 @@ func NewWriter(w io.Writer, path string, fields []dataset.Field) (*Writer, error
 	case format == formatText:
 		e = newTextEncoder(w, fields, ',', compressed)
 	case format == formatNPY && !compressed:
-		e, err = newNPYEncoder(w, fields)
+		e = newNPYEncoder(w, fields)
 	case format == formatCF32 && !compressed:
 		e, err = newCF32Encoder(w, fields)
 	default:

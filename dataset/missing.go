@@ -54,12 +54,12 @@ func (g *gaps) find(cursors []*cursor, drop bool) ([]int, error) {
 }
 
 func allFinite(values []float64) bool {
+	// Only an exponent of all ones carries into the top bit.
+	var carries uint64
 	for _, x := range values {
-		if !(math.Abs(x) <= math.MaxFloat64) {
-			return false
-		}
+		carries |= math.Float64bits(x)&(0x7ff<<52) + 1<<52
 	}
-	return true
+	return carries>>63 == 0
 }
 
 // A pile collects the rows that remain of several blocks into one batch.

@@ -1,0 +1,61 @@
+// Readers times one pass over a data file, as a fit makes it, and prints the
+// result as JSON. compare.py runs it beside the peers.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"log"
+	"os"
+	"time"
+
+	"github.com/newel-ml/newel/datafile"
+	"github.com/newel-ml/newel/dataset"
+)
+
+type result struct {
+	Seconds float64 `json:"seconds"`
+	Rows    int     `json:"rows"`
+	// Sum is that of the last column, to show that every reader read the same.
+	Sum float64 `json:"sum"`
+}
+
+func main() {
+	threads := flag.Int("threads", 0, "threads to parse with, or 0 for all")
+	flag.Parse()
+	if flag.NArg() != 1 {
+		log.Fatal("usage: readers [-threads N] FILE")
+	}
+	r, err := read(flag.Arg(0), *threads)
+	if err == nil {
+		err = json.NewEncoder(os.Stdout).Encode(r)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func read(path string, threads int) (r result, err error) {
+	start := time.Now()
+	file, err := datafile.Open(path, datafile.Options{Threads: threads})
+	if err != nil {
+		return r, err
+	}
+	defer file.Close()
+	examples, err := dataset.Assign(file, nil, dataset.Roles{})
+	if err != nil {
+		return r, err
+	}
+	for batch, err := range examples.Scan(context.Background()) {
+		if err != nil {
+			return r, err
+		}
+		r.Rows += batch.Rows
+		for _, x := range batch.Targets[0].Re {
+			r.Sum += x
+		}
+	}
+	r.Seconds = time.Since(start).Seconds()
+	return r, nil
+}
