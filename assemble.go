@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/instant"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/spec"
@@ -27,8 +28,14 @@ func (j *job) result(stopped bool) (*Result, error) {
 		return nil, fmt.Errorf("the fit failed: %w", err)
 	}
 	model := newModel(description, verdict.Units)
-	model.stair.Importance = model.importance(j.inputs, j.problem.Pool)
-	return &Result{Model: model, Stairs: j.summarise(stairs), Notes: verdict.Notes}, nil
+	if j.inputs.Cols > 0 {
+		model.stair.Importance = model.importance(j.inputs, j.problem.Pool)
+	}
+	result := &Result{Model: model, Stairs: j.summarise(stairs), Notes: verdict.Notes}
+	if keeper, ok := j.search.(instant.Keeper); ok && j.options.KeepState && keeper.Kept() != nil {
+		result.State = &State{frame: j.frame, kept: *keeper.Kept()}
+	}
+	return result, nil
 }
 
 func (j *job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Model {
@@ -41,10 +48,17 @@ func (j *job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Mode
 		feature.Scale *= warp.Width
 		feature.Warp = &spec.Warp{Center: warp.Center, Scale: warp.Scale}
 	}
+	m.Outputs = slices.Clone(m.Outputs)
+	for k, link := range verdict.Links {
+		output := &m.Outputs[k]
+		output.Center[0] += link.Center[0] * output.Scale
+		output.Center[1] += link.Center[1] * output.Scale
+		output.Scale, output.Tanh = output.Scale*link.Scale, true
+	}
 	// Stairs that share a basis, as the rungs of a wide model do, store it once.
 	places := map[string]int{}
 	for _, stair := range stairs {
-		described := j.describeErrors(stair, verdict.Warps)
+		described := j.describeErrors(stair, verdict)
 		for _, block := range stair.Blocks {
 			key := basisKey(block.Basis)
 			if _, ok := places[key]; !ok {
@@ -70,8 +84,8 @@ func basisKey(b network.Basis) string {
 }
 
 // describeErrors returns a stair without its blocks, with errors in the targets' units.
-func (j *job) describeErrors(stair search.Stair, warps []search.Warp) spec.Stair {
-	described := spec.Stair{Units: stair.Units, Params: j.params(stair, warps), TrainMSE: j.coder.TargetErrors(stair.Errors)}
+func (j *job) describeErrors(stair search.Stair, verdict search.Verdict) spec.Stair {
+	described := spec.Stair{Units: stair.Units, Params: j.params(stair, verdict), TrainMSE: j.coder.TargetErrors(stair.Errors)}
 	if held := j.heldOut(stair); held != nil {
 		described.HeldOut = &spec.HeldOut{Rows: held.Rows, MSE: j.coder.TargetErrors(held.Errors), Accuracy: held.Accuracy, Coverage: held.Coverage}
 		for k, radii := range held.Radii {
@@ -85,15 +99,16 @@ func (j *job) describeErrors(stair search.Stair, warps []search.Warp) spec.Stair
 	return described
 }
 
-func (j *job) params(stair search.Stair, warps []search.Warp) int {
-	return search.CountParams(j.problem.Rows.Field, stair.Blocks, warps)
+func (j *job) params(stair search.Stair, verdict search.Verdict) int {
+	f := j.problem.Rows.Field
+	return search.CountParams(f, stair.Blocks, verdict.Warps) + search.CountLinkParams(f, verdict.Links)
 }
 
 func (j *job) summarise(stairs []search.Stair) []Stair {
-	warps := j.verdict().Warps
+	verdict := j.verdict()
 	summaries := make([]Stair, len(stairs))
 	for i, stair := range stairs {
-		summaries[i] = summary(j.describeErrors(stair, warps))
+		summaries[i] = summary(j.describeErrors(stair, verdict))
 		summaries[i].Searches, summaries[i].Pruned, summaries[i].Time = stair.Searches, stair.Pruned, j.times[stair.Units]
 	}
 	return summaries

@@ -16,6 +16,8 @@ type Result struct {
 	Stairs []Stair
 	// Notes says what the user should know about the fit, beyond the [Plan]'s notes.
 	Notes []string
+	// State is set if [Options.KeepState] was, unless the fit was stopped before it had summed all the rows.
+	State *State
 }
 
 // Fit grows a staircase of networks on the data and chooses a stair.
@@ -31,13 +33,18 @@ func Fit(ctx context.Context, data Data, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	return j.run(ctx, began)
+}
+
+// run climbs for as long as the options allow, and makes a model.
+func (j *job) run(ctx context.Context, began time.Time) (*Result, error) {
 	limited := ctx
-	if options.Time > 0 {
+	if limit := j.options.Time; limit > 0 {
 		var cancel context.CancelFunc
-		limited, cancel = context.WithDeadline(ctx, began.Add(options.Time))
+		limited, cancel = context.WithDeadline(ctx, began.Add(limit))
 		defer cancel()
 	}
-	err = j.climb(limited)
+	err := j.climb(limited)
 	stopped := err != nil && errors.Is(err, limited.Err())
 	if err != nil && !stopped {
 		return nil, err

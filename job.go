@@ -2,6 +2,7 @@ package newel
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"slices"
 	"sync"
@@ -35,46 +36,62 @@ type job struct {
 	validated map[int]*search.HeldOut
 }
 
+func newJob(options Options, method method) *job {
+	return &job{options: options, method: method, problem: options.problem(), times: map[int]time.Duration{}, validated: map[int]*search.HeldOut{}}
+}
+
 // prepare reads the data once, and sets up a search on it.
 func prepare(ctx context.Context, data Data, options Options) (*job, error) {
+	if options.Basis != nil {
+		return prepareOnBasis(ctx, data, options)
+	}
 	method, err := findMethod(options.Method)
 	if err != nil {
 		return nil, err
 	}
-	j := &job{options: options, method: method, times: map[int]time.Duration{}, validated: map[int]*search.HeldOut{}}
-	j.problem = options.problem()
+	j := newJob(options, method)
 	notes, err := j.read(ctx, data)
 	if err != nil {
 		return nil, err
 	}
+	if j.method.name == Auto {
+		var why string
+		j.method, why = pickMethod(&j.problem)
+		notes = append(notes, fmt.Sprintf("the method is %s, because %s", j.method.name, why))
+	}
+	return j, j.start(notes)
+}
+
+// start sets up the search, once the job has its frame and its problem.
+func (j *job) start(notes []string) (err error) {
 	if j.method.plain {
 		if err := settlePlain(j.method.name, &j.problem); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	j.frame.Method = string(j.method.name)
 	if j.search, err = j.method.start(j.problem); err != nil {
-		return nil, err
+		return err
 	}
 	if err := j.checkAffordable(j.search.Stairs()[0]); err != nil {
-		return nil, err
+		return err
 	}
-	if options.Resume != nil {
-		if err := j.resume(options.Resume); err != nil {
-			return nil, err
+	if j.options.Resume != nil {
+		if err := j.resume(j.options.Resume); err != nil {
+			return err
 		}
 	}
-	if start := options.Monitor.Start; start != nil {
+	if start := j.options.Monitor.Start; start != nil {
 		start(Plan{Rows: j.frame.Rows, Schema: j.frame.Schema, Method: j.method.name, Notes: notes})
 	}
-	return j, nil
+	return nil
 }
 
 // problem returns a problem with no data yet.
 func (o *Options) problem() search.Problem {
 	p := search.Problem{
 		Unit: network.Kind(o.Unit), MaxUnits: o.limit(), Exactly: o.Units != nil, MaxParams: o.MaxParams,
-		Ensemble: o.Ensemble, Ridge: o.Ridge, Settings: o.Settings, Seed: o.Seed,
+		Ensemble: o.Ensemble, Ridge: o.Ridge, Settings: o.Settings, Seed: o.Seed, KeepState: o.KeepState,
 		Pool: parallel.NewPool(o.Threads), Progress: func(int, int) {},
 	}
 	var alone sync.Mutex
@@ -91,15 +108,20 @@ func (o *Options) problem() search.Problem {
 	return p
 }
 
-// read surveys the data, fixes its scaling and gives it to the problem.
-func (j *job) read(ctx context.Context, data Data) (notes []string, err error) {
-	o := &j.options
+// assign gives the data's columns the roles that the options name.
+func (o *Options) assign(data Data) (*dataset.Examples, error) {
 	if data.Source == nil {
 		return nil, errNoSource
 	}
-	examples, err := dataset.Assign(data.Source, data.Targets, dataset.Roles{
+	return dataset.Assign(data.Source, data.Targets, dataset.Roles{
 		Targets: o.Targets, Inputs: o.Inputs, Ignore: o.Ignore, Group: o.Group, Classify: o.Classify, DropMissing: data.DropMissing,
 	})
+}
+
+// read surveys the data, fixes its scaling and gives it to the problem.
+func (j *job) read(ctx context.Context, data Data) (notes []string, err error) {
+	o := &j.options
+	examples, err := o.assign(data)
 	if err != nil {
 		return nil, err
 	}
@@ -119,21 +141,25 @@ func (j *job) read(ctx context.Context, data Data) (notes []string, err error) {
 	if p.Rows.Len() == p.Total {
 		p.Scan = scanMemory(p.Rows)
 	}
+	return slices.Concat(examples.Notes(), notes), j.readValidation(ctx)
+}
+
+// readValidation gives the problem what it needs to score held-out rows: the classes, and any rows of the user's.
+func (j *job) readValidation(ctx context.Context) error {
+	p := &j.problem
 	if j.frame.Classes() != nil {
 		for _, output := range j.frame.Outputs {
 			p.Classes = append(p.Classes, output.Center[0])
 		}
 	}
-	if o.Validation.Source != nil {
-		validation, err := o.Validation.match(j.frame.Schema, true)
-		if err != nil {
-			return nil, err
-		}
-		if p.Validation, err = j.coder.Load(ctx, validation); err != nil {
-			return nil, err
-		}
+	if j.options.Validation.Source == nil {
+		return nil
 	}
-	return slices.Concat(examples.Notes(), notes), nil
+	validation, err := j.options.Validation.match(j.frame.Schema, true)
+	if err == nil {
+		p.Validation, err = j.coder.Load(ctx, validation)
+	}
+	return err
 }
 
 // scanMemory spares reading the data again when the sample is all of it.
@@ -150,7 +176,7 @@ func scanMemory(rows network.Rows) func(context.Context) iter.Seq2[network.Rows,
 }
 
 func (j *job) checkAffordable(stair search.Stair) error {
-	if limit, params := j.options.MaxParams, j.params(stair, nil); limit > 0 && params > limit {
+	if limit, params := j.options.MaxParams, j.params(stair, search.Verdict{Links: j.verdict().Links}); limit > 0 && params > limit {
 		return search.Refuse("a model of %d units has %d parameters, but at most %d are allowed", stair.Units, params, limit)
 	}
 	return nil

@@ -1,10 +1,14 @@
 package newel
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
+	"github.com/newel-ml/newel/internal/instant"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/race"
+	"github.com/newel-ml/newel/internal/reil"
 	"github.com/newel-ml/newel/internal/restart"
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/internal/ssf"
@@ -19,6 +23,10 @@ const (
 	Auto Method = "auto"
 	// Race gives a small network, and chooses its size and weight decay.
 	Race Method = "race"
+	// Instant gives a wide network at once, from data of any length.
+	Instant Method = "instant"
+	// REIL is rank expansion with instant learning. It memorises the rows.
+	REIL Method = "reil"
 	// SSF is singularity stairs following, C-SSF on complex data.
 	SSF Method = "ssf"
 	// BFGS and BP are that paper's baselines: quasi-Newton and gradient descent from random starts.
@@ -36,25 +44,43 @@ type method struct {
 	plain bool
 }
 
+var (
+	raceMethod    = method{name: Race, start: race.New, streams: true}
+	instantMethod = method{name: Instant, start: instant.New, streams: true}
+)
+
 var methods = []method{
-	{name: Race, start: race.New, streams: true},
+	{name: Auto, streams: true},
+	raceMethod,
+	instantMethod,
+	{name: REIL, start: reil.New, streams: true},
 	{name: SSF, start: ssf.New, plain: true},
 	{name: BFGS, start: restart.NewBFGS, plain: true},
 	{name: BP, start: restart.NewBP, plain: true},
 }
 
 func findMethod(name Method) (method, error) {
-	if name == "" || name == Auto {
-		name = Race
-	}
-	names := []string{string(Auto)}
+	var names []string
 	for _, m := range methods {
-		if m.name == name {
+		if m.name == cmp.Or(name, Auto) {
 			return m, nil
 		}
 		names = append(names, string(m.name))
 	}
 	return method{}, search.Refuse("unknown method %q: choose from %s", name, strings.Join(names, ", "))
+}
+
+// pickMethod returns what Auto means for a problem, and why.
+func pickMethod(p *search.Problem) (m method, why string) {
+	switch {
+	case p.KeepState:
+		return instantMethod, "only it keeps a state"
+	case p.MaxUnits == 0 && p.Ridge != nil:
+		return instantMethod, "a fit with no units and a given ridge is linear least squares"
+	case race.Suits(p):
+		return raceMethod, "it gives the smallest models, and this fit is not too large for it"
+	}
+	return instantMethod, fmt.Sprintf("race would be slow on a fit of this size (rows: %d, features: %d, outputs: %d)", p.Total, p.Rows.Features(), p.Rows.Outputs())
 }
 
 // plainUnits is the most units that a plain method grows unasked.

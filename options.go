@@ -3,6 +3,7 @@ package newel
 import (
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,6 +42,12 @@ type Options struct {
 	// Validation, if it has a Source, chooses the size and gives the error estimate.
 	Validation Data
 
+	// KeepState gives the result a [State]. It means method instant.
+	KeepState bool
+	// Basis, if set, gives the fit its columns, scaling, hidden layer, ridge and size, but none of
+	// its rows, so that the two states can be merged. It means method instant.
+	Basis *State
+
 	Seed uint64
 	// Threads is the most that work at once, or 0 for one per CPU. It never changes the model.
 	Threads int
@@ -71,6 +78,8 @@ func (o *Options) check() error {
 		return search.Refuse("the number of threads must be 1 to %d, not %d", maxThreads, o.Threads)
 	case o.Ridge != nil && (!(*o.Ridge >= 0) || math.IsInf(*o.Ridge, 0)):
 		return search.Refuse("the ridge must be a finite number, 0 or more, not %v", *o.Ridge)
+	case (o.KeepState || o.Basis != nil) && !slices.Contains([]Method{"", Auto, Instant}, o.Method):
+		return search.Refuse("only method instant keeps a state or takes a basis, not %s", o.Method)
 	case o.Unit != "" && network.Kind(o.Unit).Unit() == nil:
 		var names []string
 		for _, unit := range network.Units() {

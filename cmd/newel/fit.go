@@ -35,6 +35,9 @@ type fitCmd struct {
 	Time       time.Duration `group:"Size" placeholder:"30s" help:"Stop after this long, with the stairs finished so far."`
 	Validation string        `group:"Size" placeholder:"DATA[,TARGETS]" help:"Choose the size on these rows."`
 
+	State string `group:"Learning more later" placeholder:"FILE" help:"Save the fit's state here, for update and merge."`
+	Basis string `group:"Learning more later" placeholder:"STATE" help:"Take the scaling, hidden layer, ridge and size from this state, but not its rows."`
+
 	Test       string `group:"Results" placeholder:"DATA[,TARGETS]" help:"Score the model on these rows, which choose nothing."`
 	JSON       bool   `group:"Results" help:"Print the result as one JSON object."`
 	Trace      string `group:"Results" placeholder:"FILE" help:"List every search in this CSV file."`
@@ -60,6 +63,11 @@ func (c *fitCmd) Run(env *environment) error {
 	if options.Validation, err = c.openPair(c.Validation); err != nil {
 		return err
 	}
+	if c.Basis != "" {
+		if options.Basis, err = loadState(c.Basis); err != nil {
+			return err
+		}
+	}
 	test, err := c.openPair(c.Test)
 	if err != nil {
 		return err
@@ -78,13 +86,11 @@ func (c *fitCmd) Run(env *environment) error {
 		return err
 	}
 
-	if c.Output == "" {
-		path, err = writeNewFile(c.defaultStem(), ".json", result.Model.Save)
-	} else {
-		err = writeFile(path, result.Model.Save)
-	}
-	if err != nil {
+	if path, err = saveModel(c.Output, c.defaultStem(), result.Model); err != nil {
 		return err
+	}
+	if err := saveState(c.State, result.State); err != nil {
+		return fmt.Errorf("the model is saved in %s, but not its state: %w", path, err)
 	}
 	watcher.checkpoints.remove()
 	if err := watcher.writeTrace(); err != nil {
@@ -93,7 +99,7 @@ func (c *fitCmd) Run(env *environment) error {
 	if err := c.writeReport(env, result.Model, data, test); err != nil {
 		return fmt.Errorf("the model is saved in %s, but its report could not be written: %w", path, err)
 	}
-	return c.present(env, result, path, test, time.Since(watcher.began))
+	return presenter{c.JSON, c.Threads}.present(env, result, path, test, time.Since(watcher.began))
 }
 
 func (c *fitCmd) options() newel.Options {
@@ -101,7 +107,7 @@ func (c *fitCmd) options() newel.Options {
 		Targets: c.Target, Inputs: c.Inputs, Ignore: c.Ignore, Group: c.Group, Classify: c.Classify,
 		Method: newel.Method(c.Method), Unit: c.Unit, Settings: c.Set,
 		MaxUnits: c.MaxUnits, Units: c.Units, MaxParams: c.MaxParams, Time: c.Time,
-		Ensemble: c.Ensemble, Ridge: c.Ridge, NoScale: c.NoScale, Seed: c.Seed, Threads: c.Threads,
+		Ensemble: c.Ensemble, Ridge: c.Ridge, NoScale: c.NoScale, Seed: c.Seed, Threads: c.Threads, KeepState: c.State != "",
 	}
 }
 
@@ -113,12 +119,34 @@ func (c *fitCmd) defaultStem() string {
 }
 
 func (c *fitCmd) checkPaths(model string) error {
-	if model == "-" {
-		return badUsage("fit saves the model to a file, since it prints its result; name one with -o")
+	if err := checkSaved(model, c.State); err != nil {
+		return err
 	}
-	validation, validationTargets := splitPair(c.Validation)
-	test, testTargets := splitPair(c.Test)
-	return checkOutputs([]string{model, c.Trace, c.Report}, c.Data, c.Targets, validation, validationTargets, test, testTargets)
+	return checkOutputs([]string{model, c.State, c.Trace, c.Report}, append(pairPaths(c.Validation, c.Test), c.Data, c.Targets, c.Basis)...)
+}
+
+func checkSaved(model, state string) error {
+	if model == "-" || state == "-" {
+		return badUsage("the model and the state are saved to files, since the result is printed; give a name in place of -")
+	}
+	return nil
+}
+
+// pairPaths returns the files that flags of the form DATA[,TARGETS] name.
+func pairPaths(flags ...string) (paths []string) {
+	for _, flag := range flags {
+		data, targets := splitPair(flag)
+		paths = append(paths, data, targets)
+	}
+	return paths
+}
+
+// saveModel writes a model to path or, if that is empty, to a new file named after stem.
+func saveModel(path, stem string, model *newel.Model) (string, error) {
+	if path == "" {
+		return writeNewFile(stem, ".json", model.Save)
+	}
+	return path, writeFile(path, model.Save)
 }
 
 // savePartial keeps the stairs of an interrupted fit, beside where the model would have gone.

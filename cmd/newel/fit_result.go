@@ -9,8 +9,14 @@ import (
 	"github.com/newel-ml/newel/spec"
 )
 
+// A presenter holds the flags that say how to show a result.
+type presenter struct {
+	JSON    bool
+	Threads int
+}
+
 // present prints what a fit found. Its model is saved by now, whatever happens to the test data.
-func (c *fitCmd) present(env *environment, result *newel.Result, path string, test newel.Data, took time.Duration) error {
+func (c presenter) present(env *environment, result *newel.Result, path string, test newel.Data, took time.Duration) error {
 	env.note(result.Notes...)
 	var score *newel.Score
 	if test.Source != nil {

@@ -22,6 +22,8 @@ type commandLine struct {
 	Eval      evalCmd      `cmd:"" help:"Score a model on data with known targets."`
 	Show      showCmd      `cmd:"" help:"Describe a model and its staircase."`
 	Export    exportCmd    `cmd:"" help:"Write a model as C, Go, Python, MATLAB or ONNX."`
+	Update    updateCmd    `cmd:"" help:"Add rows or units to the state of an instant fit, and save its model."`
+	Merge     mergeCmd     `cmd:"" help:"Join the states of shards that share a basis, and save their model."`
 	Sample    sampleCmd    `cmd:"" help:"Write one of the papers' data sets as CSV."`
 	Reproduce reproduceCmd `cmd:"" help:"Regenerate a paper's tables and figures."`
 }

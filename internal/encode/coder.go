@@ -139,6 +139,20 @@ func (c *Coder) Load(ctx context.Context, examples *dataset.Examples) (network.R
 	return c.Rows(network.Rows{}, inputs.Mat, targets.Mat), nil
 }
 
+// Sample encodes an even sample of the examples, and counts them all.
+func (c *Coder) Sample(ctx context.Context, examples *dataset.Examples) (rows network.Rows, total int, err error) {
+	sample := newSample()
+	for raw, err := range c.ScanRaw(ctx, examples) {
+		if err != nil {
+			return rows, 0, err
+		}
+		sample.add(raw.Inputs, raw.Targets, nil, total)
+		sample.thin(c.Field.Len(len(c.features) + len(c.outputs)))
+		total += raw.Inputs.Cols
+	}
+	return c.Rows(rows, sample.Inputs(), sample.Targets()), total, nil
+}
+
 // OutputWidth returns the number of planes that Decode sets: the targets', or one for each class.
 func (c *Coder) OutputWidth() int {
 	if c.outputs[0].Part == spec.Level {

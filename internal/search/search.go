@@ -42,6 +42,8 @@ type Problem struct {
 	Settings  Settings
 	Seed      uint64
 	Pool      *parallel.Pool
+	// KeepState asks for a fit to which rows can be added later.
+	KeepState bool
 
 	// Progress is told how much of the current Step is done, from any goroutine. It is never nil.
 	Progress func(done, total int)
@@ -117,6 +119,14 @@ type Verdict struct {
 	Notes     []string
 	// Warps lists the features that the stairs read through a warp.
 	Warps []Warp
+	// Links, unless nil, has the link through which each output is read.
+	Links []Link
+}
+
+// A Link turns a sum of blocks s into Center + Scale·tanh(s), in its real and its imaginary part alike.
+type Link struct {
+	Center [2]float64
+	Scale  float64
 }
 
 // A Warp replaces feature u by (asinh((u - Shift) / Width) - Center) / Scale.
@@ -134,3 +144,6 @@ func CountParams(f network.Field, blocks []network.Block, warps []Warp) int {
 	}
 	return count
 }
+
+// CountLinkParams returns the real numbers in links, which cannot be folded into weights.
+func CountLinkParams(f network.Field, links []Link) int { return len(links) * (f.Len(1) + 1) }

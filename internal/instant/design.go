@@ -1,0 +1,147 @@
+package instant
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/tune"
+)
+
+var (
+	pilotUnits, pilotRows = int(tune.Get("pu", 192)), int(tune.Get("pr", 3072))
+	mostRounds            = int(tune.Get("rounds", 4))
+	worthwhile            = tune.Get("worth", 0.98)
+	verbose               = tune.Get("v", 0) > 0
+)
+
+const (
+	pilotHeld             = 1024
+	leastScale, mostScale = 1.0 / 16, 64
+)
+
+// A design is a kind of unit, a recipe for each fold, and how a small layer drawn from them did.
+type design struct {
+	Kind    network.Kind
+	Recipes []Recipe
+	Score   score
+}
+
+func (d design) scaled(factor float64) design {
+	d.Recipes = slices.Clone(d.Recipes)
+	for i := range d.Recipes {
+		d.Recipes[i].Scale *= factor
+	}
+	return d
+}
+
+// A designer compares designs by fitting small layers, pilots, to some of each fold's rows.
+type designer struct {
+	*learner
+	ctx         context.Context
+	train, held []network.Rows
+}
+
+// A pilot is a design with its trials.
+type pilot struct {
+	design
+	trials []trial
+}
+
+// design chooses the kind of unit and the scale. Then, for as long as that
+// helps, it turns the units towards the slopes of the last fit.
+func (l *learner) design(ctx context.Context) (design, error) {
+	plain := design{Kind: l.blank.Kind, Recipes: slices.Repeat([]Recipe{{Scale: 1}}, len(l.folds))}
+	if l.top == 0 {
+		return plain, nil
+	}
+	d := designer{learner: l, ctx: ctx}
+	for _, f := range l.folds {
+		d.train = append(d.train, l.Rows.Select(pick(f.train, max(pilotRows, 4*l.Rows.Features()))))
+		d.held = append(d.held, f.held.Select(evenly(f.held.Len(), pilotHeld)))
+	}
+	var best pilot
+	for i, kind := range l.kinds() {
+		plain.Kind = kind
+		if next := d.rescale(d.try(plain, -18, -12, -6, 0, 6)); i == 0 || next.Score.Loss < worthwhile*best.Score.Loss {
+			best = next
+		}
+	}
+	for round := 0; round < mostRounds && l.Rows.Features() > 1 && ctx.Err() == nil; round++ {
+		next := d.try(d.turn(best), best.Score.Notch)
+		if !(next.Score.Loss < worthwhile*best.Score.Loss) {
+			break
+		}
+		best = d.rescale(next)
+	}
+	return best.design, ctx.Err()
+}
+
+// kinds returns the kinds of unit to try. Complex tanh has poles, and only radial units can fit what is not holomorphic.
+func (l *learner) kinds() []network.Kind {
+	if l.Unit == "" && l.Rows.Field == network.Complex {
+		return []network.Kind{network.Radial, network.Exp}
+	}
+	return []network.Kind{l.blank.Kind}
+}
+
+func (d designer) try(plan design, notches ...notch) pilot {
+	blank := d.blank
+	blank.Kind = plan.Kind
+	units := min(pilotUnits, d.top)
+	trials := parallel.Map(d.Pool, len(d.folds), func(i int) trial {
+		e := plan.Recipes[i].grow(&d.Problem, blank, units, d.train[i]).evaluator()
+		sums, _ := e.sum(d.ctx, d.Pool, oneBlock(d.train[i]), false) // it fails only if cancelled
+		return trial{e.Layer, sums, e.planesOf(d.Pool, d.held[i])}
+	})
+	plan.Score.Loss = math.Inf(1)
+	if d.ctx.Err() == nil {
+		p := panel{pool: d.Pool, trials: trials, rungs: []rung{rung(units)}, floor: roughRidge}
+		if d.Ridge != nil {
+			p.fixed = new(max(*d.Ridge, roughRidge*float64(d.train[0].Len())))
+		}
+		plan.Score = p.tune(d.ctx, notches...)
+	}
+	if verbose {
+		fmt.Fprintln(os.Stderr, plan.Kind, plan.Recipes[0].Scale, plan.Recipes[0].Slopes != nil, plan.Score)
+	}
+	return pilot{plan, trials}
+}
+
+// rescale makes the units steeper, or else gentler, for as long as that helps.
+func (d designer) rescale(start pilot) pilot {
+	best := start
+	for _, factor := range []float64{math.Sqrt2, 1 / math.Sqrt2} {
+		for {
+			plan := best.scaled(factor)
+			if scale := plan.Recipes[0].Scale; scale < leastScale || scale > mostScale {
+				break
+			}
+			next := d.try(plan, best.Score.Notch)
+			if !(next.Score.Loss < best.Score.Loss*0.998) {
+				break
+			}
+			best = next
+		}
+		if best.Score != start.Score {
+			break
+		}
+	}
+	return best
+}
+
+// turn returns the design with the slopes of each fold's own fit.
+func (d designer) turn(from pilot) design {
+	plan := from.scaled(1)
+	d.Pool.For(len(plan.Recipes), func(i int) {
+		t := from.trials[i]
+		if s, ok := t.sums.solve(t.layer, from.Score.Ridge); ok {
+			plan.Recipes[i].Slopes = t.layer.evaluator().slopes(s.out(t.layer.planes(t.layer.Units())), d.train[i], d.Random(slopeStream, 0))
+		}
+	})
+	return plan
+}

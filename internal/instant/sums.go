@@ -1,0 +1,151 @@
+package instant
+
+import (
+	"context"
+	"iter"
+
+	"github.com/newel-ml/newel/internal/linalg"
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/simd"
+)
+
+// Sums is all that least squares needs to know of some rows. Its size does not depend on how many.
+type Sums struct {
+	Rows int
+	// Matrix is AᵀA, where A has a column for each plane of a layer's values and
+	// of the targets. If Factored, it is instead the upper triangle R with RᵀR = AᵀA,
+	// which takes twice the work and keeps twice the digits.
+	Matrix   simd.Mat
+	Factored bool
+}
+
+// Blocks is rows of data, a block at a time.
+type Blocks = iter.Seq2[network.Rows, error]
+
+func oneBlock(rows network.Rows) Blocks {
+	return func(yield func(network.Rows, error) bool) { yield(rows, nil) }
+}
+
+const chunkRows = 512
+
+// A workspace is what one thread needs to sum a chunk of rows.
+type workspace struct {
+	planes, scratch simd.Mat
+	activity        network.Activity
+}
+
+// sum reads the blocks once. Chunks of rows are dealt in turn to a fixed number
+// of lanes, so the result is the same on any number of threads.
+func (e evaluator) sum(ctx context.Context, pool *parallel.Pool, blocks Blocks, factored bool) (Sums, error) {
+	const mostLanes, laneValues = 8, 1 << 24
+	width := e.Width()
+	count := mostLanes
+	for count > 2 && count*width*width > laneValues {
+		count /= 2
+	}
+	lanes, total := make([]simd.Mat, count), Sums{Factored: factored}
+	spaces := parallel.Stock[*workspace]{New: func() *workspace { return new(workspace) }}
+	for rows, err := range blocks {
+		if err != nil {
+			return Sums{}, err
+		}
+		pool.For(min(count, (rows.Len()+chunkRows-1)/chunkRows), func(lane int) {
+			w := spaces.Take()
+			defer spaces.Return(w)
+			if lanes[lane].Rows == 0 {
+				lanes[lane] = simd.NewMat(width, width)
+			}
+			for from := lane * chunkRows; from < rows.Len() && ctx.Err() == nil; from += count * chunkRows {
+				chunk := rows.Slice(from, chunkRows)
+				w.planes = w.planes.Reuse(width, chunk.Len())
+				e.expand(w.planes, chunk, &w.activity)
+				if factored {
+					linalg.Absorb(lanes[lane], w.planes, &w.scratch)
+				} else {
+					simd.GramAdd(lanes[lane], w.planes)
+				}
+			}
+		})
+		if err := ctx.Err(); err != nil {
+			return Sums{}, err
+		}
+		total.Rows += rows.Len()
+	}
+	total.Matrix = joinLanes(pool, lanes, factored)
+	return total, nil
+}
+
+// joinLanes adds up a power of two of matrices in pairs. The last ones may be empty.
+func joinLanes(pool *parallel.Pool, lanes []simd.Mat, factored bool) simd.Mat {
+	for half := len(lanes) / 2; half > 0; half /= 2 {
+		pool.For(half, func(i int) {
+			if other := lanes[half+i]; other.Rows > 0 && factored {
+				linalg.Join(lanes[i], other)
+			} else if other.Rows > 0 {
+				lanes[i].AddScaled(1, other)
+			}
+		})
+	}
+	if !factored {
+		lanes[0].Mirror()
+	}
+	return lanes[0]
+}
+
+// join returns the factored sums of both sets of rows.
+func (s Sums) join(other Sums) Sums {
+	switch {
+	case other.Rows == 0:
+		return s
+	case s.Rows == 0:
+		return other
+	}
+	s.Rows, s.Matrix = s.Rows+other.Rows, s.Matrix.Clone()
+	linalg.Join(s.Matrix, other.Matrix)
+	return s
+}
+
+// gram returns a copy that is not factored.
+func (s Sums) gram() Sums {
+	if !s.Factored {
+		return Sums{Rows: s.Rows, Matrix: s.Matrix.Clone()}
+	}
+	planes, product := simd.NewMat(s.Matrix.Rows, s.Matrix.Rows), simd.NewMat(s.Matrix.Rows, s.Matrix.Rows)
+	simd.Transpose(planes, s.Matrix)
+	simd.GramAdd(product, planes)
+	product.Mirror()
+	return Sums{Rows: s.Rows, Matrix: product}
+}
+
+// without returns the sums, not factored, of all but the rows whose planes are given.
+func (s Sums) without(planes simd.Mat) Sums {
+	rest := s.gram()
+	rest.Rows -= planes.Cols
+	rest.Matrix.Scale(-1)
+	simd.GramAdd(rest.Matrix, planes)
+	rest.Matrix.Scale(-1)
+	rest.Matrix.Mirror()
+	return rest
+}
+
+// errors returns the mean squared error in each plane of the targets, given output weights in real form.
+func (s Sums) errors(out simd.Mat) []float64 {
+	width := s.Matrix.Rows
+	targets := width - out.Rows
+	// Each row of the product is Matrix times a vector of weights that has -1 for its own target.
+	product := simd.NewMat(out.Rows, width)
+	simd.Transpose(product, s.Matrix.ColRange(targets, out.Rows))
+	product.Scale(-1)
+	simd.MulAddT(product, out, s.Matrix.ColRange(0, out.Cols))
+	errors := make([]float64, out.Rows)
+	for k := range errors {
+		row := product.Row(k)
+		squares := simd.Dot(row, row)
+		if !s.Factored {
+			squares = max(0, simd.Dot(out.Row(k), row)-row[targets+k])
+		}
+		errors[k] = squares / float64(s.Rows)
+	}
+	return errors
+}

@@ -1,0 +1,164 @@
+// Package reil is Chen and Luo's rank expansion with instant learning, which
+// fits N distinct rows of rank r exactly with at most N - r - 1 hidden nodes.
+// docs/reil.md explains it.
+package reil
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/simd"
+)
+
+const (
+	// MaxRows is the most real rows, or twice the most complex ones. Memory grows as its square and time as its cube.
+	MaxRows = 3000
+	// Precision is the paper's: how far inside tanh's range the targets stay.
+	Precision = 1e-3
+	// defaultTolerance is the error that ends the growth, as a share of half a target's range.
+	defaultTolerance = 1e-6
+	// Every size has a stair up to everyStair, and then each stair is larger by a part in that many.
+	everyStair = 8
+)
+
+type learner struct {
+	search.Problem
+	links     links
+	tolerance float64
+	// goal is the distinct rows, and inverted the same with the inverse activation applied.
+	goal, inverted network.Rows
+	clashes        [][]int
+	top            int
+	// expansion is a cache of what progress.Nodes determine.
+	expansion *Expansion
+	progress  progress
+}
+
+// progress is what Step changes.
+type progress struct {
+	Nodes  [][]float64
+	Stairs []search.Stair
+	// Worst is the top stair's largest error, as a share of half its target's range.
+	Worst float64
+}
+
+// New returns a search of the problem.
+func New(p search.Problem) (search.Search, error) {
+	l, precision := &learner{Problem: p, tolerance: -1}, Precision
+	err := p.Settings.Apply(map[string]search.Parser{"precision": search.Float(&precision, 1e-12, 0.9), "tolerance": search.Float(&l.tolerance, 0, 1)})
+	f := p.Rows.Field
+	switch {
+	case err != nil:
+		return nil, err
+	case p.Unit != "" && p.Unit != network.Tanh || p.Ensemble > 1 || p.Ridge != nil && *p.Ridge > 0:
+		return nil, search.Refuse("method reil has only tanh units, no ensemble and no ridge; use method instant")
+	case f.Len(p.Total) > MaxRows:
+		return nil, fmt.Errorf("method reil takes at most %d rows, since its memory grows as their square, and the data has %d; use method instant", f.Count(MaxRows), p.Total)
+	}
+	if l.tolerance < 0 {
+		l.tolerance = min(defaultTolerance, precision)
+	}
+	l.goal, l.clashes = distinct(p.Rows)
+	l.links = findLinks(p.Rows, precision)
+	l.inverted = network.Rows{Field: f, X: l.goal.X, Y: l.goal.Y.Clone()}
+	l.links.invert(l.inverted.Y)
+	l.expansion = NewExpansion(l.inverted)
+	l.progress = l.measure(nil)
+
+	l.top = l.expansion.Room()
+	if p.MaxUnits >= 0 {
+		l.top = min(l.top, p.MaxUnits)
+	}
+	if p.MaxParams > 0 && !p.Exactly {
+		base := network.CountParams(f, l.progress.Stairs[0].Blocks) + search.CountLinkParams(f, l.links)
+		l.top = min(l.top, max(0, p.MaxParams-base)/(p.Rows.X.Rows+p.Rows.Y.Rows))
+	}
+	return l, nil
+}
+
+func (l *learner) Stairs() []search.Stair { return l.progress.Stairs }
+func (l *learner) State() any             { return &l.progress }
+
+// Step adds nodes, one at a time, up to the next stair or until the tolerance is met.
+func (l *learner) Step(ctx context.Context) (bool, error) {
+	nodes := slices.Clone(l.progress.Nodes)
+	if l.done() {
+		return false, nil
+	}
+	if network.CountUnits(l.expansion.Blocks()) != len(nodes) { // resumed, or cancelled part way
+		l.expansion = NewExpansion(l.inverted)
+		for _, weights := range nodes {
+			l.expansion.addNode(weights, 0)
+		}
+	}
+	first, stuck := len(nodes), false
+	next := min(l.top, first+max(1, first/everyStair))
+	for len(nodes) < next {
+		if err := ctx.Err(); err != nil {
+			return false, err
+		}
+		weights := l.expansion.Grow(l.Random(len(nodes), 0))
+		if stuck = weights == nil; stuck {
+			break
+		}
+		nodes = append(nodes, weights)
+		l.Progress(len(nodes)-first, next-first)
+		if !l.Exactly && l.expectedWorst() <= l.tolerance {
+			break
+		}
+	}
+	if len(nodes) > first {
+		l.progress = l.measure(nodes)
+	}
+	return !stuck && !l.done(), nil
+}
+
+func (l *learner) done() bool {
+	return len(l.progress.Nodes) == l.top || !l.Exactly && l.progress.Worst <= l.tolerance
+}
+
+// expectedWorst returns the largest error according to the factorisation.
+func (l *learner) expectedWorst() float64 {
+	outputs := l.inverted.Y.Clone()
+	outputs.AddScaled(-1, l.expansion.Misses())
+	l.links.apply(outputs)
+	outputs.AddScaled(-1, l.goal.Y)
+	return l.links.worst(outputs)
+}
+
+// measure returns the progress with a stair for the expansion as it stands, evaluated as a prediction would be.
+func (l *learner) measure(nodes [][]float64) progress {
+	blocks := l.expansion.Blocks()
+	stair := search.Stair{Units: len(nodes), Blocks: blocks, Errors: network.MeanSquares(l.links.residuals(blocks, l.Rows))}
+	if l.Validation.Len() > 0 {
+		stair.HeldOut = l.Summarise(l.links.residuals(blocks, l.Validation), l.Validation.Y)
+	}
+	return progress{Nodes: nodes, Stairs: append(slices.Clip(l.progress.Stairs), stair), Worst: l.links.worst(l.links.residuals(blocks, l.goal))}
+}
+
+// Verdict chooses the top stair, unless there are validation rows.
+func (l *learner) Verdict() search.Verdict {
+	v := search.Verdict{Units: len(l.progress.Nodes), Reason: "it fits every distinct row within the tolerance", Links: l.links}
+	v.Notes = []string{"method reil memorises the rows, and may be far out between them; method instant is the one that generalises"}
+	if l.progress.Worst > l.tolerance {
+		v.Reason = "it is the largest"
+		v.Notes = append(v.Notes, fmt.Sprintf("the largest stair still misses a row by %.2g of half its target's range, and the tolerance is %g", l.progress.Worst, l.tolerance))
+	}
+	if l.clashes != nil {
+		v.Notes = append(v.Notes, describeClashes(l.clashes))
+	}
+	least := math.Inf(1)
+	for _, stair := range l.progress.Stairs {
+		if stair.HeldOut == nil {
+			continue
+		}
+		if loss := network.Mean(simd.Dense(1, len(stair.Errors), stair.HeldOut.Errors))[0]; loss < least {
+			least, v.Units, v.Reason, v.HeldOutBy = loss, stair.Units, "it has the lowest validation error", l.ValidationDescription()
+		}
+	}
+	return v
+}

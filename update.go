@@ -1,0 +1,111 @@
+package newel
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/encode"
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/spec"
+)
+
+// UpdateOptions steer [State.Add] and [State.AddUnits].
+type UpdateOptions struct {
+	// Threads is the most that work at once, or 0 for one per CPU. It never changes the state.
+	Threads int
+	// Seed is for drawing new units.
+	Seed uint64
+}
+
+func (u UpdateOptions) pool() (*parallel.Pool, error) {
+	if err := (&Options{Threads: u.Threads}).check(); err != nil {
+		return nil, err
+	}
+	return parallel.NewPool(u.Threads), nil
+}
+
+// Add reads the data once, and returns the state with its rows added. The
+// notes say what was left out. It finds the columns as a model does.
+func (s *State) Add(ctx context.Context, data Data, options UpdateOptions) (added *State, notes []string, err error) {
+	pool, err := options.pool()
+	if err != nil {
+		return nil, nil, err
+	}
+	examples, err := data.match(s.frame.Schema, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	added, coder := s.with(s.kept), encode.NewCoder(s.frame)
+	added.kept, err = s.kept.Add(ctx, pool, func(yield func(network.Rows, error) bool) {
+		var rows network.Rows
+		for raw, err := range coder.ScanRaw(ctx, examples) {
+			if err == nil {
+				widen(added.frame.Inputs, coder.Inputs, raw.Inputs)
+				widen(added.frame.Targets, coder.Targets, raw.Targets)
+				rows = coder.Rows(rows, raw.Inputs, raw.Targets)
+			}
+			if !yield(rows, err) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	added.frame.Rows = added.Rows()
+	return added, append(examples.Notes(), added.unreadInputs()...), nil
+}
+
+// widen stretches domains to take in raw planes.
+func widen(domains []spec.Domain, side *encode.Side, raw simd.Mat) {
+	for i, d := range domains {
+		for part := range d.Low {
+			plane := side.Planes(raw, i).Row(part)
+			d.Low[part], d.High[part] = min(d.Low[part], slices.Min(plane)), max(d.High[part], slices.Max(plane))
+		}
+	}
+}
+
+// unreadInputs has a note for each input that varies, but did not when the basis was chosen.
+func (s *State) unreadInputs() (notes []string) {
+	read := make([]bool, len(s.frame.Inputs))
+	for _, feature := range s.frame.Features {
+		read[feature.Column] = true
+	}
+	for i, d := range s.frame.Inputs {
+		if !read[i] && !slices.Equal(d.Low, d.High) {
+			notes = append(notes, fmt.Sprintf("input %q did not vary in the first fit, so the model still does not depend on it; fit afresh to use it", s.frame.Schema.Inputs[i].Name))
+		}
+	}
+	return notes
+}
+
+// AddUnits returns the state with count more units, and all its units in use.
+// It reads the data twice, and refuses any but the state's own rows, in any order.
+func (s *State) AddUnits(ctx context.Context, data Data, count int, options UpdateOptions) (*State, error) {
+	pool, err := options.pool()
+	if err != nil {
+		return nil, err
+	}
+	if count < 1 {
+		return nil, search.Refuse("the number of units to add must be 1 or more, not %d", count)
+	}
+	examples, err := data.match(s.frame.Schema, true)
+	if err != nil {
+		return nil, err
+	}
+	coder := encode.NewCoder(s.frame)
+	p := search.Problem{Seed: options.Seed, Pool: pool}
+	if p.Rows, p.Total, err = coder.Sample(ctx, examples); err != nil {
+		return nil, err
+	}
+	kept, err := s.kept.AddUnits(ctx, &p, coder.Scan(ctx, examples), count)
+	if err != nil {
+		return nil, err
+	}
+	return s.with(kept), nil
+}
