@@ -85,7 +85,7 @@ func fromExtended(mantissa uint64, top uint16) float64 {
 }
 
 func (e element) text(b []byte) string {
-	text := strings.ToValidUTF8(string(b[:e.size]), "\uFFFD")
+	text := string(b[:e.size])
 	if e.class == 'U' {
 		runes := make([]rune, e.size/4)
 		for i := range runes {
@@ -93,7 +93,7 @@ func (e element) text(b []byte) string {
 		}
 		text = string(runes)
 	}
-	return strings.TrimSpace(strings.TrimRight(text, "\x00"))
+	return tidy(strings.TrimRight(text, "\x00"))
 }
 
 // A plane is one value for each row, at evenly spaced places in a file.

@@ -218,7 +218,7 @@ func (w *workspace) addLabels(a *matArray) error {
 				for j := range shape[1] {
 					label[j] = characters[j*shape[0]+row]
 				}
-				m.labels = append(m.labels, strings.TrimSpace(string(label)))
+				m.labels = append(m.labels, tidy(string(label)))
 			}
 		}
 	}
@@ -229,7 +229,7 @@ func (w *workspace) addLabels(a *matArray) error {
 			m.labels = nil
 			break
 		}
-		m.labels = append(m.labels, strings.TrimSpace(string(cell.characters())))
+		m.labels = append(m.labels, tidy(string(cell.characters())))
 		a.err = errors.Join(a.err, cell.err)
 	}
 	if m.labels == nil {

@@ -33,6 +33,15 @@ func isMissingMark(cell []byte) bool {
 	return isSpreadsheetError(cell) && len(cell) <= len("#VALUE!")
 }
 
+// isMissingNumber also knows the marks that among text may be labels.
+func isMissingNumber(cell []byte) bool {
+	switch string(cell) {
+	case "-", "--", "?", ".", "None", "missing":
+		return true
+	}
+	return isMissingMark(cell)
+}
+
 func isSpreadsheetError(b []byte) bool {
 	return len(b) > 0 && b[0] == '#' && hasAnyPrefix(string(b[:min(len(b), 7)]), "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 }
@@ -42,11 +51,7 @@ func (n notation) read(cell []byte) (re, im float64, r reading) {
 	if re, im, r = parseNumber(cell, n.point); r != isText {
 		return re, im, r
 	}
-	switch string(cell) {
-	case "-", "--", "?", ".", "None", "missing": // among text these may be labels
-		return math.NaN(), math.NaN(), isMissing
-	}
-	if isMissingMark(cell) {
+	if isMissingNumber(cell) {
 		return math.NaN(), math.NaN(), isMissing
 	}
 	if !bytes.ContainsAny(cell, "0123456789") {

@@ -163,7 +163,7 @@ func (f *File) setColumns(fields []dataset.Field, rows rowReader) error {
 	f.fields, f.rows, f.index = fields, rows, make(map[string]int, len(fields))
 	repeats := map[string]int{}
 	for i := range fields {
-		given := cmp.Or(strings.ToValidUTF8(fields[i].Name, "\uFFFD"), dataset.DefaultName(i))
+		given := cmp.Or(tidy(fields[i].Name), dataset.DefaultName(i))
 		name := given
 		for _, taken := f.index[name]; taken; _, taken = f.index[name] {
 			repeats[given]++

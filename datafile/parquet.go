@@ -172,9 +172,7 @@ func newParquetColumn(leaf *parquet.Column) parquetColumn {
 			return time.Unix(86400*(int64(w[2])-unixDay), int64(w[1])<<32|int64(w[0])).UTC().Format(time.DateTime)
 		}
 	default:
-		c.text = func(v parquet.Value) string {
-			return strings.TrimSpace(strings.ToValidUTF8(string(v.ByteArray()), "\uFFFD"))
-		}
+		c.text = func(v parquet.Value) string { return tidy(string(v.ByteArray())) }
 	}
 	return c
 }

@@ -7,9 +7,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 )
 
 // spoolMemory is how much a spool keeps in memory before it turns to a file.
@@ -97,6 +99,12 @@ func (f *File) decodeText(data *io.SectionReader) (*io.SectionReader, error) {
 		return nil, f.errorf("the file is not UTF-8 text, nor in a format that is read; save it as CSV UTF-8, or name raw float32 IQ samples .cf32")
 	}
 	return data, nil
+}
+
+// tidy gives one spelling to names and labels that look the same: an accent may
+// be part of its letter or follow it, and a space may be a no-break one.
+func tidy(text string) string {
+	return strings.TrimSpace(strings.ReplaceAll(norm.NFC.String(strings.ToValidUTF8(text, "\uFFFD")), "\u00a0", " "))
 }
 
 func inMemory(data []byte) *io.SectionReader {

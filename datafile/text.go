@@ -27,7 +27,8 @@ type textTable struct {
 // A textColumn says which cell of a row holds a field, and how it writes numbers.
 type textColumn struct {
 	notation
-	cell int
+	cell    int
+	numeric bool
 }
 
 func (f *File) readDelimited(data *io.SectionReader) error {
@@ -97,7 +98,7 @@ func (f *File) readTable(t *textTable, head []byte) error {
 			continue
 		}
 		fields = append(fields, dataset.Field{Name: name, Kind: counts[i].kind()})
-		t.columns, t.width = append(t.columns, textColumn{n, i}), i+1
+		t.columns, t.width = append(t.columns, textColumn{n, i, counts[i].kind() != dataset.Text}), i+1
 	}
 	if len(fields) == 0 {
 		return f.errorf("the file has no rows of data")

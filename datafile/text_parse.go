@@ -10,7 +10,7 @@ import (
 
 // A step says what to do with one cell of each row.
 type step struct {
-	notation
+	textColumn
 	outputs []int // the wanted columns that the cell goes to
 	real    int   // the output if that is one real column, or else -1
 }
@@ -23,7 +23,7 @@ func (t *textTable) plan(want []dataset.Field, at []int) []step {
 	for i, field := range want {
 		column := t.columns[at[i]]
 		s := &plan[column.cell]
-		s.notation, s.outputs, s.real = column.notation, append(s.outputs, i), -1
+		s.textColumn, s.outputs, s.real = column, append(s.outputs, i), -1
 		// With a comma for both, numbers are in quotes and 1,2 is two of them.
 		if len(s.outputs) == 1 && field.Kind == dataset.Real && s.point != t.delimiter {
 			s.real = i
@@ -80,7 +80,7 @@ func (k *chunk) parseRecord() (problem string) {
 		}
 		for _, output := range s.outputs {
 			c := &k.columns[output]
-			if problem := k.store(c, cell, s.notation); problem != "" {
+			if problem := k.store(c, cell, s.textColumn); problem != "" {
 				return fmt.Sprintf(", column %q: %s %s", c.Name, quote(cell), problem)
 			}
 		}
@@ -137,8 +137,11 @@ func (k *chunk) wrongWidth(start int) (problem string) {
 }
 
 // store appends a cell to a column, or says what is wrong with it.
-func (k *chunk) store(c *dataset.Column, cell []byte, n notation) (problem string) {
+func (k *chunk) store(c *dataset.Column, cell []byte, from textColumn) (problem string) {
 	if c.Kind == dataset.Text {
+		if from.numeric && isMissingNumber(cell) {
+			cell = nil
+		}
 		label, known := k.labels[string(cell)]
 		if !known && !isMissingMark(cell) {
 			if !utf8.Valid(cell) {
@@ -147,13 +150,13 @@ func (k *chunk) store(c *dataset.Column, cell []byte, n notation) (problem strin
 			if k.labels == nil || len(k.labels) == 1024 {
 				k.labels = map[string]string{}
 			}
-			label = string(cell)
-			k.labels[label] = label
+			label = tidy(string(cell))
+			k.labels[string(cell)] = label
 		}
 		c.Text = append(c.Text, label)
 		return ""
 	}
-	re, im, r := n.read(cell)
+	re, im, r := from.read(cell)
 	switch {
 	case r == isText:
 		return "is not a number; correct it, or start the line with # if it is not data"

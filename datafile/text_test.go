@@ -82,6 +82,7 @@ var textCases = []struct{ name, text, want string }{
 	{"text and no header", "red,1\nblue,2\n", `col1="red" "blue"; col2=1 2`},
 	{"text with delimiters", "c,y\n\"a, \"\"b\"\"\",1\n\"two\nlines\",2\n5\" pipe; 1 m,3\n", `c="a, \"b\"" "two\nlines" "5\" pipe; 1 m"; y=1 2 3`},
 	{"text with spaces and numbers", "c,d,y\nRoom 1 A,Floor 2 B,3\nRoom 2 A,Floor 3 B,4\n", `c="Room 1 A" "Room 2 A"; d="Floor 2 B" "Floor 3 B"; y=3 4`},
+	{"text that looks the same", "c,y\ncaf\u00e9 noir,1\ncafe\u0301\u00a0noir,2\n", `c="café noir" "café noir"; y=1 2`},
 	{"text that starts with #", "c,y\n#1,1\nb,2\n# note\n#1,3\n", `c="#1" "b" "#1"; y=1 2 3`},
 	{"missing", "x,c,y\n#N/A,a,1\n2,NA,NaN\n,b,?\n4,,5\n", `x=NaN 2 NaN 4; c="a" "" "b" ""; y=1 NaN NaN 5`},
 	{"missing in the first row", "x,y\n,NA\n1,2\n3,4\n", "x=NaN 1 3; y=NaN 2 4"},
@@ -147,6 +148,16 @@ func TestBadText(t *testing.T) {
 			t.Errorf("%.60q: got the error %v, want %q", c.text, err, c.want)
 		}
 	}
+}
+
+func TestNumbersAsLabels(t *testing.T) {
+	roles := dataset.Roles{Classify: true, DropMissing: true}
+	got, err := examples(t, save(t, "a.csv", []byte("id,x,y\n1,.5,+1\n2,.6,?\n3,.7,02\n4,.8,other\n")), roles)
+	if want := `x=0.5 0.7 0.8 -> y="+1" "02" "other"`; got != want {
+		t.Errorf("got %s and the error %v, want %s", got, err, want)
+	}
+	_, err = examples(t, save(t, "a.csv", []byte("x,y\n.5,1\n.6,2\n.7,1.0\n")), roles)
+	wantError(t, err, `line 4, column "y": "1.0" and "1", above it, look like one label`)
 }
 
 func TestWrappedText(t *testing.T) {

@@ -44,14 +44,21 @@ func Assign(data, targets Source, roles Roles) (*Examples, error) {
 		return nil, fmt.Errorf("%s has no input besides the target %s; name inputs with --inputs, or give the targets in a second file%s",
 			data.Name(), listNames(namesOf(outputs)), in.whyNot())
 	}
-	for _, f := range inputs {
+	for i, f := range inputs {
+		if f.Kind == Text && len(roles.Inputs) == 0 {
+			e.spellers = append(e.spellers, speller{column: i, key: spellingKey, otherwise: asCategories})
+		}
 		e.inputs = append(e.inputs, e.data.bind(f, f))
 	}
-	for _, f := range outputs {
-		if roles.Classify && f.Kind == Complex {
+	for i, f := range outputs {
+		switch at := len(inputs) + i; {
+		case roles.Classify && f.Kind == Complex:
 			return nil, fmt.Errorf("%s, column %q is complex, so it holds no labels; name the labels with --target", out.source.Name(), f.Name)
-		} else if roles.Classify {
+		case roles.Classify && f.Kind == Real:
 			f.Kind = Text
+			e.spellers = append(e.spellers, speller{column: at, key: numberKey, otherwise: "start each label with a letter"})
+		case !roles.Classify && f.Kind == Text:
+			e.spellers = append(e.spellers, speller{column: at, key: spellingKey, otherwise: asLabels})
 		}
 		e.targets = append(e.targets, e.targetFeed().bind(f, f))
 	}
@@ -71,6 +78,12 @@ func Assign(data, targets Source, roles Roles) (*Examples, error) {
 	}
 	return e, nil
 }
+
+// How users say that text is to be taken as it is spelled.
+const (
+	asCategories = "name the column in --inputs to take its text as it is"
+	asLabels     = "give --classify to take its text as it is"
+)
 
 type role string
 
@@ -140,14 +153,14 @@ func claimDefaults(in, out *chooser, roles Roles) error {
 		if in.claim(asInput, HintsOf(in.source).Inputs); len(in.order[asInput]) == 0 {
 			in.claimRest(asInput)
 		}
-		if err := refuseQuantities(in.source, in.chosen(asInput), "name it in --inputs to use it as a category"); err != nil {
+		if err := refuseQuantities(in.source, in.chosen(asInput), asCategories); err != nil {
 			return err
 		}
 	}
 	if roles.Classify {
 		return nil
 	}
-	return refuseQuantities(out.source, out.chosen(asTarget), "give --classify if they are labels")
+	return refuseQuantities(out.source, out.chosen(asTarget), asLabels)
 }
 
 func (c *chooser) claimNames(r role, names []string) error {

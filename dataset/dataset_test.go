@@ -148,11 +148,13 @@ func TestAssign(t *testing.T) {
 		{"n:count a y", roles{Inputs: names("n a")}, "n a -> y"},
 		{"a y:count", roles{}, "a -> y"},
 		{"t:count year:years frequency:count level:years a y", roles{}, "t year frequency level a -> y"},
+		{"X:count x:count span(mm):count a y", roles{}, "x span(mm) a -> y"},
 		{":shuffled a y", roles{}, "a -> y"},
 		{": a y", roles{}, "col1 a -> y"},
 		{"a y sampleID:shuffled", roles{}, "a -> y"},
 		{"serial:shuffled part_id:levels Id index Mach~number:shuffled y", roles{}, "Id index Mach number -> y"},
 		{"d:2024-01-0? e:0?/03/24~10:00 f:?~Mar~2024 code:A-? timestamp a y", roles{}, "a -> y"},
+		{"a y Remarks:ok", roles{}, "a -> y"},
 		{"timestamp y", roles{}, "timestamp -> y"},
 		{"a | :count y w", roles{}, "a -> y w"},
 		{"modulation:1*QAM y", roles{}, "modulation:text -> y"},
@@ -161,6 +163,7 @@ func TestAssign(t *testing.T) {
 		{"d:2024-01-0? y", roles{}, `!(column "d" holds dates`},
 		{"a price:$?,200 y", roles{}, `!data, row 1, column "price": "$1,200" is not a plain number`},
 		{"a b y:?.5%", roles{}, "!--classify"},
+		{"a y:1?kg", roles{}, "!not a plain number"},
 		{"a y:*~kg", roles{Targets: names("y")}, "!not a plain number"},
 		{"a y", roles{Targets: names("w")}, `!data has no column "w"; its columns are a, y`},
 		{"a y", roles{Targets: names("y"), Inputs: names("y")}, "!can't be both an input and a target"},
@@ -184,6 +187,20 @@ func TestCounterThatStartsAgainIsASweep(t *testing.T) {
 	}
 	check(t, "inputs", fmt.Sprint(e.Schema().Inputs), "[{k real [ ]} {a real [ ]}]")
 	check(t, "notes", strings.Join(e.Notes(), "\n"), `left out column "n", which counts the rows; name it in --inputs to use it`)
+}
+
+func TestLabelsSpelledTwoWays(t *testing.T) {
+	for other, alike := range map[string]bool{"Cast Iron": true, "cast  iron.": true, "ｃast iron": true, "cast-iron": false, "A": false} {
+		data := tableOf(t, dataset.Reals("x", []float64{1.5, 2, 3}), dataset.Texts("y", []string{"cast iron", "a", other}))
+		for _, classify := range []bool{false, true} {
+			want := "x -> y:text"
+			if alike && !classify {
+				want = fmt.Sprintf(`!data, row 3, column "y": %q and "cast iron", above it, look like one label`, other)
+			}
+			e, err := dataset.Assign(data, nil, dataset.Roles{Classify: classify})
+			check(t, other, outcome(t, e, err, nameAndKind), want)
+		}
+	}
 }
 
 func TestMatch(t *testing.T) {

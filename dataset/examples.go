@@ -16,6 +16,7 @@ type Examples struct {
 	columns                []string
 	dropMissing            bool
 	keepBlocks             bool // a batch for each block, however many rows were dropped
+	spellers               []speller
 	notes                  []string
 	dropNote               atomic.Pointer[string]
 }
@@ -103,11 +104,18 @@ func (e *Examples) scan(ctx context.Context, yield func(*Batch) bool) error {
 		cursors = append(cursors, e.second.open(ctx))
 		defer cursors[1].stop()
 	}
+	cursorOf := func(b binding) *cursor {
+		if b.feed == e.second {
+			return cursors[1]
+		}
+		return cursors[0]
+	}
 	bindings := slices.Concat(e.inputs, e.targets, e.group)
 	columns := make([]Column, len(bindings))
 	var (
-		gaps    gaps
-		waiting pile
+		gaps     gaps
+		waiting  pile
+		spellers = slices.Clone(e.spellers)
 	)
 	for {
 		rows, err := advance(cursors)
@@ -122,13 +130,15 @@ func (e *Examples) scan(ctx context.Context, yield func(*Batch) bool) error {
 			return err
 		}
 		for i, b := range bindings {
-			from := cursors[0]
-			if b.feed == e.second {
-				from = cursors[1]
-			}
-			columns[i] = from.column(b)
+			columns[i] = cursorOf(b).column(b)
 		}
 		place := cursors[0].block.Place
+		for i := range spellers {
+			at := spellers[i].column
+			if err := spellers[i].check(&columns[at], cursorOf(bindings[at]).block.Place); err != nil {
+				return err
+			}
+		}
 		if len(kept) == rows && len(waiting.origins) == 0 {
 			if !yield(e.batch(columns, rows, place)) {
 				return nil

@@ -3,6 +3,7 @@ package dataset
 import (
 	"context"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -23,6 +24,7 @@ const (
 	isID        suspicion = "is an ID"
 	isDate      suspicion = "holds dates or times of day"
 	isTimestamp suspicion = "is a time stamp"
+	isRemarks   suspicion = "holds remarks"
 	isFreeText  suspicion = "has different text on most rows, as an ID does"
 )
 
@@ -30,8 +32,13 @@ const (
 var (
 	idWords      = []string{"id", "uid", "uuid", "guid", "rowid"}
 	counterWords = []string{"index", "idx", "row", "no", "nr", "num", "number", "serial", "record", "obs", "key", "sample", "run", "trial", "case"}
+	remarkWords  = []string{"notes", "remark", "remarks", "comment", "comments", "description"}
 	stampWords   = []string{"date", "datetime", "timestamp"}
-	sweepWords   = []string{"t", "time", "year", "yr", "month", "week", "day", "hour", "minute", "second", "s", "ms", "age", "cycle", "f", "freq", "frequency", "hz", "khz", "mhz", "ghz"}
+	sweepWords   = []string{
+		"t", "time", "year", "yr", "month", "week", "day", "hour", "minute", "second", "s", "ms", "age", "cycle",
+		"f", "freq", "frequency", "hz", "khz", "mhz", "ghz", "db", "dbm", "angle", "deg", "depth", "distance", "position",
+		"length", "temp", "temperature", "voltage", "current", "load", "speed", "dose",
+	}
 )
 
 var datePattern = sync.OnceValue(func() *regexp.Regexp {
@@ -43,7 +50,8 @@ var datePattern = sync.OnceValue(func() *regexp.Regexp {
 // quantityPattern matches numbers that are dressed with a currency, a unit or separators.
 var quantityPattern = sync.OnceValue(func() *regexp.Regexp {
 	const number = `[-+−(]?\d[\d.,' \x{a0}\x{202f}]*`
-	return regexp.MustCompile(`^([-(]?\p{Sc}\s?` + number + `\)?|` + number + `([-)%\p{Sc}]|[\s\x{a0}°][\pL°/²³]{1,6})?|[-+]?\d*[.,]\d+[\pL°/²³]{1,6})$`)
+	return regexp.MustCompile(`^([-(]?\p{Sc}\s?` + number + `\)?|` + number + `([-)%\p{Sc}]|[\s\x{a0}°][\pL°/²³]{1,6}|[kMGmcµ]?(g|m|s|Hz|V|W)|dBm?)?|` +
+		`[-+]?\d*[.,]\d+[\pL°/²³]{1,6})$`)
 })
 
 // screen looks at the first rows of the fields for columns that identify a row
@@ -53,67 +61,53 @@ func screen(source Source, fields []Field) map[string]suspicion {
 	fields = slices.DeleteFunc(slices.Clone(fields), func(f Field) bool { return f.Kind == Complex })
 	found, all := map[string]suspicion{}, source.Fields()
 	var counters []Field
-	for _, c := range firstRows(source, fields) {
-		if s := suspect(&c, isIndexName(c.Name, all)); s != "" {
-			found[c.Name] = s
-			if s == isCounter && c.Len() == BlockRows {
-				counters = append(counters, c.Field)
+	look := func(block *Block) {
+		for i, c := range block.Columns {
+			if c.Kind != fields[i].Kind {
+				c = numbersIn(c)
+			}
+			if s := suspect(&c, isIndexName(c.Name, all)); s != "" {
+				found[c.Name] = s
+				if s == isCounter && block.Rows == BlockRows {
+					counters = append(counters, c.Field)
+				}
 			}
 		}
+	}
+	if !visitFirstBlock(source, fields, look) {
+		asText := slices.Clone(fields)
+		for i := range asText {
+			asText[i].Kind = Text
+		}
+		visitFirstBlock(source, asText, look)
 	}
 	clearSweeps(source, counters, found)
 	return found
 }
 
-// firstRows returns the first block of the fields. If that can't be read as
-// numbers it is read as text, and whatever is no number counts as missing.
-func firstRows(source Source, fields []Field) []Column {
-	if block := firstBlock(source, fields); block != nil || len(fields) == 0 {
-		return block.columns()
-	}
-	asText := slices.Clone(fields)
-	for i := range asText {
-		asText[i].Kind = Text
-	}
-	columns := firstBlock(source, asText).columns()
-	for i, c := range columns {
-		if c.Kind != Text || fields[i].Kind == Text {
-			continue
-		}
-		columns[i] = Column{Field: fields[i]}
-		for _, cell := range c.Text {
-			if x, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64); err == nil {
-				columns[i].Re = append(columns[i].Re, x)
-			}
+// numbersIn returns those cells of a text column that are numbers.
+func numbersIn(c Column) Column {
+	numbers := Reals(c.Name, nil)
+	for _, cell := range c.Text {
+		if x, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64); err == nil {
+			numbers.Re = append(numbers.Re, x)
 		}
 	}
-	return columns
+	return numbers
 }
 
-// firstBlock returns a copy of the fields' first block, or nil if there is none.
-func firstBlock(source Source, fields []Field) *Block {
+// visitFirstBlock reports whether there was one to visit.
+func visitFirstBlock(source Source, fields []Field, visit func(*Block)) bool {
 	if len(fields) == 0 {
-		return nil
+		return false
 	}
 	for block, err := range source.Scan(context.Background(), fields) {
-		if err != nil {
-			return nil
+		if err == nil {
+			visit(block)
 		}
-		kept := &Block{Rows: block.Rows, Columns: make([]Column, len(block.Columns)), Place: block.Place}
-		for i, c := range block.Columns {
-			kept.Columns[i].Field = c.Field
-			kept.Columns[i].Append(c)
-		}
-		return kept
+		return err == nil
 	}
-	return nil
-}
-
-func (b *Block) columns() []Column {
-	if b == nil {
-		return nil
-	}
-	return b.Columns
+	return false
 }
 
 // clearSweeps clears those counters of suspicion that later start again.
@@ -140,7 +134,7 @@ func clearSweeps(source Source, counters []Field, found map[string]suspicion) {
 // isIndexName reports whether a column is the first and has no name, in a file that names the others.
 func isIndexName(name string, fields []Field) bool {
 	// pandas gives the second name to an index that it has saved and read back.
-	return name == DefaultName(0) && fields[0].Name == name && !unnamed(namesOf(fields)) || strings.HasPrefix(name, "Unnamed: 0")
+	return name == fields[0].Name && name == DefaultName(0) && !unnamed(namesOf(fields)) || strings.HasPrefix(name, "Unnamed: 0")
 }
 
 func suspect(c *Column, unnamedFirst bool) suspicion {
@@ -153,16 +147,19 @@ func suspect(c *Column, unnamedFirst bool) suspicion {
 	}
 	endsWith := func(list []string) bool { return len(words) > 0 && slices.Contains(list, words[len(words)-1]) }
 
+	if endsWith(remarkWords) && !slices.ContainsFunc(c.Re, func(x float64) bool { return !math.IsNaN(x) }) {
+		return isRemarks
+	}
 	if c.Kind == Text {
 		filled, distinct := countValues(c.Text, func(s string) bool { return s == "" })
 		switch {
 		case unnamedFirst:
 			return isIndex
-		case firstOfMost(c.Text, datePattern()) >= 0:
+		case mostMatch(c.Text, datePattern()):
 			return isDate
 		case endsWith(idWords):
 			return isID
-		case firstOfMost(c.Text, quantityPattern()) >= 0:
+		case mostMatch(c.Text, quantityPattern()):
 			return "" // so that it is refused, and not left out
 		case filled >= 5 && distinct == filled, filled >= 20 && 2*distinct > filled:
 			return isFreeText
@@ -181,7 +178,7 @@ func suspect(c *Column, unnamedFirst bool) suspicion {
 		return isIndex
 	case endsWith(idWords):
 		return isID
-	case len(c.Re) < 5 || distinct < len(c.Re) || says(sweepWords):
+	case len(c.Re) < 5 || distinct < len(c.Re) || says(sweepWords) || namesVariable(c.Name):
 		return ""
 	case c.Name == "#" || len(words) == 1 && says(counterWords), endsWith(counterWords) && stepsByOne(c.Re):
 		return isID
@@ -189,6 +186,11 @@ func suspect(c *Column, unnamedFirst bool) suspicion {
 		return isCounter
 	}
 	return ""
+}
+
+// namesVariable reports whether a name is like x or x1, or has a unit. R calls a saved index X.
+func namesVariable(name string) bool {
+	return strings.TrimRight(name, "_0123456789") == "x" || strings.HasPrefix(name, "X_") || strings.ContainsAny(name, "([")
 }
 
 func stepsByOne(values []float64) bool {
@@ -211,37 +213,34 @@ func countValues[T comparable](values []T, missing func(T) bool) (filled, distin
 	return filled, len(seen)
 }
 
-// firstOfMost returns the first row that matches, if most of the first cells do, or else -1.
-func firstOfMost(cells []string, pattern *regexp.Regexp) int {
-	first, lead := -1, 0
-	for row, cell := range cells[:min(len(cells), 200)] {
-		switch {
-		case cell == "":
-		case !pattern.MatchString(cell):
-			lead--
-		case first < 0:
-			first = row
-			fallthrough
-		default:
+// mostMatch reports whether most of the first cells that are not empty match.
+func mostMatch(cells []string, pattern *regexp.Regexp) bool {
+	lead := 0
+	for _, cell := range cells[:min(len(cells), 200)] {
+		if pattern.MatchString(cell) {
 			lead++
+		} else if cell != "" {
+			lead--
 		}
 	}
-	if lead <= 0 {
-		return -1
-	}
-	return first
+	return lead > 0
 }
 
 // refuseQuantities fails if a text field holds quantities such as $1,200 or 15%, which are no categories.
-func refuseQuantities(source Source, fields []Field, otherwise string) error {
-	block := firstBlock(source, slices.DeleteFunc(fields, func(f Field) bool { return f.Kind != Text }))
-	for _, c := range block.columns() {
-		// Bare digits, as a categorical array holds them, are text on purpose.
-		bare := !slices.ContainsFunc(c.Text, func(s string) bool { return strings.Trim(s, "+-0123456789") != "" })
-		if row := firstOfMost(c.Text, quantityPattern()); row >= 0 && !bare {
-			return fmt.Errorf("%s, column %q: %q is not a plain number; write the column's cells without units, symbols or separators, or %s",
-				block.Place(row), c.Name, c.Text[row], otherwise)
-		}
+func refuseQuantities(source Source, fields []Field, otherwise string) (err error) {
+	// Plain numbers, as a categorical array holds them, are text on purpose.
+	isDressed := func(cell string) bool {
+		_, err := strconv.ParseFloat(cell, 64)
+		return cell != "" && err != nil
 	}
-	return nil
+	visitFirstBlock(source, slices.DeleteFunc(fields, func(f Field) bool { return f.Kind != Text }), func(block *Block) {
+		for _, c := range block.Columns {
+			if row := slices.IndexFunc(c.Text, isDressed); row >= 0 && mostMatch(c.Text, quantityPattern()) {
+				err = fmt.Errorf("%s, column %q: %q is not a plain number; write the column's cells without units, symbols or separators, or %s",
+					block.Place(row), c.Name, c.Text[row], otherwise)
+				return
+			}
+		}
+	})
+	return err
 }
