@@ -9,33 +9,40 @@ import (
 // error, and "much the same" as within a factor of 2.
 const muchBetter, muchTheSame = 10, 2
 
-func teacherClaims(runs cssfRuns) []claim {
-	bfgs, ssf := runs[cBFGS].Stairs[3].Train, runs[cSSF13].Stairs[3].Train
-	sizes := []int{runs[cBFGS].best().Units, runs[cSSF11].best().Units, runs[cSSF13].best().Units}
-	return append(sharedClaims(runs),
-		claim{"From J = 4, C-SSF is much better than C-BFGS", fmt.Sprintf("training MSE at J = 4: %.3g against %.3g", ssf, bfgs), muchBetter*ssf < bfgs},
-		claim{
-			"C-BFGS, 1.1 and 1.3 have their lowest test error at J = 4",
-			fmt.Sprintf("at J = %d, %d and %d", sizes[0], sizes[1], sizes[2]), slices.Equal(sizes, []int{4, 4, 4}),
-		},
+func teacherClaims(runs cssfRuns, quick bool) []claim {
+	older, newer := runs[cSSF11].best().Units, runs[cSSF13].best().Units
+	claims := append(sharedClaims(runs),
+		claim{"Both versions have their lowest test error at J = 4", fmt.Sprintf("at J = %d and %d", older, newer), older == 4 && newer == 4},
 		faster(runs, cSSF11, "1.23"),
+	)
+	if quick {
+		return claims
+	}
+	bfgs, ssf, size := runs[cBFGS].Stairs[3].Train, runs[cSSF13].Stairs[3].Train, runs[cBFGS].best().Units
+	return append(claims,
+		claim{"From J = 4, C-SSF is much better than C-BFGS", fmt.Sprintf("training MSE at J = 4: %.3g against %.3g", ssf, bfgs), muchBetter*ssf < bfgs},
+		claim{"C-BFGS too has its lowest test error at J = 4", fmt.Sprint("at J = ", size), size == 4},
 	)
 }
 
-func spiralsClaims(runs cssfRuns) []claim {
+func spiralsClaims(runs cssfRuns, quick bool) []claim {
+	claims := append(sharedClaims(runs), faster(runs, cSSF11, "3.2"))
+	if quick {
+		return claims
+	}
 	bfgs, older, newer := runs[cBFGS].best(), runs[cSSF11].best(), runs[cSSF13].best()
 	either := []int{12, 13}
-	return append(sharedClaims(runs),
+	return append(claims,
+		faster(runs, cBFGS, "2.3"),
 		claim{"C-BFGS's training error rises at some sizes", rises(runs[cBFGS]), !runs[cBFGS].monotone()},
 		claim{
-			"Both versions are best at J = 12 or 13", fmt.Sprintf("1.1 at J = %d, 1.3 at J = %d", older.Units, newer.Units),
+			"Both versions have their lowest test error at J = 12 or 13", fmt.Sprintf("at J = %d and %d", older.Units, newer.Units),
 			slices.Contains(either, older.Units) && slices.Contains(either, newer.Units),
 		},
 		claim{
 			"Both extrapolate to (10, 13) better than C-BFGS",
 			fmt.Sprintf("lowest test MSE: %.3g and %.3g against %.3g", older.Test, newer.Test, bfgs.Test), max(older.Test, newer.Test) < bfgs.Test,
 		},
-		faster(runs, cSSF11, "3.2"), faster(runs, cBFGS, "2.3"),
 	)
 }
 

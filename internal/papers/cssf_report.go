@@ -23,17 +23,17 @@ func reproduceCSSF(ctx context.Context, o *Options, r *report) error {
 		return err
 	}
 	r.paragraph("# Satoh and Nakano's C-SSF experiments, reproduced")
-	r.paragraph("The data is drawn with seed %d. The paper's figures are in brackets; its times are MATLAB's, on PCs of about 2012.\n"+
+	r.paragraph("The data is drawn with seed %d. The paper's figures are in brackets; its times are MATLAB 2014a's, on other machines.\n"+
 		"C-BP has 10 restarts at each size, where the paper has 100.", o.Seed)
 	if o.Quick {
 		r.paragraph("This is a quick run: searches end after 1,000 steps, not 10,000, C-BFGS too has 10 restarts, and data 2 has fewer sizes.\n" +
-			"So its times can't be set against the paper's, and conclusions about larger sizes may fail.")
+			"So its times can't be set against the paper's, and the conclusions that need a full run are left out.")
 	}
 	r.paragraph("## Data 1: a teacher network")
-	r.claims(teacherClaims(onTeacher))
+	r.claims(teacherClaims(onTeacher, o.Quick))
 	first.describe(r, onTeacher, 1)
 	r.paragraph("## Data 2: logarithmic spirals")
-	r.claims(spiralsClaims(onSpirals))
+	r.claims(spiralsClaims(onSpirals, o.Quick))
 	second.describe(r, onSpirals, 2)
 	r.paragraph("### Figure 5: outputs")
 	r.paragraph("The real part of the output of each method's best model, by test error as in the paper, over the true function in grey.\n" +
@@ -123,7 +123,7 @@ func outputPanels(x []float64, runs cssfRuns) (rows [][]panel) {
 	for method, run := range runs {
 		rows = append(rows, []panel{{
 			title:  fmt.Sprintf("(%c) %s, J = %d", 'a'+method, cssfNames[method], run.best().Units),
-			xLabel: "x", yLabel: "Re y", xTicks: []float64{0, 2, 4, 6, 8, 10, 13},
+			xLabel: "x", yLabel: "Re y", xTicks: []float64{0, 2, 4, 6, 8, 10, 13}, yTicks: []float64{-20, 0, 20},
 			lines: []line{truth, {x: x, y: run.Outputs, colour: cssfColours[method]}, edge},
 		}})
 	}

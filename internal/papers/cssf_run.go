@@ -74,9 +74,13 @@ func (e cssfExperiment) options(method int, o *Options) newel.Options {
 	return fit
 }
 
-func (e cssfExperiment) runAll(ctx context.Context, o *Options) (runs [cssfMethods]cssfRun, err error) {
-	for method, name := range slices.Backward([]string{"bp", "bfgs", "ssf1.1", "ssf1.3"}) {
-		runs[method], err = measured(o, e.sample.Name+"-"+name, func() (cssfRun, error) {
+func (e cssfExperiment) runName(method int) string {
+	return e.sample.Name + "-" + [cssfMethods]string{"bp", "bfgs", "ssf1.1", "ssf1.3"}[method]
+}
+
+func (e cssfExperiment) runAll(ctx context.Context, o *Options) (runs cssfRuns, err error) {
+	for method := range cssfMethods {
+		runs[method], err = measured(o, e.runName(method), func() (cssfRun, error) {
 			return e.run(ctx, e.options(method, o), o, cssfNames[method])
 		})
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
@@ -20,9 +21,9 @@ type panel struct {
 	title, xLabel, yLabel string
 	// logY leaves out values that are not positive.
 	logY bool
-	// xTicks, unless nil, are the only places marked on the x axis.
-	xTicks []float64
-	lines  []line
+	// xTicks and yTicks, unless nil, are the only places marked on the axes.
+	xTicks, yTicks []float64
+	lines          []line
 }
 
 // A line is one series. Those with a name are in the legend.
@@ -69,7 +70,7 @@ func drawFigure(height vg.Length, rows [][]panel) ([]byte, error) {
 	canvas := vgsvg.New(width, height*vg.Length(len(rows)))
 	page := draw.New(canvas)
 	page.SetColor(color.White) // for readers with a dark theme
-	page.Fill(page.Rectangle.Path())
+	page.Fill(page.Path())
 	tiles := draw.Tiles{Rows: len(rows), Cols: len(rows[0]), PadX: 2 * pad, PadY: pad, PadTop: pad, PadBottom: pad, PadLeft: pad, PadRight: pad}
 	for i, row := range plot.Align(plots, tiles, page) {
 		for j, tile := range row {
@@ -84,25 +85,45 @@ func drawFigure(height vg.Length, rows [][]panel) ([]byte, error) {
 func (p panel) plot() (*plot.Plot, error) {
 	drawn := plot.New()
 	drawn.Title.Text, drawn.X.Label.Text, drawn.Y.Label.Text = p.title, p.xLabel, p.yLabel
-	if p.xTicks != nil {
-		var ticks plot.ConstantTicks
-		for _, x := range p.xTicks {
-			ticks = append(ticks, plot.Tick{Value: x, Label: fmt.Sprint(x)})
-		}
-		drawn.X.Tick.Marker = ticks
+	for _, style := range []*text.Style{
+		&drawn.Title.TextStyle, &drawn.Legend.TextStyle,
+		&drawn.X.Label.TextStyle, &drawn.X.Tick.Label, &drawn.Y.Label.TextStyle, &drawn.Y.Tick.Label,
+	} {
+		style.Font.Variant, style.Font.Size = "Sans", 10
 	}
+	drawn.Title.Padding, drawn.X.Label.Padding, drawn.Y.Label.Padding, drawn.Legend.Padding = 6, 4, 6, 3
 	drawn.Legend.Left = true
+	drawn.X.Tick.Marker, drawn.Y.Tick.Marker = ticksAt(p.xTicks), ticksAt(p.yTicks)
 	for _, l := range p.lines {
 		if err := l.addTo(drawn, p.logY); err != nil {
 			return nil, err
 		}
 	}
 	if p.logY && drawn.Y.Min <= drawn.Y.Max {
-		drawn.Y.Scale, drawn.Y.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}
-		drawn.Y.Min = math.Pow(10, math.Ceil(math.Log10(drawn.Y.Min))-1)
-		drawn.Y.Max = math.Pow(10, math.Ceil(math.Log10(drawn.Y.Max)))
+		spanDecades(&drawn.Y)
 	}
 	return drawn, nil
+}
+
+func ticksAt(values []float64) plot.Ticker {
+	if values == nil {
+		return plot.DefaultTicks{}
+	}
+	var ticks plot.ConstantTicks
+	for _, x := range values {
+		ticks = append(ticks, plot.Tick{Value: x, Label: fmt.Sprint(x)})
+	}
+	return ticks
+}
+
+// spanDecades makes an axis logarithmic, from one power of ten to another.
+func spanDecades(axis *plot.Axis) {
+	low, high := int(math.Ceil(math.Log10(axis.Min)))-1, int(math.Ceil(math.Log10(axis.Max)))
+	var ticks plot.ConstantTicks
+	for power := low; power <= high; power += 1 + (high-low)/12 {
+		ticks = append(ticks, plot.Tick{Value: math.Pow10(power), Label: fmt.Sprint("1e", power)})
+	}
+	axis.Scale, axis.Tick.Marker, axis.Min, axis.Max = plot.LogScale{}, ticks, math.Pow10(low), math.Pow10(high)
 }
 
 func (l line) addTo(p *plot.Plot, logY bool) error {
