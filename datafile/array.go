@@ -178,6 +178,7 @@ func (t *arrayTable) scan(ctx context.Context, want []dataset.Field, at []int, y
 		}
 		to := min(from+dataset.BlockRows, first.rows)
 		clearRows(columns)
+		reserveRows(columns, int(to-from))
 		for _, s := range strips {
 			if err := s.read(from, to, transfers[s], &buffer); err != nil {
 				return fmt.Errorf("can't read %s: %w", t.name, err)
@@ -185,7 +186,7 @@ func (t *arrayTable) scan(ctx context.Context, want []dataset.Field, at []int, y
 		}
 		for i := range columns {
 			if v := &t.vectors[at[i]]; len(v.planes) == 0 {
-				columns[i].Text = v.labels[from:to]
+				columns[i].Text = append(columns[i].Text, v.labels[from:to]...)
 			}
 		}
 		if !yield(&dataset.Block{Rows: int(to - from), Columns: columns, Place: rowPlace(t.name, int(from))}) {

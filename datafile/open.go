@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/newel-ml/newel/dataset"
@@ -181,7 +182,7 @@ func (f *File) setColumns(fields []dataset.Field, rows rowReader) error {
 func (f *File) Name() string { return f.name }
 
 // Fields lists the file's columns.
-func (f *File) Fields() []dataset.Field { return append([]dataset.Field(nil), f.fields...) }
+func (f *File) Fields() []dataset.Field { return slices.Clone(f.fields) }
 
 // Hints returns the format's default roles, and notes on what was skipped or assumed.
 func (f *File) Hints() dataset.Hints { return f.hints }
@@ -260,6 +261,20 @@ func emptyColumns(fields []dataset.Field) []dataset.Column {
 		columns[i].Field = field
 	}
 	return columns
+}
+
+// reserveRows makes room for that many more rows.
+func reserveRows(columns []dataset.Column, rows int) {
+	for i := range columns {
+		switch c := &columns[i]; c.Kind {
+		case dataset.Text:
+			c.Text = slices.Grow(c.Text, rows)
+		case dataset.Complex:
+			c.Re, c.Im = slices.Grow(c.Re, rows), slices.Grow(c.Im, rows)
+		default:
+			c.Re = slices.Grow(c.Re, rows)
+		}
+	}
 }
 
 // clearRows empties the columns, and keeps their memory.

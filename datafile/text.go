@@ -71,7 +71,7 @@ func (f *File) readTable(t *textTable, head []byte) error {
 	f.noteHeading(h, t.lineWord)
 	t.threads, t.lines = f.options.Threads, h.data.lines
 	t.data, head = io.NewSectionReader(t.data, int64(h.data.pos), t.data.Size()-int64(h.data.pos)), head[h.data.pos:]
-	if label := t.dropTotals(head); label != "" {
+	if label := t.dropTotals(head, h.width); label != "" {
 		f.notef("left out the totals at the end, from the row that starts with %q", label)
 		head = head[:min(int64(len(head)), t.data.Size())]
 	}
@@ -123,7 +123,10 @@ func (f *File) noteHeading(h heading, lineWord string) {
 func (t *textTable) takeCensus(head []byte, width int) []census {
 	counts := make([]census, width)
 	s := splitter{dialect: t.dialect, data: head}
-	for s.nextRecord() {
+	for rows := 0; s.nextRecord(); rows++ {
+		if rows == 64 && nothingNew(counts, head[s.pos:], t.delimiter) {
+			break
+		}
 		for i, last := 0, false; !last; i++ {
 			var cell []byte
 			if cell, last = s.cell(); i < width {
@@ -134,11 +137,21 @@ func (t *textTable) takeCensus(head []byte, width int) []census {
 	return counts
 }
 
+// nothingNew reports whether the columns are plain numbers so far, and the rest
+// of the sample can hold nothing else. That spares most files a slow first reading.
+func nothingNew(counts []census, rest []byte, delimiter byte) bool {
+	if slices.ContainsFunc(counts, func(c census) bool { return c.numbers == 0 || c.texts+c.decimal[1]+c.open[1] > 0 }) {
+		return false
+	}
+	return len(bytes.TrimLeft(rest, "0123456789+-.eE \r\n"+string(rune(delimiter)))) == 0
+}
+
 // dropTotals ends the table before the rows of totals that spreadsheets put
 // last, and returns the label of the first. A label in use above is a category.
-func (t *textTable) dropTotals(head []byte) (label string) {
-	from := max(0, t.data.Size()-1<<16)
-	s := splitter{dialect: t.dialect, data: readHead(io.NewSectionReader(t.data, from, t.data.Size()-from), 1<<16)}
+func (t *textTable) dropTotals(head []byte, width int) (label string) {
+	tail := min(t.data.Size(), int64(4096+128*width))
+	from := t.data.Size() - tail
+	s := splitter{dialect: t.dialect, data: readHead(io.NewSectionReader(t.data, from, tail), tail)}
 	if from > 0 {
 		s.skipLine()
 	}

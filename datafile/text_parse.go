@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"unicode/utf8"
@@ -52,6 +53,7 @@ func (k *chunk) reset() {
 }
 
 func (k *chunk) parse() {
+	reserveRows(k.columns, min(bytes.Count(k.data, []byte{'\n'}), len(k.data)/len(k.plan))+1)
 	for k.problem == "" && k.nextRecord() {
 		k.problemLine = k.lines
 		k.rowLine.set(k.rows, k.lines)

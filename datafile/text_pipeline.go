@@ -118,7 +118,8 @@ func (p *pipeline) cutNext(k *chunk) bool {
 }
 
 func (p *pipeline) fill(k *chunk, left int64) (problem string) {
-	for size := chunkBytes; ; size = min(2*size, MaxLineBytes+2) {
+	// A chunk has a cost for each column, which a wide table must spread over several rows.
+	for size := max(chunkBytes, 128*p.table.width); ; size = min(2*size, MaxLineBytes+2) {
 		n := int(min(int64(size), left))
 		k.data = slices.Grow(k.data[:0], n)[:n]
 		if read, err := p.table.data.ReadAt(k.data, p.offset); read < n {

@@ -66,6 +66,8 @@ type textBlock struct {
 func (b *textBlock) add(k *chunk, from, linesAbove int) (to int) {
 	if b.rows == 0 {
 		clearRows(b.columns)
+		expected := b.table.data.Size() * int64(k.rows) / int64(len(k.data))
+		reserveRows(b.columns, int(min(expected, dataset.BlockRows)))
 	}
 	to = min(k.rows, from+dataset.BlockRows-b.rows)
 	for i := range b.columns {

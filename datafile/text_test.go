@@ -150,6 +150,18 @@ func TestBadText(t *testing.T) {
 	}
 }
 
+func TestKindsThatShowLate(t *testing.T) {
+	start := "x;y\n" + strings.Repeat("1;2\n", 200)
+	for rest, want := range map[string]string{"1;2j\n": "y=(0+2i)", "1;2,5\n1;1.250\n1;1.250,5\n": "y=2.5 1250 1250.5", "1;2.5\n": "y=2.5"} {
+		table, err := loadBytes("a.csv", []byte(start+rest))
+		must(t, err)
+		y := table.Columns()[1]
+		if got := show([]dataset.Column{y.Slice(200, y.Len())}); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestNumbersAsLabels(t *testing.T) {
 	roles := dataset.Roles{Classify: true, DropMissing: true}
 	got, err := examples(t, save(t, "a.csv", []byte("id,x,y\n1,.5,+1\n2,.6,?\n3,.7,02\n4,.8,other\n")), roles)

@@ -151,7 +151,7 @@ func suspect(c *Column, unnamedFirst bool) suspicion {
 		return isRemarks
 	}
 	if c.Kind == Text {
-		filled, distinct := countValues(c.Text, func(s string) bool { return s == "" })
+		filled, distinct := countLabels(c.Text)
 		switch {
 		case unnamedFirst:
 			return isIndex
@@ -172,13 +172,12 @@ func suspect(c *Column, unnamedFirst bool) suspicion {
 	if slices.ContainsFunc(c.Re, func(x float64) bool { return x < 0 || x > 0 && !isWhole(x) }) {
 		return ""
 	}
-	_, distinct := countValues(c.Re, func(float64) bool { return false })
 	switch {
 	case unnamedFirst:
 		return isIndex
 	case endsWith(idWords):
 		return isID
-	case len(c.Re) < 5 || distinct < len(c.Re) || says(sweepWords) || namesVariable(c.Name):
+	case len(c.Re) < 5 || hasRepeats(c.Re) || says(sweepWords) || namesVariable(c.Name):
 		return ""
 	case c.Name == "#" || len(words) == 1 && says(counterWords), endsWith(counterWords) && stepsByOne(c.Re):
 		return isID
@@ -202,12 +201,23 @@ func stepsByOne(values []float64) bool {
 	return true
 }
 
-func countValues[T comparable](values []T, missing func(T) bool) (filled, distinct int) {
-	seen := map[T]bool{}
-	for _, v := range values {
-		if !missing(v) {
+func hasRepeats(values []float64) bool {
+	seen := map[float64]bool{}
+	for _, x := range values {
+		if seen[x] {
+			return true
+		}
+		seen[x] = true
+	}
+	return false
+}
+
+func countLabels(labels []string) (filled, distinct int) {
+	seen := map[string]bool{}
+	for _, label := range labels {
+		if label != "" {
 			filled++
-			seen[v] = true
+			seen[label] = true
 		}
 	}
 	return filled, len(seen)
