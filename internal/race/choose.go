@@ -7,57 +7,80 @@ import (
 	"github.com/newel-ml/newel/internal/network"
 )
 
-// choose returns the place of the smallest rung whose held-out error cannot be told from the lowest.
-func choose(rungs []rung) (chosen, lowest int) {
+// A choice has the places of the rung with the lowest held-out error, and of
+// the smallest one that cannot be told from it.
+type choice struct{ chosen, lowest int }
+
+func choose(rungs []rung) choice {
 	if len(rungs[0].Held) == 0 {
-		return 0, 0
+		return choice{}
 	}
-	// A row beside a pole can outweigh all the others, so errors far beyond the usual count for less.
+	losses := softenedLosses(rungs)
+	sums := make([]float64, len(rungs))
+	for i := range rungs {
+		if sums[i] = total(losses[i]); !network.Finite(sums[i]) || rungs[i].Stair.HeldOut == nil {
+			sums[i] = math.Inf(1)
+		}
+	}
+	lowest := slices.Index(sums, slices.Min(sums))
+	for i := range lowest {
+		// The rungs are tested on the same rows, so the standard error is that of their differences.
+		excess, scatter := sums[i]-sums[lowest], 0.0
+		for row, loss := range losses[i] {
+			d := loss - losses[lowest][row] - excess/float64(len(losses[i]))
+			scatter += d * d
+		}
+		if excess <= benefitOfDoubt(&rungs[i], &rungs[lowest])*math.Sqrt(scatter) || isExact(&rungs[i], &rungs[0]) {
+			return choice{i, lowest}
+		}
+	}
+	return choice{lowest, lowest}
+}
+
+// benefitOfDoubt returns by how many standard errors a smaller rung may be worse
+// and still be chosen. It is generous where the larger fits the training rows
+// hardly better, and to the claim that there is nothing to fit at all.
+func benefitOfDoubt(smaller, larger *rung) float64 {
+	if len(smaller.Stair.Blocks) == 1 {
+		return groundErrors
+	}
+	gain := 1 - total(larger.Stair.Errors)/total(smaller.Stair.Errors)
+	return max(standardErrors, slightErrors*(1-gain/(1-slightGain)))
+}
+
+// isExact reports whether a rung's error is so small, beside the targets'
+// spread, that arithmetic on Gram matrices could hardly improve it.
+func isExact(r, ground *rung) bool {
+	const exact = 1e-13
+	return total(r.Stair.Errors) <= exact*ground.Lead.Typical
+}
+
+// softenedLosses returns each rung's held-out squared errors, with those far
+// beyond the usual on a logarithmic scale: one row beside a pole can outweigh all the others.
+func softenedLosses(rungs []rung) [][]float64 {
 	usual := math.Inf(1)
 	for _, r := range rungs {
-		if r.Stair.HeldOut != nil {
-			usual = min(usual, trimmedMean(r.Held))
-		}
+		usual = min(usual, r.Usual)
 	}
 	knee := kneeAt*usual + 1e-300
-	losses, means := make([][]float64, len(rungs)), make([]float64, len(rungs))
+	losses := make([][]float64, len(rungs))
 	for i, r := range rungs {
-		losses[i] = make([]float64, len(r.Held))
+		losses[i] = slices.Clone(r.Held)
 		for row, e := range r.Held {
-			if losses[i][row] = e; e > knee {
-				losses[i][row] = knee * (1 + math.Log(e/knee))
+			if e > knee {
+				losses[i][row] = knee * (1 + math.Log(e) - math.Log(knee))
 			}
-			means[i] += losses[i][row] / float64(len(r.Held))
-		}
-		if !network.Finite(means[i]) {
-			means[i] = math.Inf(1)
 		}
 	}
-	lowest = slices.Index(means, slices.Min(means))
-	for i := range lowest {
-		excess, variance := means[i]-means[lowest], 0.0
-		for row, loss := range losses[i] {
-			d := loss - losses[lowest][row] - excess
-			variance += d * d
-		}
-		allowed := standardErrors
-		if i == 0 {
-			allowed = groundErrors
-		}
-		if excess <= allowed*math.Sqrt(variance)/float64(len(losses[i])) {
-			return i, lowest
-		}
-	}
-	return lowest, lowest
+	return losses
 }
 
 // trimmedMean leaves out the largest hundredth.
 func trimmedMean(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	sorted = sorted[:len(sorted)-len(sorted)/100]
-	sum := 0.0
-	for _, x := range sorted {
-		sum += x
+	if mean := total(sorted) / float64(len(sorted)); network.Finite(mean) {
+		return mean
 	}
-	return sum / float64(len(sorted))
+	return math.Inf(1)
 }

@@ -2,34 +2,11 @@ package race
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/internal/varpro"
 )
-
-// A track is one family's staircase.
-type track struct {
-	Family family
-	Rungs  []rung
-	// Checked counts the rungs whose followers are up to date.
-	Checked int
-	// Ended says that it may not, or cannot, climb further.
-	Ended bool
-}
-
-// A rung is a track's networks of one size.
-type rung struct {
-	Units int
-	// Lead is the search's result. Followers has a net for each lane and each
-	// member of an ensemble; the first is the lead's.
-	Lead      foothold
-	Followers []varpro.Net
-	// Stair is the rung as the user gets it, and Held each held-out row's squared error.
-	Stair search.Stair
-	Held  []float64
-}
 
 // A climb is the work of one step on one track.
 type climb struct {
@@ -49,16 +26,12 @@ func (c *climb) entrants(units int) int {
 	return int(max(1, min(maxEntrants, heatBudget/cost)))
 }
 
-// up adds a rung. It then steps down, for as long as dropping a unit mends the
+// up finds the lead of a new top rung. It then steps down, for as long as dropping a unit mends the
 // rung below, and climbs again from the lowest that was mended.
-func (c *climb) up(units int) {
+func (c *climb) up() {
 	t := c.track
-	top := len(t.Rungs)
-	t.Rungs = append(slices.Clone(t.Rungs), rung{Units: units})
-	if c.stepUp(top); !t.Rungs[top].Lead.found() {
-		t.Rungs, t.Ended = t.Rungs[:top], true
-		return
-	}
+	top := len(t.Rungs) - 1
+	c.stepUp(top)
 	lowest := top
 	for lowest > 1 && c.stepDown(lowest) {
 		lowest--
@@ -72,16 +45,19 @@ func (c *climb) stepUp(to int) {
 	below, units := c.track.Rungs[to-1], c.track.Rungs[to].Units
 	c.draws++
 	c.offer(to, c.grow(c.course.lanes[0], below.Lead.Seed, units, c.entrants(units), -c.draws))
+	if lead := &c.track.Rungs[to].Lead; !lead.found() { // every start overflowed
+		*lead = below.Lead
+	}
 }
 
 // grow returns starts of the given size from a smaller net.
 func (c *climb) grow(l *lane, below varpro.Net, units, count, key int) []start {
 	s := c.solvers.Take()
 	defer c.solvers.Return(s)
-	if c.ctx.Err() != nil || !s.Load(l.data, c.relax(l, below)) {
+	if !s.Load(c.ctx, l.data, c.relax(l, below)) {
 		return nil
 	}
-	return startsAbove(c.ctx, s, l, units-l.data.Units(below), count, c.problem.Random(units, key))
+	return startsAbove(s, l, units-l.data.Units(below), count, c.problem.Random(units, key))
 }
 
 // relax eases the decay before a net grows, so that an input which has not mattered yet can come to.
@@ -93,7 +69,7 @@ func (r *racer) relax(l *lane, net varpro.Net) varpro.Net {
 	limit := relaxTo * net.Squares / float64(l.data.Values())
 	net.Decay.Inputs = slices.Clone(net.Decay.Inputs)
 	for i, decay := range net.Decay.Inputs {
-		net.Decay.Inputs[i] = min(decay, limit)
+		net.Decay.Inputs[i] = min(decay, limit/(l.prior.TypicalWeight*l.prior.TypicalWeight))
 	}
 	net.Decay.Units = min(net.Decay.Units, limit)
 	return net
@@ -103,12 +79,12 @@ func (c *climb) stepDown(from int) (mended bool) {
 	l, above, below := c.course.lanes[0], c.track.Rungs[from], c.track.Rungs[from-1]
 	count := c.entrants(below.Units) / 2
 	// Unless the new unit made a real difference, the net without it is the one below.
-	if above.Units != below.Units+1 || count < 2 || above.Lead.Net.Squares > mendShare*below.Lead.Net.Squares {
+	if l.data.Units(above.Lead.Seed) != below.Units+1 || count < 2 || above.Lead.Net.Squares > mendShare*below.Lead.Net.Squares {
 		return false
 	}
 	s := c.solvers.Take()
 	var starts []start
-	if s.Load(l.data, above.Lead.Seed) {
+	if s.Load(c.ctx, l.data, above.Lead.Seed) {
 		starts = startsBelow(s, l, min(count, int(maxDrops)))
 	}
 	c.solvers.Return(s)
@@ -129,10 +105,4 @@ func (c *climb) offer(at int, starts []start) {
 		*lead, c.track.Checked = winner, min(c.track.Checked, at)
 	}
 	lead.Searches, lead.Pruned = searches, pruned
-}
-
-// merit compares tracks by their top rungs: the logarithm of a typical error, with Schwarz's price for parameters.
-func (t *track) merit(values int) float64 {
-	lead := t.Rungs[len(t.Rungs)-1].Lead
-	return math.Log(lead.Typical+1e-300) + lead.Net.Effective*math.Log(float64(values))/float64(values)
 }

@@ -1,46 +1,77 @@
 package race
 
 import (
+	"math"
+	"slices"
+
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/varpro"
 )
 
 // A family is a form of network. Several climb the first stairs, and the best goes on.
 type family struct {
 	Unit network.Kind
-	// Linear adds a linear term for each feature, and Warped evens out the skewed features.
-	Linear, Warped bool
+	// Warped evens out the skewed features.
+	Warped bool
+	// Steep expects units that change within a small part of the inputs' range.
+	Steep bool
 }
 
-// families lists the forms worth trying, in order of preference.
+// families lists the forms worth trying. A tanh is a sigmoid with other weights, so only one of them is.
 func families(p *search.Problem, warps []search.Warp) []family {
-	units := []network.Kind{network.Tanh}
-	if p.Rows.Field == network.Complex {
-		units = []network.Kind{network.Sigmoid, network.Exp, network.Radial}
-	}
+	all := []family{{Unit: network.Tanh}}
 	if p.Unit != "" {
-		units = []network.Kind{p.Unit}
+		all = []family{{Unit: p.Unit}}
+	} else if p.Rows.Field == network.Complex {
+		all = []family{{Unit: network.Sigmoid}, {Unit: network.Exp}, {Unit: network.Radial}}
 	}
-	var all []family
-	for _, unit := range units {
-		all = append(all, family{Unit: unit, Linear: linear == 1})
-	}
-	if linear == 2 {
-		all = append(all, family{Unit: units[0], Linear: true})
+	if p.Rows.Field == network.Real && resolution(p.Rows) >= 30 {
+		all = append(all, family{Unit: all[0].Unit, Steep: true})
 	}
 	if len(warps) > 0 && warping > 0 {
+		all = append(all, family{Unit: all[0].Unit, Warped: true})
 		if warping == 1 {
-			all = nil
+			all = all[1:]
 		}
-		all = append(all, family{Unit: units[0], Warped: true, Linear: linear == 1})
 	}
 	return all
 }
 
-func (f family) terms(features int) []network.Basis {
+// resolution returns about how many rows lie along any one direction of the inputs.
+func resolution(rows network.Rows) float64 {
+	dimensions := 0
+	for p := int(rows.Field); p < rows.X.Rows; p++ {
+		if slices.ContainsFunc(rows.X.Row(p), func(x float64) bool { return x != 0 }) {
+			dimensions++
+		}
+	}
+	return math.Pow(float64(rows.Len()), 1/float64(max(dimensions, 1)))
+}
+
+// typicalWeight returns the size of hidden weight that the family expects, before the data says otherwise.
+func (f family) typicalWeight(rows network.Rows) float64 {
+	if f.Steep {
+		return min(100, max(5, resolution(rows)/20))
+	}
+	return 1
+}
+
+// reads returns the first of the columns that the family's units read, and how many.
+// An exponential needs no bias, since its output weight does the same.
+func (f family) reads(rows network.Rows) (first, count int) {
+	if f.Unit == network.Exp && rows.Features() > 0 {
+		return 1, rows.Features()
+	}
+	return 0, 1 + rows.Features()
+}
+
+// data prepares rows for the family's networks, with linear terms for some features.
+func (f family) data(rows network.Rows, linear int) *varpro.Data {
 	terms := []network.Basis{{Kind: network.Constant}}
-	for i := 1; f.Linear && i <= features; i++ {
+	for i := 1; i <= linear; i++ {
 		terms = append(terms, network.Basis{Kind: network.Linear, Reads: []int{i}})
 	}
-	return terms
+	first, count := f.reads(rows)
+	return varpro.NewData(rows, terms, first, count)
 }

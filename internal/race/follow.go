@@ -3,89 +3,108 @@ package race
 import (
 	"slices"
 
-	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
-	"github.com/newel-ml/newel/internal/search"
-	"github.com/newel-ml/newel/internal/simd"
 	"github.com/newel-ml/newel/internal/varpro"
 )
 
-// check brings the followers up to the given rung, and measures each rung on the way.
-func (c *climb) check(rungs int) {
+// A follower is a net that is not the search's lead: one for each other lane,
+// and for each other member of an ensemble. Follower 0 stands for the lead.
+
+func (c *climb) followers() int { return len(c.course.lanes) * c.members }
+
+// check fits the followers of the rungs that need it, and measures those rungs.
+// Grown, unless nil, has the top rung's followers as they grew from the rung below.
+func (c *climb) check(grown []varpro.Net) {
 	t := c.track
-	t.Rungs = slices.Clone(t.Rungs)
-	for ; t.Checked < rungs && c.ctx.Err() == nil; t.Checked++ {
+	if t.Checked < len(t.Rungs)-1 {
+		grown = nil
+	}
+	for ; t.Checked < len(t.Rungs) && c.ctx.Err() == nil; t.Checked++ {
 		at := t.Checked
-		t.Rungs[at].Followers = parallel.Map(c.problem.Pool, len(c.course.lanes)*c.members, func(i int) varpro.Net { return c.follow(at, i) })
+		if at == 0 {
+			c.checkGround()
+			continue
+		}
+		t.Rungs[at].Followers = parallel.Map(c.problem.Pool, c.followers(), func(i int) varpro.Net {
+			if grown != nil {
+				return c.settle(&t.Rungs[at], i, grown[i])
+			}
+			return c.settle(&t.Rungs[at], i, c.growFollower(t.Rungs[at-1].Followers[i], t.Rungs[at].Units, i))
+		})
 		if c.ctx.Err() == nil {
 			c.measure(&t.Rungs[at])
+			c.keepDescending(&t.Rungs[at], &t.Rungs[at-1])
 		}
 	}
 }
 
-// follow fits follower i's net on a rung. If it cannot, it keeps the one below.
-//
-// A net that is tested on held-out rows grows by itself, since one that started
-// from the lead's would have seen them. It takes the lead's weights only where
-// those halve its error with few parameters: that is a structure which its
-// smaller search missed, and not a memory of the rows.
-func (c *climb) follow(at, i int) varpro.Net {
-	l, here := c.course.lanes[i/c.members], c.track.Rungs[at]
-	if i == 0 {
-		return here.Lead.Net
-	}
-	if at == 0 {
-		return c.ground(c.ctx, l, c.track.Family.Unit).Net
-	}
-	below := c.track.Rungs[at-1].Followers[i]
-	adopt := func(net varpro.Net, steps int) varpro.Net {
-		if adopted := c.polish(c.ctx, l, &runner{start: start{net: net}}, steps); adopted.found() {
-			return adopted.Net
-		}
+// polishesLead says whether follower i is the lead itself, or merely carries it over to all the rows.
+func (c *climb) polishesLead(i int) bool { return i == 0 || c.plan.scouted && i == c.members }
+
+// growFollower grows a net by a small search of its own. One that started from
+// the lead would have seen the rows that it is tested on.
+func (c *climb) growFollower(below varpro.Net, units, i int) varpro.Net {
+	if c.polishesLead(i) {
 		return below
 	}
-	if c.plan.scouted && i == c.members {
-		return adopt(here.Lead.Net, int(adoptSteps))
-	}
-	own := below
-	if starts := c.grow(l, below, here.Units, min(c.entrants(here.Units), int(followerStarts)), i); starts != nil {
+	l := c.course.lanes[i/c.members]
+	if starts := c.grow(l, below, units, min(c.entrants(units), int(followerStarts)), i); starts != nil {
 		if winner, _ := c.heat(c.ctx, l, starts); winner.found() {
-			own = winner.Net
+			return winner.Net
 		}
 	}
-	lead := c.course.lanes[0].data
-	perValue := func(net varpro.Net, d *varpro.Data) float64 { return net.Squares / float64(d.Values()) }
-	if 4*here.Lead.Net.Effective < float64(l.data.Values()-l.prior.Repeats) && 2*perValue(here.Lead.Net, lead) < perValue(own, l.data) {
-		return adopt(here.Lead.Net, int(polishSteps))
+	return below
+}
+
+// settle returns a follower's own net, unless the lead has few parameters and
+// fits much better. That is a structure which the follower's smaller search missed, and not a memory of the rows.
+func (c *climb) settle(r *rung, i int, own varpro.Net) varpro.Net {
+	l, lead, steps := c.course.lanes[i/c.members], r.Lead.Net, int(adoptSteps)
+	if i == 0 {
+		return lead
+	}
+	if !c.polishesLead(i) {
+		// With p parameters for n values, having seen the rows is worth less than p/n of the error.
+		ratio := lead.Squares / float64(c.course.lanes[0].data.Values()) / (own.Squares / float64(l.data.Values()))
+		freedom := lead.Effective / float64(l.data.Values()-l.prior.Repeats)
+		if freedom > 0.25 || !(ratio < 1-2*freedom-0.02) {
+			return own
+		}
+		steps = int(polishSteps)
+	}
+	if adopted := c.polish(c.ctx, l, &runner{start: start{net: lead}}, steps); adopted.found() {
+		return adopted.Net
 	}
 	return own
 }
 
-// blocks returns the mean of a lane's nets as one network.
-func (c *climb) blocks(lane int, nets []varpro.Net) []network.Block {
-	var blocks []network.Block
-	for member, net := range nets[lane*c.members:][:c.members] {
-		for j, block := range c.course.lanes[lane].data.Blocks(net) {
-			simd.Scale(block.Out, 1/float64(c.members), block.Out)
-			if member > 0 && block.Kind.Unit() == nil {
-				simd.Axpy(blocks[j].Out, 1, block.Out)
-			} else {
-				blocks = append(blocks, block)
-			}
+// checkGround measures the rung with no units. The user gets it as a linear
+// model if that is clearly better than a constant, but units grow from the constant.
+func (c *climb) checkGround() {
+	fit := func(c *climb, r *rung) {
+		r.Followers = nil
+		for _, net := range parallel.Map(c.problem.Pool, len(c.course.lanes), func(l int) varpro.Net { return c.ground(c.course.lanes[l]).Net }) {
+			r.Followers = append(r.Followers, slices.Repeat([]varpro.Net{net}, c.members)...)
+		}
+		if c.ctx.Err() == nil {
+			c.measure(r)
 		}
 	}
-	return blocks
+	constant := &c.track.Rungs[0]
+	fit(c, constant)
+	if !c.affordsLinear(c.track.Family) || c.ctx.Err() != nil {
+		return
+	}
+	linear, sloped := *constant, *c
+	sloped.course = c.course.linear(c.track.Family)
+	if fit(&sloped, &linear); c.ctx.Err() == nil && choose([]rung{*constant, linear}).chosen == 1 {
+		constant.standIn(&linear)
+	}
 }
 
-func (c *climb) measure(r *rung) {
-	whole := c.course.whole
-	r.Stair = search.NewStair(c.course.lanes[whole].train, c.blocks(whole, r.Followers))
-	r.Stair.Searches, r.Stair.Pruned = r.Lead.Searches, r.Lead.Pruned
-	residuals := c.course.joinHeld(func(l int) simd.Mat { return c.course.lanes[l].held.Residuals(c.blocks(l, r.Followers)) })
-	r.Stair.HeldOut, r.Held = c.problem.Summarise(residuals, c.course.heldY), make([]float64, residuals.Cols)
-	for p := range residuals.Rows {
-		for row, e := range residuals.Row(p) {
-			r.Held[row] += e * e
-		}
-	}
+// ground fits a lane's terms alone.
+func (c *climb) ground(l *lane) foothold {
+	const steps = 10
+	net := c.relax(l, varpro.Net{Unit: c.track.Family.Unit, Decay: l.data.Uniform(1), Squares: l.train.Y.SumSquares() + 1e-300})
+	return c.polish(c.ctx, l, &runner{start: start{net: net}}, steps)
 }

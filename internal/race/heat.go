@@ -93,7 +93,7 @@ func (r *racer) advance(ctx context.Context, l *lane, run *runner, steps int, ro
 	s := r.solvers.Take()
 	defer r.solvers.Return(s)
 	run.score = math.Inf(1)
-	if !s.Load(l.data, run.net) {
+	if !s.Load(ctx, l.data, run.net) {
 		return
 	}
 	for i := 0; i < steps && ctx.Err() == nil; i++ {
@@ -116,7 +116,7 @@ func (r *racer) polish(ctx context.Context, l *lane, run *runner, steps int) foo
 	s := r.solvers.Take()
 	defer r.solvers.Return(s)
 	run.score = math.Inf(1)
-	if !s.Load(l.data, run.net) {
+	if !s.Load(ctx, l.data, run.net) {
 		return foothold{}
 	}
 	prior := l.prior
@@ -125,6 +125,8 @@ func (r *racer) polish(ctx context.Context, l *lane, run *runner, steps int) foo
 	}
 	// A gain of less than this is a small part of what the parameters get from noise.
 	tolerance := polishTolerance * float64(len(run.net.Hidden)+1) / float64(l.data.Values())
+	tolerance *= min(1, l.data.StepCost(run.net.Unit, l.data.Units(run.net))/maxTolerance)
+	steps = min(steps, int(max(minPolish, polishBudget/l.data.StepCost(run.net.Unit, l.data.Units(run.net)))))
 	before, slow := math.Inf(1), 0
 	for i := 0; i < steps && slow < 2 && ctx.Err() == nil; i++ {
 		run.steps++

@@ -17,11 +17,12 @@ type lane struct {
 	held network.Rows
 }
 
-func newLane(train, held network.Rows, terms []network.Basis, countRepeats bool) *lane {
-	l := &lane{data: varpro.NewData(train, terms, 0, 1+train.Features()), prior: &varpro.Prior{}, train: train, held: held}
-	if countRepeats {
+func (pl plan) lane(f family, train, held network.Rows) *lane {
+	l := &lane{data: f.data(train, 0), prior: &varpro.Prior{}, train: train, held: held}
+	if pl.repeats {
 		l.prior = repeats(train)
 	}
+	l.prior.TypicalWeight = f.typicalWeight(train)
 	return l
 }
 
@@ -107,16 +108,25 @@ type course struct {
 	heldY simd.Mat
 }
 
-func (pl plan) course(rows, validation network.Rows, terms []network.Basis) *course {
-	c := &course{lanes: []*lane{newLane(rows, validation, terms, pl.repeats)}}
+func (pl plan) course(f family, rows, validation network.Rows) *course {
+	c := &course{lanes: []*lane{pl.lane(f, rows, validation)}}
 	for _, fold := range pl.folds {
-		c.lanes = append(c.lanes, newLane(rows.Select(fold.Train), rows.Select(fold.Held), terms, pl.repeats))
+		c.lanes = append(c.lanes, pl.lane(f, rows.Select(fold.Train), rows.Select(fold.Held)))
 	}
 	if pl.scouted {
 		c.lanes[0], c.lanes[1], c.whole = c.lanes[1], c.lanes[0], 1
 	}
 	c.heldY = c.joinHeld(func(l int) simd.Mat { return c.lanes[l].held.Y })
 	return c
+}
+
+// linear returns the same lanes for networks that have linear terms.
+func (c *course) linear(f family) *course {
+	linear := &course{whole: c.whole, heldY: c.heldY}
+	for _, l := range c.lanes {
+		linear.lanes = append(linear.lanes, &lane{f.data(l.train, l.train.Features()), l.prior, l.train, l.held})
+	}
+	return linear
 }
 
 // joinHeld joins planes that are given for each lane's held rows.

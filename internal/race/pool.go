@@ -36,9 +36,10 @@ type drawer struct {
 	field  network.Field
 	x      simd.Mat
 	random *rand.Rand
+	// width is the length of a projection's weights, which may lack the bias.
+	width int
 	// spreads has each feature's standard deviation.
-	spreads []float64
-	// resolution is about how many rows lie along any one direction.
+	spreads    []float64
 	resolution float64
 	// waves says that the features are real in a complex network, so that a unit can oscillate without growing.
 	waves bool
@@ -46,17 +47,13 @@ type drawer struct {
 
 func newDrawer(l *lane, kind network.Kind, random *rand.Rand) *drawer {
 	f, x := l.train.Field, l.train.X
-	d := &drawer{field: f, x: x, random: random, spreads: make([]float64, f.Count(x.Rows))}
+	d := &drawer{field: f, x: x, random: random, width: l.data.Inputs().Rows, resolution: resolution(l.train), spreads: make([]float64, f.Count(x.Rows))}
 	d.waves = f == network.Complex && kind.Unit().Holomorphic()
-	means, squares, dimensions := network.Mean(x), network.MeanSquares(x), 0
+	means, squares := network.Mean(x), network.MeanSquares(x)
 	for p := int(f); p < x.Rows; p++ {
 		d.spreads[f.Count(p)] = math.Hypot(d.spreads[f.Count(p)], math.Sqrt(max(0, squares[p]-means[p]*means[p])))
-		if squares[p] > 0 {
-			dimensions++
-			d.waves = d.waves && p%2 == 0
-		}
+		d.waves = d.waves && (p%2 == 0 || squares[p] == 0)
 	}
-	d.resolution = math.Pow(float64(x.Cols), 1/float64(max(dimensions, 1)))
 	return d
 }
 
@@ -82,5 +79,5 @@ func (d *drawer) appendProjection(pool []float64, row int) []float64 {
 		shift = between(-6, 6) // out in a sigmoid's tail, it has no poles among the rows
 	}
 	f.Set(weights, 0, complex(shift-centre, between(-math.Pi, math.Pi)))
-	return append(pool, weights...)
+	return append(pool, weights[len(weights)-d.width:]...)
 }

@@ -2,7 +2,6 @@ package race
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -22,10 +21,10 @@ type start struct {
 // startsAbove returns at most count ways to add units to the solver's net, from
 // both papers: split a unit along its most negative curvature, or expand the
 // rank with the best of a pool of random units.
-func startsAbove(ctx context.Context, s *varpro.Solver, l *lane, added, count int, random *rand.Rand) []start {
+func startsAbove(s *varpro.Solver, l *lane, added, count int, random *rand.Rand) []start {
 	below := s.Net()
 	width := l.data.Width(below.Unit)
-	splits := s.Splits(ctx)
+	splits := s.Splits()
 	slices.SortStableFunc(splits, func(a, b varpro.Split) int { return cmp.Compare(a.Curvature, b.Curvature) })
 
 	var starts []start

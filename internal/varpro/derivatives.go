@@ -92,7 +92,7 @@ func (s *Solver) linearise() {
 	}
 	linalg.SolveTransposed(s.linear, cross)
 	const strip = 48
-	s.pool.For((columns+strip-1)/strip, func(i int) {
+	s.share(float64(columns*columns*linear), (columns+strip-1)/strip, func(i int) {
 		first := i * strip
 		rows := min(strip, columns-first)
 		for c := first; c < first+rows; c++ {

@@ -11,14 +11,16 @@ type Prior struct {
 	// is their squares about their means. They tell of the noise, but not of the function.
 	Repeats int
 	Scatter float64
+	// TypicalWeight is the size of hidden weight to expect, where the data says little.
+	TypicalWeight float64
 }
 
 var (
-	hyperCount = tune.Get("hcount", 1)
-	hyperScale = tune.Get("hscale", 0.1)
-	pooling    = tune.Get("pool", 0)
-	boost      = tune.Get("boost", 1)
-	boostOut   = tune.Get("boosto", 1)
+	hyperCount = tune.Get("hcount", 3)
+	hyperScale = tune.Get("hscale", 1)
+	outCount   = tune.Get("ocount", 1)
+	outScale   = tune.Get("oscale", 0.1)
+	boostOut   = tune.Get("boosto", 5)
 )
 
 // A tally sums up the weights that share a decay.
@@ -54,21 +56,18 @@ func (s *Solver) reestimate(prior *Prior) {
 			group.add(s.out.At(k, i), s.outDecay(f.Count(i)), variance)
 		}
 	}
-	var all tally
+	s.net.Effective = constant.determined + terms.determined + units.determined
 	for _, input := range inputs {
-		all.determined += input.determined
-		all.squares += input.squares
+		s.net.Effective += input.determined
 	}
-	s.net.Effective = constant.determined + terms.determined + units.determined + all.determined
 	values := float64(s.data.Values() - prior.Repeats)
 	noise := max((s.net.Squares-prior.Scatter)/max(values-s.net.Effective, values/10), prior.Scatter/float64(max(prior.Repeats, 1)))
 	estimate := func(t tally) float64 {
-		return noise * (t.determined + hyperCount) / (t.squares + hyperCount*hyperScale)
+		return noise * (t.determined + hyperCount) / (t.squares + hyperCount*hyperScale*prior.TypicalWeight*prior.TypicalWeight)
 	}
-	s.net.Decay = Decay{Inputs: make([]float64, len(inputs)), Terms: estimate(terms), Units: boostOut * estimate(units)}
+	s.net.Decay = Decay{Inputs: make([]float64, len(inputs)), Terms: estimate(terms), Units: boostOut * noise * (units.determined + outCount) / (units.squares + outCount*outScale)}
 	for i, input := range inputs {
-		share := pooling / float64(len(inputs))
-		s.net.Decay.Inputs[i] = boost * estimate(tally{input.determined + share*all.determined, input.squares + share*all.squares})
+		s.net.Decay.Inputs[i] = estimate(input)
 	}
 	s.solve(nil)
 }

@@ -1,7 +1,6 @@
 package varpro
 
 import (
-	"context"
 	"slices"
 
 	"github.com/newel-ml/newel/internal/linalg"
@@ -71,7 +70,7 @@ type Split struct {
 // Splits returns each holomorphic unit's two directions of most negative
 // curvature. These are the ways down from the C-SSF paper's gamma regions, and
 // they need only the unit's own block of the Hessian.
-func (s *Solver) Splits(ctx context.Context) []Split {
+func (s *Solver) Splits() []Split {
 	if !s.unit.Holomorphic() {
 		return nil
 	}
@@ -93,7 +92,7 @@ func (s *Solver) Splits(ctx context.Context) []Split {
 				network.SetSecondDerivatives(f, hessian, a, b, 0, f.Inner(dots.RowRange(j*n, n), a, b))
 			}
 		}
-		pairs, err := linalg.SymmetricEigen(ctx, hessian)
+		pairs, err := linalg.SymmetricEigen(s.ctx, hessian)
 		if err != nil {
 			continue
 		}

@@ -56,8 +56,13 @@ func (d *Data) Width(unit network.Kind) int { return unit.Unit().Projections * d
 
 // StepCost returns about how many floating-point operations a step takes.
 func (d *Data) StepCost(unit network.Kind, units int) float64 {
-	columns := float64(d.fixed.Rows + units*(int(d.field)+len(unit.Unit().Slopes(d.field))*d.x.Rows))
+	columns := float64(d.columns(unit, units))
 	return columns*columns*(float64(d.Rows())+columns) + 2*d.passCost(units)
+}
+
+// columns returns the planes in a net's Jacobian.
+func (d *Data) columns(unit network.Kind, units int) int {
+	return d.fixed.Rows + units*(int(d.field)+len(unit.Unit().Slopes(d.field))*d.x.Rows)
 }
 
 // passCost is the same for solving for the output weights and finding the gradient.

@@ -1,6 +1,7 @@
 package varpro
 
 import (
+	"context"
 	"math"
 
 	"github.com/newel-ml/newel/internal/linalg"
@@ -14,7 +15,11 @@ const (
 	blockRows = 256
 	// Blocks are dealt into shares, which threads take. The deal depends only on
 	// the number of rows, and the shares' sums are added in order.
-	shareBlocks, maxShares = 4, 16
+	shareBlocks, maxShares = 2, 16
+	// The shares' Gram matrices together hold at most this many values.
+	maxSharedValues = 1 << 23
+	// Less work than this, in operations, is done sooner than another thread could start on it.
+	worthSharing = 2e6
 	// roundingRidge, times its diagonal, keeps a Gram matrix positive definite.
 	roundingRidge = 1e-14
 )
@@ -22,6 +27,7 @@ const (
 // A Solver holds one net at a time, and the memory to improve it.
 type Solver struct {
 	pool *parallel.Pool
+	ctx  context.Context
 	// plain is the data as given. With row weights, data is reweighed, its weighted copy.
 	plain, data *Data
 	reweighed   Data
@@ -61,7 +67,9 @@ type share struct {
 func NewSolver(pool *parallel.Pool) *Solver { return &Solver{pool: pool} }
 
 // Load takes up a net and solves for its output weights. It reports false if the net overflows.
-func (s *Solver) Load(data *Data, net Net) bool {
+// Once ctx ends, the solver's results are cut short and mean nothing.
+func (s *Solver) Load(ctx context.Context, data *Data, net Net) bool {
+	s.ctx = ctx
 	s.plain, s.data, s.weights = data, data, nil
 	s.net, s.unit, s.units = net, net.Unit.Unit(), data.Units(net)
 	s.residuals = s.residuals.Reuse(data.y.Rows, data.Rows())
@@ -71,8 +79,8 @@ func (s *Solver) Load(data *Data, net Net) bool {
 	for i := range s.blocks {
 		s.blocks[i].from, s.blocks[i].rows = i*blockRows, min(blockRows, data.Rows()-i*blockRows)
 	}
-	shares := 1
-	for shares < maxShares && 2*shares*shareBlocks <= count+shareBlocks {
+	shares, columns := 1, data.columns(net.Unit, s.units)
+	for shares < maxShares && 2*shares*shareBlocks <= count+1 && (shares == 1 || 2*shares*columns*columns <= maxSharedValues) {
 		shares *= 2
 	}
 	s.shares = resize(s.shares, shares)
@@ -98,11 +106,11 @@ func (s *Solver) Net() Net {
 // sum returns the total of what add adds to a matrix of the given shape for each block.
 // It is valid until the next sum.
 func (s *Solver) sum(rows, cols int, add func(sum simd.Mat, b *block, scratch *share)) simd.Mat {
-	s.pool.For(len(s.shares), func(i int) {
+	s.share(float64(s.data.Rows())*float64(2*rows*cols+100*s.units), len(s.shares), func(i int) {
 		sh := &s.shares[i]
 		sh.sum = sh.sum.Reuse(rows, cols)
 		clear(sh.sum.Data)
-		for b := range sh.blocks {
+		for b := 0; b < len(sh.blocks) && s.ctx.Err() == nil; b++ {
 			add(sh.sum, &sh.blocks[b], sh)
 		}
 	})
@@ -115,6 +123,17 @@ func (s *Solver) sum(rows, cols int, add func(sum simd.Mat, b *block, scratch *s
 		}
 	})
 	return total
+}
+
+// share runs tasks, on the pool if their work is worth it.
+func (s *Solver) share(work float64, tasks int, task func(int)) {
+	if work >= worthSharing {
+		s.pool.For(tasks, task)
+		return
+	}
+	for i := range tasks {
+		task(i)
+	}
 }
 
 func (b *block) of(planes simd.Mat) simd.Mat { return planes.ColRange(b.from, b.rows) }
@@ -177,7 +196,7 @@ func (s *Solver) solve(activate func(*block)) bool {
 		s.linear.Add(i, i, s.outDecay(f.Count(i))+roundingRidge*s.linear.At(i, i)+math.SmallestNonzeroFloat64)
 	}
 	s.net.Loss = math.Inf(1)
-	if !linalg.Cholesky(s.linear) {
+	if s.ctx.Err() != nil || !linalg.Cholesky(s.linear) {
 		return false
 	}
 	penalty := s.solveOutputs() + s.hiddenPenalty()

@@ -22,7 +22,7 @@ const (
 
 var (
 	maxFollowUps = tune.Get("follow", 12)
-	marquardt    = tune.Get("marq", 1)
+	marquardt    = tune.Get("marq", 0)
 	followRatio  = tune.Get("fratio", 1)
 )
 
