@@ -89,11 +89,13 @@ func (o *Objective) secondOrderSums(theta []float64) (gram simd.Mat, curvatures 
 	for range l.Units {
 		curvatures = append(curvatures, simd.NewMat(f.Len(width), f.Len(width)))
 	}
-	var columns, bends, scratch simd.Mat
+	var columns, slopes, bends, scratch simd.Mat
 	o.load(theta)
 	for from := 0; o.reaches(from); from += passRows {
 		p := o.forward(from)
-		slopes, blame := o.backward(&p)
+		blame := o.carryBack(&p)
+		slopes = slopes.Reuse(blame.Rows, blame.Cols)
+		o.unit.Differentiate(f, slopes, p.activity)
 		columns, bends = columns.Reuse(gram.Rows, p.x.Cols), bends.Reuse(slopes.Rows, p.x.Cols)
 		o.unit.Curve(f, bends, slopes, p.activity)
 		f.Planes(columns, 0, 1+l.Units).Copy(p.values)

@@ -37,6 +37,7 @@ func (r riccati) unit(kind Kind, formula string, onReals func([]float64), onComp
 			}
 		},
 		slopes: func(f Field, slopes simd.Mat, a Activity) { r.apply(f, slopes, a.Z) },
+		chain:  r.chain,
 		curvature: func(f Field, curvatures, slopes simd.Mat, a Activity) {
 			riccati{r.c1, 2 * r.c2, 0}.apply(f, curvatures, a.Z)
 			f.Times(curvatures, curvatures, slopes)
@@ -50,6 +51,17 @@ func (r riccati) apply(f Field, y, g simd.Mat) {
 			simd.Quadratic(y.Row(i), g.Row(i), r.c0, r.c1, r.c2)
 		} else {
 			simd.ComplexQuadratic(y.Row(i), y.Row(i+1), g.Row(i), g.Row(i+1), r.c0, r.c1, r.c2)
+		}
+	}
+}
+
+func (r riccati) chain(f Field, z, g, y simd.Mat) {
+	for i := 0; i < z.Rows; i += int(f) {
+		j := min(i, y.Rows-int(f))
+		if f == Real {
+			simd.QuadraticTimes(z.Row(i), g.Row(i), y.Row(j), r.c0, r.c1, r.c2)
+		} else {
+			simd.ConjugateQuadraticTimes(z.Row(i), z.Row(i+1), g.Row(i), g.Row(i+1), y.Row(j), y.Row(j+1), r.c0, r.c1, r.c2)
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // passRows is how many rows go forward and backward together, while they are in cache.
-const passRows = 256
+const passRows = 512
 
 // An Objective is the sum of |f - y|² over rows and outputs, as a function of a
 // Layout's parameters. It owns working memory: make one for each thread. Loss
@@ -23,9 +23,8 @@ type Objective struct {
 	hidden, out simd.Mat
 	// Dot products of planes, from which the gradients by hidden and out are read.
 	hiddenDots, outDots simd.Mat
-	// For one pass: the constant and the units' values, f - y, the units' slopes,
-	// and the residual carried back to each unit.
-	values, residuals, slopes, blame simd.Mat
+	// For one pass: the constant and the units' values, f - y, and the residual carried back to each unit.
+	values, residuals, blame simd.Mat
 }
 
 // NewObjective returns the objective of a layout, whose unit is holomorphic, on some rows.
@@ -38,7 +37,7 @@ func NewObjective(ctx context.Context, l Layout, rows Rows) *Objective {
 		hidden: simd.NewMat(units, width), hiddenDots: simd.NewMat(units, width),
 		out: simd.NewMat(outputs, int(f)+units), outDots: simd.NewMat(int(f)+units, outputs),
 		values: simd.NewMat(int(f)+units, pass), residuals: simd.NewMat(outputs, pass),
-		slopes: simd.NewMat(units, pass), blame: simd.NewMat(units, pass),
+		blame: simd.NewMat(units, pass),
 	}
 	SetConstant(f, o.values)
 	return o
@@ -64,10 +63,14 @@ func (o *Objective) Gradient(theta, gradient []float64) float64 {
 	for from := 0; o.reaches(from); from += passRows {
 		p := o.forward(from)
 		loss += p.residuals.SumSquares()
-		slopes, blame := o.backward(&p)
-		f.ConjugateTimes(blame, slopes, blame)
 		simd.MulAddT(o.outDots, p.values, p.residuals)
-		simd.MulAddT(o.hiddenDots, blame, p.x)
+		blame := p.residuals // A lone output's weights are factors of whole sums, and so can wait.
+		if l.Outputs > 1 {
+			blame = o.carryBack(&p)
+		}
+		chained := o.blame.ColRange(0, p.x.Cols)
+		o.unit.chain(f, chained, p.activity.Z, blame)
+		simd.MulAddT(o.hiddenDots, chained, p.x)
 	}
 	for k := range l.Outputs {
 		f.Set(gradient, k, f.Inner(o.outDots, 0, k))
@@ -77,8 +80,12 @@ func (o *Objective) Gradient(theta, gradient []float64) float64 {
 		for k := range l.Outputs {
 			f.Set(out, k, f.Inner(o.outDots, 1+j, k))
 		}
+		factor := 1 + 0i
+		if l.Outputs == 1 {
+			factor = f.At(l.Out(theta, j), 0)
+		}
 		for i := range 1 + l.Inputs {
-			f.Set(hidden, i, cmplx.Conj(f.Inner(o.hiddenDots, j, i)))
+			f.Set(hidden, i, cmplx.Conj(factor*f.Inner(o.hiddenDots, j, i)))
 		}
 	}
 	simd.Scale(gradient, 2, gradient)
@@ -112,11 +119,9 @@ func (o *Objective) forward(from int) pass {
 	return p
 }
 
-// backward returns each unit's slope, and the sum over outputs of conj(v)·(f - y).
-func (o *Objective) backward(p *pass) (slopes, blame simd.Mat) {
-	f := o.layout.Field
-	slopes, blame = o.slopes.ColRange(0, p.x.Cols), o.blame.ColRange(0, p.x.Cols)
-	o.unit.Differentiate(f, slopes, p.activity)
-	simd.TMul(blame, o.out.ColRange(int(f), blame.Rows), p.residuals)
-	return slopes, blame
+// carryBack returns, for each unit, the sum over outputs of conj(v)·(f - y).
+func (o *Objective) carryBack(p *pass) simd.Mat {
+	blame := o.blame.ColRange(0, p.x.Cols)
+	simd.TMul(blame, o.out.ColRange(int(o.layout.Field), blame.Rows), p.residuals)
+	return blame
 }

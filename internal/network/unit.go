@@ -21,6 +21,9 @@ type Unit struct {
 	slopes func(f Field, slopes simd.Mat, a Activity)
 	// curvature sets the second derivatives of activated units. Only holomorphic kinds have it.
 	curvature func(f Field, curvatures, slopes simd.Mat, a Activity)
+	// chain sets each column of z to conj(slope)·y, given the units' values. A y of one
+	// column serves all units. Only holomorphic kinds have it.
+	chain func(f Field, z, values, y simd.Mat)
 }
 
 // Units lists every kind of unit.

@@ -59,6 +59,14 @@ func TestVectorKernelsMatchComplexArithmetic(t *testing.T) {
 				func(p [6][]float64) { k.conjugateTimes(p[0], p[1], p[2], p[3], p[4], p[5]) },
 				func(x, y complex128) complex128 { return cmplx.Conj(x) * y },
 			},
+			"real quadratic times": {
+				func(p [6][]float64) { k.quadraticTimes(p[0], p[2], p[4], 1, 2, 3) },
+				func(x, y complex128) complex128 { return complex((1+2*real(x)+3*real(x)*real(x))*real(y), imag(x)) },
+			},
+			"conjugate quadratic times": {
+				func(p [6][]float64) { k.conjugateQuadraticTimes(p[0], p[1], p[2], p[3], p[4], p[5], 1, 2, 3) },
+				func(x, y complex128) complex128 { return cmplx.Conj(1+2*x+3*x*x) * y },
+			},
 			"quadratic": {
 				func(p [6][]float64) { k.complexQuadratic(p[0], p[1], p[4], p[5], 1, 2, 3) },
 				func(_, y complex128) complex128 { return 1 + 2*y + 3*y*y },

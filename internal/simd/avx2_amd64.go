@@ -56,6 +56,12 @@ func quadraticAVX2(y []float64, x []float64, c0 float64, c1 float64, c2 float64)
 func complexQuadraticAVX2(yRe []float64, yIm []float64, xRe []float64, xIm []float64, c0 float64, c1 float64, c2 float64)
 
 //go:noescape
+func quadraticTimesAVX2(z []float64, x []float64, y []float64, c0 float64, c1 float64, c2 float64)
+
+//go:noescape
+func conjugateQuadraticTimesAVX2(zRe []float64, zIm []float64, xRe []float64, xIm []float64, yRe []float64, yIm []float64, c0 float64, c1 float64, c2 float64)
+
+//go:noescape
 func dotAVX2(x []float64, y []float64) float64
 
 //go:noescape

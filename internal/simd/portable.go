@@ -9,6 +9,7 @@ func portable() kernelSet {
 		dot: dot, axpy: axpy, affine: affine, rotate: rotate, squaredModulus: squaredModulus,
 		times: times, complexTimes: complexTimes, conjugateTimes: conjugateTimes,
 		quadratic: quadratic, complexQuadratic: complexQuadratic,
+		quadraticTimes: quadraticTimes, conjugateQuadraticTimes: conjugateQuadraticTimes,
 		combine: combine, dots: dots,
 	}
 }
@@ -140,6 +141,20 @@ func complexQuadratic(yRe, yIm, xRe, xIm []float64, c0, c1, c2 float64) {
 	for i := range yRe {
 		re, im := c2*xRe[i]+c1, c2*xIm[i]
 		yRe[i], yIm[i] = re*xRe[i]-im*xIm[i]+c0, re*xIm[i]+im*xRe[i]
+	}
+}
+
+func quadraticTimes(z, x, y []float64, c0, c1, c2 float64) {
+	for i := range z {
+		z[i] = ((c2*x[i]+c1)*x[i] + c0) * y[i]
+	}
+}
+
+func conjugateQuadraticTimes(zRe, zIm, xRe, xIm, yRe, yIm []float64, c0, c1, c2 float64) {
+	for i := range zRe {
+		q := complex(c2*xRe[i]+c1, -c2*xIm[i])*complex(xRe[i], -xIm[i]) + complex(c0, 0)
+		z := q * complex(yRe[i], yIm[i])
+		zRe[i], zIm[i] = real(z), imag(z)
 	}
 }
 

@@ -14,6 +14,7 @@ func fastest() kernelSet {
 		dot: dotAVX2, axpy: axpyAVX2, affine: affineAVX2, rotate: rotateAVX2, squaredModulus: squaredModulusAVX2,
 		times: timesAVX2, complexTimes: complexTimesAVX2, conjugateTimes: conjugateTimesAVX2,
 		quadratic: quadraticAVX2, complexQuadratic: complexQuadraticAVX2,
+		quadraticTimes: quadraticTimesAVX2, conjugateQuadraticTimes: conjugateQuadraticTimesAVX2,
 		combine: combineAVX2, dots: dotsAVX2,
 	}
 }

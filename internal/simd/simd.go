@@ -22,6 +22,8 @@ type kernelSet struct {
 	complexTimes, conjugateTimes func(zRe, zIm, xRe, xIm, yRe, yIm []float64)
 	quadratic                    func(y, x []float64, c0, c1, c2 float64)
 	complexQuadratic             func(yRe, yIm, xRe, xIm []float64, c0, c1, c2 float64)
+	quadraticTimes               func(z, x, y []float64, c0, c1, c2 float64)
+	conjugateQuadraticTimes      func(zRe, zIm, xRe, xIm, yRe, yIm []float64, c0, c1, c2 float64)
 
 	// combine sets c, of at most tileRows rows, to a·b, or adds scale·a·b for a
 	// scale other than 0. Element i,k of a is a[i*aStride+k*aStep].

@@ -71,3 +71,14 @@ func ComplexQuadratic(yRe, yIm, xRe, xIm []float64, c0, c1, c2 float64) {
 	n := len(yRe)
 	kernels.complexQuadratic(yRe, yIm[:n], xRe[:n], xIm[:n], c0, c1, c2)
 }
+
+// QuadraticTimes sets z to (c0 + c1·x + c2·x²)·y.
+func QuadraticTimes(z, x, y []float64, c0, c1, c2 float64) {
+	kernels.quadraticTimes(z, x[:len(z)], y[:len(z)], c0, c1, c2)
+}
+
+// ConjugateQuadraticTimes is QuadraticTimes for complex numbers, with x conjugated.
+func ConjugateQuadraticTimes(zRe, zIm, xRe, xIm, yRe, yIm []float64, c0, c1, c2 float64) {
+	n := len(zRe)
+	kernels.conjugateQuadraticTimes(zRe, zIm[:n], xRe[:n], xIm[:n], yRe[:n], yIm[:n], c0, c1, c2)
+}

@@ -1,6 +1,9 @@
 package main
 
-import "math"
+import (
+	"math"
+	"math/big"
+)
 
 const (
 	// Adding rounder to a number below 2⁵¹ rounds it to an integer, which is left in the low bits.
@@ -14,6 +17,8 @@ const (
 	underflow = -709.2
 	// Past doubleRange, eˣ overflows or vanishes whatever sine multiplies it.
 	doubleRange = 1416
+	// reach is the largest angle that is left after taking out multiples of π.
+	reach = math.Pi/2 + 0.01
 )
 
 func (g *generator) activations() {
@@ -29,12 +34,17 @@ func (g *generator) activations() {
 	}
 }
 
-// reduceExp writes eˣ as 2ᵏ(1+p), and returns p and k + rounder + exponentBias.
-func (g *generator) reduceExp(x value) (p, biased value) {
+// splitExp writes x as k·ln 2 + r, and returns r and k + rounder + exponentBias.
+func (g *generator) splitExp(x value) (r, biased value) {
 	offset := g.number(rounder + exponentBias)
 	biased = mulAdd(x, g.number(math.Log2E), offset)
 	k := sub(biased, offset)
-	r := mulSub(k, g.number(ln2Tail), mulSub(k, g.number(math.Ln2), x))
+	return mulSub(k, g.number(ln2Tail), mulSub(k, g.number(math.Ln2), x)), biased
+}
+
+// reduceExp writes eˣ as 2ᵏ(1+p), and returns p and splitExp's k.
+func (g *generator) reduceExp(x value) (p, biased value) {
+	r, biased := g.splitExp(x)
 	var byParity [2][]float64 // two short chains finish sooner than one long one
 	for k, c := range economised(9, -0.35, 0.35, 1, 2, 1) {
 		byParity[k%2] = append(byParity[k%2], c)
@@ -62,16 +72,19 @@ func (g *generator) rootOfExp(x value) value {
 	return mulAdd(p, scale, scale)
 }
 
-// sinCos returns the sine and cosine of x - kπ, for the nearest k, and a sign bit that is set for odd k.
-func (g *generator) sinCos(x value) (sin, cos, flip value) {
-	const reach = math.Pi/2 + 0.01
+// splitAngle returns x - kπ, for the nearest k, and a sign bit that is set for odd k.
+func (g *generator) splitAngle(x value) (r, flip value) {
 	rounded := mulAdd(x, g.number(1/math.Pi), g.number(rounder))
 	k := sub(rounded, g.number(rounder))
-	r := mulSub(k, g.number(piTail), mulSub(k, g.number(math.Pi), x))
+	r = mulSub(k, g.number(piTail), mulSub(k, g.number(math.Pi), x))
 	// Past 2⁵¹ the reduction fails, but there any phase is within an ulp of x.
-	r = atMost(atLeast(r, g.number(-reach)), g.number(reach))
+	return atMost(atLeast(r, g.number(-reach)), g.number(reach)), shiftLeft(rounded, 63)
+}
+
+// sinCos returns the sine and cosine of splitAngle's angle, and its sign bit.
+func (g *generator) sinCos(x value) (sin, cos, flip value) {
+	r, flip := g.splitAngle(x)
 	square := mul(r, r)
-	flip = shiftLeft(rounded, 63)
 	sin, cos = g.horner(square, economised(7, 0, reach*reach, -1, 3, 2), economised(7, 0, reach*reach, -1, 2, 2))
 	return mulSub(mul(r, square), sin, r), mulSub(square, cos, g.number(1)), flip
 }
@@ -108,19 +121,40 @@ func (g *generator) complexExp(in ...value) []value {
 	return []value{mul(mul(cos, signed), root), mul(mul(sin, signed), root)}
 }
 
-// complexSigmoid divides by |1 + p + iq|², with p + iq = e^(-|a| + ib). As a sum
-// of two squares that keeps its digits beside a pole, where 1 + 2p + e^(-2|a|) cancels.
+// complexSigmoid takes both e^-|a| = ±T/B and e^(ib) = ±(D+iN)/(D-iN) as Padé
+// fractions, which are half as long as polynomials and need no division of their own.
+// For a < 0 it is then T(D+iN) / (U-iV), with U = (B+T)D and V = (B-T)N. As a sum of
+// two squares, that denominator's modulus keeps its digits beside a pole.
+// For a > 0 the real part is 1 less that.
 func (g *generator) complexSigmoid(in ...value) []value {
-	a, one := in[0], g.number(1)
-	fraction, scale := g.decay(a, 1)
-	t := mulAdd(fraction, scale, scale)
-	sin, cos, flip := g.sinCos(in[1])
-	t = xor(t, flip)
-	p, q := mul(t, cos), mul(t, sin)
-	shifted, qSquared := add(p, one), mul(q, q)
-	inverse := div(one, mulAdd(shifted, shifted, qSquared))
-	re := bySign(a, mulAdd(p, shifted, qSquared), shifted)
-	return []value{mul(re, inverse), mul(q, inverse)}
+	a := in[0]
+	r, biased := g.splitExp(atLeast(or(a, g.signBit()), g.number(underflow)))
+	even, odd := g.pade(6, 1, mul(r, r))
+	top, bottom := mulAdd(odd, r, even), mulSub(odd, r, even)
+	top = mul(top, shiftLeft(biased, mantissaBits))
+	angle, flip := g.splitAngle(in[1])
+	top = xor(top, flip)
+	d, n := g.pade(8, -1, mul(angle, angle))
+	n = mul(n, angle)
+	u, v := mul(add(bottom, top), d), mul(sub(bottom, top), n)
+	scale := div(top, mulAdd(u, u, mul(v, v)))
+	product := complexTimes(d, n, u, v)
+	re := mul(product[0], scale)
+	return []value{bySign(a, re, sub(g.number(1), re)), mul(product[1], scale)}
+}
+
+// pade returns the even part of the polynomial P of even degree for which eˣ is
+// nearly P(x)/P(-x), and its odd part over x. With a sign of -1 it does so for e^(ix).
+func (g *generator) pade(degree int, sign float64, square value) (even, odd value) {
+	var byParity [2][]float64
+	for k := range degree {
+		coefficient := new(big.Int).MulRange(int64(degree-k+1), int64(2*degree-k))
+		coefficient.Div(coefficient, new(big.Int).MulRange(1, int64(k)))
+		byParity[k%2] = append(byParity[k%2], float64(coefficient.Int64())*math.Pow(sign, float64(k/2)))
+	}
+	// The top coefficient is 1, so the first step is an addition, which leaves the multipliers free.
+	last := degree/2 - 1
+	return g.hornerFrom(add(square, g.number(byParity[0][last])), square, byParity[0][:last], byParity[1])
 }
 
 // complexTanh is (sinh a cosh a + i sin b cos b) / (sinh²a + cos²b), with both

@@ -19,6 +19,8 @@ func (g *generator) vectors() {
 		{name: "gate", results: "x", arguments: "x", ways: maxWays, body: g.gate},
 		{name: "quadratic", results: "y", arguments: "x", scalars: "c0 c1 c2", ways: maxWays, body: quadratic},
 		{name: "complexQuadratic", results: "yRe yIm", arguments: "xRe xIm", scalars: "c0 c1 c2", ways: 2, body: complexQuadratic},
+		{name: "quadraticTimes", results: "z", arguments: "x y", scalars: "c0 c1 c2", ways: 2, body: quadraticTimes},
+		{name: "conjugateQuadraticTimes", results: "zRe zIm", arguments: "xRe xIm yRe yIm", scalars: "c0 c1 c2", ways: 1, body: conjugateQuadraticTimes},
 	} {
 		g.elementwise(k)
 	}
@@ -67,6 +69,16 @@ func complexQuadratic(in ...value) []value {
 	xRe, xIm, c0, c1, c2 := in[0], in[1], in[2], in[3], in[4]
 	re, im := mulAdd(c2, xRe, c1), mul(c2, xIm)
 	return []value{mulSub(im, xIm, mulAdd(re, xRe, c0)), mulAdd(im, xRe, mul(re, xIm))}
+}
+
+func quadraticTimes(in ...value) []value {
+	x, y, c0, c1, c2 := in[0], in[1], in[2], in[3], in[4]
+	return times(quadratic(x, c0, c1, c2)[0], y)
+}
+
+func conjugateQuadraticTimes(in ...value) []value {
+	xRe, xIm, yRe, yIm, c0, c1, c2 := in[0], in[1], in[2], in[3], in[4], in[5], in[6]
+	return conjugateTimes(append(complexQuadratic(xRe, xIm, c0, c1, c2), yRe, yIm)...)
 }
 
 func (g *generator) dot() {

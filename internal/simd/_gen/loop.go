@@ -83,7 +83,7 @@ func (g *generator) elementwise(k elementwise) {
 	at := func(name string, way int) Mem {
 		return Mem{Base: base[name], Index: offset, Scale: 1, Disp: way * vectorBytes}
 	}
-	g.sweep(Load(Param(planes[0]).Len(), GP64()), []int{k.ways, 1}, func(vectors int, mask Op) {
+	g.sweep(Load(Param(planes[0]).Len(), GP64()), slices.Compact([]int{k.ways, 1}), func(vectors int, mask Op) {
 		g.ways = vectors
 		var in []value
 		for _, name := range arguments {

@@ -170,7 +170,13 @@ func bySign(x, negative, positive value) value {
 // horner evaluates two polynomials of one degree side by side. Their coefficients start with the lowest.
 func (g *generator) horner(x value, first, second []float64) (value, value) {
 	last := len(first) - 1
-	sums := [2]value{clone(g.number(first[last])), clone(g.number(second[last]))}
+	return g.hornerFrom(clone(g.number(first[last])), x, first[:last], second)
+}
+
+// hornerFrom is horner with the first polynomial's highest coefficient in registers, which it overwrites.
+func (g *generator) hornerFrom(top, x value, first, second []float64) (value, value) {
+	last := len(first)
+	sums := [2]value{top, clone(g.number(second[last]))}
 	for k := last - 1; k >= 0; k-- {
 		for which, coefficients := range [2][]float64{first, second} {
 			for i, c := range g.number(coefficients[k]) {
