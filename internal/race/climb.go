@@ -23,6 +23,9 @@ type climb struct {
 func (c *climb) entrants(units int) int {
 	const stepsEach = 15
 	cost := stepsEach * c.course.lanes[0].data.StepCost(c.track.Family.Unit, units)
+	if hasPoles(c.course.lanes[0], c.track.Family.Unit) { // they part the loss into many more basins
+		return int(max(1, min(poleFactor*maxEntrants, 2*poleFactor*heatBudget/cost)))
+	}
 	return int(max(1, min(maxEntrants, heatBudget/cost)))
 }
 

@@ -42,7 +42,7 @@ func (r *racer) heat(ctx context.Context, l *lane, starts []start) (foothold, []
 		}
 		attempts = append(attempts, attempt)
 	}
-	robust := l.train.Field == network.Complex && starts[0].net.Unit.Unit().Poles
+	robust := hasPoles(l, starts[0].net.Unit)
 	finalists := 1
 	if robust {
 		finalists = 2

@@ -22,7 +22,7 @@ var (
 	folds, heldParts = tune.Get("folds", 5), tune.Get("parts", 7)
 	warping          = tune.Get("warp", 2)
 	minSkew, endSkew = tune.Get("minskew", 1), tune.Get("endskew", 0.3)
-	maxExpansions    = tune.Get("expansions", 6)
+	maxExpansions    = tune.Get("expansions", 14)
 	splitShare       = tune.Get("splitshare", 0.5)
 	poolSize         = tune.Get("poolsize", 256)
 	wavePool         = tune.Get("wavepool", 2)
@@ -52,6 +52,7 @@ var (
 	slightGain       = tune.Get("slight", 0.88)
 	slightErrors     = tune.Get("sse", 2.5)
 	farPatience      = tune.Get("far", 2.5)
+	poleFactor       = tune.Get("polef", 2)
 	verbose          = tune.Get("v", 0)
 )
 
@@ -194,14 +195,14 @@ func (r *racer) thinField(tracks []track, size int) []track {
 			fmt.Fprintf(os.Stderr, "   %d %v merit %.3f eff %.1f mse %.3g decay %.2g\n", size, t.Family, merit(t), top.Net.Effective, top.Net.Squares/float64(data.Values()), top.Net.Decay)
 		}
 	}
-	best := merit(tracks[0])
-	switch {
-	case size < trialUnits:
+	if size < trialUnits {
 		return tracks
-	case size >= singleUnits || data.StepCost(tracks[0].Family.Unit, size) > scoutCost:
-		return tracks[:1]
 	}
-	return slices.DeleteFunc(tracks, func(t track) bool { return merit(t) > best+math.Log(behind) })
+	best := tracks[0]
+	return slices.DeleteFunc(tracks, func(t track) bool {
+		costly := size >= singleUnits || r.courses[t.Family].lanes[0].data.StepCost(t.Family.Unit, size) > scoutCost
+		return t.Family != best.Family && (costly || merit(t) > merit(best)+math.Log(behind))
+	})
 }
 
 func (r *racer) Stairs() []search.Stair {

@@ -77,5 +77,36 @@ func startsBelow(s *varpro.Solver, l *lane, count int) []start {
 		hidden := slices.Concat(above.Hidden[:j*width], above.Hidden[(j+1)*width:])
 		starts = append(starts, start{fmt.Sprintf("drop unit %d", j+1), above.With(hidden)})
 	}
+	if hasPoles(l, above.Unit) {
+		starts = append(starts, merged(l, above)...)
+	}
 	return starts
+}
+
+func hasPoles(l *lane, unit network.Kind) bool {
+	return l.train.Field == network.Complex && unit.Unit().Poles
+}
+
+// merged returns the net with its two most nearly parallel units added together,
+// if there are two. A search often finds a steep unit as two of half its
+// steepness, since σ(z + iπ/2) + σ(z - iπ/2) = 2σ(2z), and neither can be dropped.
+func merged(l *lane, net varpro.Net) []start {
+	units := slices.Collect(slices.Chunk(net.Hidden, l.data.Width(net.Unit)))
+	var first, second int
+	closest := 0.8
+	for j, a := range units {
+		for k, b := range units[:j] {
+			a, b := a[network.Complex:], b[network.Complex:] // without the biases
+			if alike := 2 * simd.Dot(a, b) / (simd.Dot(a, a) + simd.Dot(b, b)); math.Abs(alike) > math.Abs(closest) {
+				first, second, closest = k, j, alike
+			}
+		}
+	}
+	if second == 0 {
+		return nil
+	}
+	units[first] = slices.Clone(units[first])
+	simd.Axpy(units[first], math.Copysign(1, closest), units[second])
+	hidden := slices.Concat(slices.Delete(units, second, second+1)...)
+	return []start{{fmt.Sprintf("merge units %d and %d", first+1, second+1), net.With(hidden)}}
 }

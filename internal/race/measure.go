@@ -1,0 +1,86 @@
+package race
+
+import (
+	"context"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/varpro"
+)
+
+// blocks returns the mean of a lane's nets as one network.
+func (c *climb) blocks(lane int, nets []varpro.Net) []network.Block {
+	var blocks []network.Block
+	for member, net := range nets[lane*c.members:][:c.members] {
+		for j, block := range c.course.lanes[lane].data.Blocks(net) {
+			simd.Scale(block.Out, 1/float64(c.members), block.Out)
+			if member > 0 && block.Kind.Unit() == nil {
+				simd.Axpy(blocks[j].Out, 1, block.Out)
+			} else {
+				blocks = append(blocks, block)
+			}
+		}
+	}
+	return blocks
+}
+
+// measure sets a rung's stair from its followers.
+func (c *climb) measure(r *rung) {
+	whole := c.course.whole
+	r.Stair = search.NewStair(c.course.lanes[whole].train, c.blocks(whole, r.Followers))
+	r.Stair.Searches, r.Stair.Pruned = r.Lead.Searches, r.Lead.Pruned
+	residuals := c.course.joinHeld(func(l int) simd.Mat { return c.course.lanes[l].held.Residuals(c.blocks(l, r.Followers)) })
+	r.Stair.HeldOut, r.Held = c.problem.Summarise(residuals, c.course.heldY), make([]float64, residuals.Cols)
+	for p := range residuals.Rows {
+		for row, e := range residuals.Row(p) {
+			r.Held[row] += e * e
+		}
+	}
+	r.Usual = trimmedMean(r.Held)
+}
+
+// keepDescending gives a rung its full size, and no more error than the one
+// below. Where the search did no better, it is that one with idle units added.
+func (c *climb) keepDescending(r, below *rung) {
+	if !(total(r.Stair.Errors) <= total(below.Stair.Errors)) {
+		r.standIn(below)
+	}
+	r.Stair.Units = r.Units * c.members
+	rows, kind := c.problem.Rows, c.track.Family.Unit
+	idle := network.Block{Out: make([]float64, rows.Y.Rows), Basis: network.Basis{
+		Kind: kind, Reads: network.Span(c.track.Family.reads(rows)), Weights: make([]float64, c.course.lanes[0].data.Width(kind)),
+	}}
+	r.Stair.Blocks = slices.Concat(r.Stair.Blocks, slices.Repeat([]network.Block{idle}, r.Stair.Units-network.CountUnits(r.Stair.Blocks)))
+}
+
+func total(values []float64) (sum float64) {
+	for _, x := range values {
+		sum += x
+	}
+	return sum
+}
+
+// measureAll replaces the training errors on the sample by those on all the rows.
+func (c *climb) measureAll(ctx context.Context) error {
+	rungs, p := c.track.Rungs, &c.problem
+	sums := simd.NewMat(len(rungs), p.Rows.Y.Rows)
+	for rows, err := range p.Scan(ctx) {
+		if err != nil {
+			return err
+		}
+		rows = applyWarps(rows, c.warpsOf(c.track.Family))
+		means := parallel.Map(p.Pool, len(rungs), func(i int) []float64 { return search.NewStair(rows, rungs[i].Stair.Blocks).Errors })
+		for i := range rungs {
+			simd.Axpy(sums.Row(i), float64(rows.Len())/float64(p.Total), means[i])
+		}
+	}
+	for i := range rungs {
+		if rungs[i].Stair.Errors = sums.Row(i); i > 0 {
+			c.keepDescending(&rungs[i], &rungs[i-1])
+		}
+	}
+	return nil
+}

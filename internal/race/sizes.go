@@ -1,0 +1,99 @@
+package race
+
+import (
+	"math"
+
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/search"
+)
+
+const (
+	// Unasked, a race stops at usualUnits, or at usualWeights hidden weights, whose cube a step's time grows with.
+	usualUnits, usualWeights = 64, 1000
+	// Past maxWeights it refuses.
+	maxWeights = 8000
+	// Up to singleUnits it tries every size, if that is cheap.
+	singleUnits = 16
+)
+
+// Suits reports whether a race reaches a useful size in reasonable time on data of this shape.
+func Suits(p *search.Problem) bool {
+	const maxRows, fewestUnits, unitsPerOutput = 1_000_000, 12, 6
+	units := max(fewestUnits, unitsPerOutput*len(p.Classes), p.Rows.Outputs())
+	return p.Total <= maxRows && units <= usualUnits && units*p.Rows.X.Rows <= usualWeights
+}
+
+func (r *racer) checkSize() error {
+	p := &r.problem
+	if p.Exactly && p.MaxUnits%r.members != 0 {
+		return search.Refuse("an ensemble of %d cannot have %d units; ask for a multiple of %d", r.members, p.MaxUnits, r.members)
+	}
+	for _, f := range families(p, r.warps) {
+		if weights := p.MaxUnits / r.members * r.width(f); p.Exactly && weights > maxWeights {
+			return search.Refuse("%d units have %d hidden weights, and race fits at most %d; use fewer, or the instant method", p.MaxUnits, weights, maxWeights)
+		}
+	}
+	return nil
+}
+
+// width returns the length of a unit's hidden weights.
+func (r *racer) width(f family) int {
+	_, count := f.reads(r.problem.Rows)
+	return f.Unit.Unit().Projections * r.problem.Rows.Field.Len(count)
+}
+
+// limit returns the most units that each member of a family's networks may have, and whether the user set that.
+func (r *racer) limit(f family) (units int, asked bool) {
+	p := &r.problem
+	if p.MaxUnits < 0 && p.MaxParams == 0 {
+		return min(maxWeights/r.width(f), usualUnits, max(4, usualWeights/r.width(f))), false
+	}
+	units = maxWeights / r.width(f)
+	if p.MaxUnits >= 0 {
+		units = min(units, p.MaxUnits/r.members)
+	}
+	if p.MaxParams > 0 && !p.Exactly {
+		unit := network.Block{Basis: network.Basis{Kind: f.Unit, Weights: make([]float64, r.width(f))}, Out: make([]float64, p.Rows.Y.Rows)}
+		each := r.members * network.CountParams(p.Rows.Field, []network.Block{unit})
+		units = min(units, max(0, p.MaxParams-p.Rows.Y.Rows-2*len(r.warpsOf(f)))/each)
+	}
+	return units, true
+}
+
+func (r *racer) affordsLinear(f family) bool {
+	const maxFeatures = 2000
+	p := &r.problem
+	params := p.Rows.Y.Rows*(1+p.Rows.Features()) + 2*len(r.warpsOf(f))
+	return p.Rows.Features() <= maxFeatures && (p.MaxParams == 0 || params <= p.MaxParams)
+}
+
+// nextSize returns the size after the given one. Large nets grow several units at a time.
+func (r *racer) nextSize(t *track) int {
+	units := t.top().Units
+	if units < singleUnits && r.courses[t.Family].lanes[0].data.StepCost(t.Family.Unit, units) <= fineCost {
+		return units + 1
+	}
+	return units + max(1, int(math.Round(growth*float64(units))))
+}
+
+// worthClimbing reports whether larger nets than the best track's are likely to be chosen.
+func (r *racer) worthClimbing(tracks []track) bool {
+	t := &tracks[0]
+	if r.problem.Exactly {
+		return true
+	}
+	c, top := choose(t.Rungs), t.top()
+	if isExact(top, &t.Rungs[0]) || len(top.Held) == 0 {
+		return false
+	}
+	// A target that swings to and fro may yield nothing until several units work together.
+	if len(tracks) > 1 && top.Units < singleUnits/2 && total(top.Stair.Errors) > total(t.Rungs[0].Stair.Errors)/2 {
+		return true
+	}
+	// While the training error still falls fast, the held-out error may be only pausing.
+	reach := t.Rungs[c.chosen].Units
+	if total(top.Stair.Errors) < slightGain*total(t.Rungs[c.chosen].Stair.Errors) {
+		return top.Units < max(reach+int(patience)+1, int(farPatience*float64(reach)))
+	}
+	return top.Units < max(reach+int(patience), reach*3/2)
+}

@@ -1,0 +1,49 @@
+package race
+
+import (
+	"math"
+
+	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/varpro"
+)
+
+// A track is one family's staircase.
+type track struct {
+	Family family
+	Rungs  []rung
+	// Checked counts the rungs that have been measured since their leads last changed.
+	Checked int
+}
+
+// A rung is a track's networks of one size.
+type rung struct {
+	// Units is the size of each member of an ensemble.
+	Units int
+	// Lead is the search's result. Followers has a net for each lane and, within
+	// it, each member; the first is the lead's.
+	Lead      foothold
+	Followers []varpro.Net
+	// Stair is the rung as the user gets it. Held has each held-out row's squared
+	// error, and Usual their mean without the largest.
+	Stair search.Stair
+	Held  []float64
+	Usual float64
+}
+
+// standIn gives the user another rung's network in place of this one's.
+func (r *rung) standIn(other *rung) {
+	r.Stair.Blocks, r.Stair.Errors, r.Stair.HeldOut = other.Stair.Blocks, other.Stair.Errors, other.Stair.HeldOut
+	r.Held, r.Usual = other.Held, other.Usual
+}
+
+func (t *track) top() *rung { return &t.Rungs[len(t.Rungs)-1] }
+
+// merit compares tracks by their best rungs: the logarithm of a typical error, with Schwarz's price for parameters.
+func (t *track) merit(values, extraParams int) float64 {
+	best := math.Inf(1)
+	for _, r := range t.Rungs {
+		params := r.Lead.Net.Effective + float64(extraParams)
+		best = min(best, math.Log(r.Lead.Typical+1e-300)+params*math.Log(float64(values))/float64(values))
+	}
+	return best
+}

@@ -1,0 +1,63 @@
+package newel_test
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+
+	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/dataset"
+)
+
+func smallFiles(t testing.TB) (files [][]byte) {
+	labelled := realColumns(1, 30)
+	labelled[2] = dataset.Texts("y", drawn(30, func(i int) string { return []string{"p", "q"}[i%2] }))
+	for _, columns := range [][]dataset.Column{realColumns(1, 30), complexColumns(1, 30), labelled} {
+		files = append(files, saved(t, check(newel.Fit(t.Context(), tableData(t, columns...), newel.Options{Units: new(1)}))(t).Model))
+	}
+	return files
+}
+
+func TestDamagedModelFilesNameTheCause(t *testing.T) {
+	file := string(smallFiles(t)[0])
+	for _, c := range [][3]string{
+		{file, file[:200], "cut short after 200 bytes"},
+		{file, file + file, "goes on after its end"},
+		{file, "a,b\n1,2\n", "not a model file"},
+		{`"version":1`, `"version":99`, "upgrade Newel"},
+		{`"rows":30`, `"rows":?`, "at byte"},
+		{`"rows":30`, `"rose":30`, `unknown field "rose"`},
+		{`"chosen":1`, `"chosen":7`, "no stair of the chosen 7"},
+		{`"kind":"tanh"`, `"kind":"relu"`, `kind "relu" is unknown`},
+		{`"reads":[0,1,2]`, `"reads":[0,1,3]`, "feature outside 0 to 2"},
+		{`"weights":[`, `"weights":[1,`, "3 features with 4 weights"},
+		{`"out":[`, `"out":[1,`, "stair 1 of 2"},
+		{`"column":1`, `"column":2`, "feature 2 of 2: there is no column 2"},
+	} {
+		if _, err := newel.Load(strings.NewReader(strings.Replace(file, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("got %v, want %q", err, c[2])
+		}
+	}
+}
+
+// Whatever loads must predict, and save, without a panic.
+func FuzzLoad(f *testing.F) {
+	for _, file := range smallFiles(f) {
+		f.Add(file)
+	}
+	f.Fuzz(func(t *testing.T, file []byte) {
+		model, err := newel.Load(bytes.NewReader(file))
+		if err != nil {
+			return
+		}
+		for _, stair := range model.Stairs() {
+			other := check(model.WithUnits(stair.Units))(t)
+			_ = other.Predict(make([]float64, other.OutputWidth()), make([]float64, other.InputWidth()))
+			_, _ = other.Interval(0.9)
+		}
+		again := saved(t, model)
+		if !bytes.Equal(saved(t, check(newel.Load(bytes.NewReader(again)))(t)), again) {
+			t.Error("saving and loading changed the model")
+		}
+	})
+}

@@ -1,0 +1,152 @@
+package newel_test
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/papers"
+)
+
+func heldOutRMSE(model *newel.Model) float64 {
+	m := model.Spec()
+	return math.Sqrt(m.Stair(m.Chosen).HeldOut.MSE[0])
+}
+
+func TestRaceFindsThePapersNetworkAndNeverRises(t *testing.T) {
+	data := tableData(t, check(papers.FindSample("teacher"))(t).Train(1)...)
+	model := check(newel.Fit(t.Context(), data, newel.Options{MaxUnits: new(5)}))(t).Model
+	if s := scoreOf(t, model, data); s.Units != 4 || s.Params != 58 || s.MSE > 2.3e-4 {
+		t.Errorf("got %+v, want 4 units and 58 parameters at the noise floor of 2e-4", s)
+	}
+	if !slices.IsSortedFunc(model.Stairs(), func(a, b newel.Stair) int { return cmp.Compare(b.TrainMSE, a.TrainMSE) }) {
+		t.Errorf("the error rises: %+v", model.Stairs())
+	}
+}
+
+func TestRaceCallsNoiseNoise(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	noise := func(name string) dataset.Column {
+		return dataset.Reals(name, drawn(200, func(int) float64 { return random.NormFloat64() }))
+	}
+	result := check(newel.Fit(t.Context(), tableData(t, noise("a"), noise("b"), noise("y")), newel.Options{}))(t)
+	if result.Stairs[0].Params != 1 || result.Model.Units() != 0 || !strings.Contains(strings.Join(result.Notes, ""), "noise") {
+		t.Errorf("chose %d units of %+v, with notes %q", result.Model.Units(), result.Stairs, result.Notes)
+	}
+}
+
+func TestRaceFitsNoiseFreeDataToManyDigits(t *testing.T) {
+	for name, c := range map[string]struct {
+		f     func(float64) float64
+		units int
+		rmse  float64
+	}{
+		"line": {func(x float64) float64 { return 3*x - 1 }, 0, 1e-12},
+		"sine": {func(x float64) float64 { return math.Sin(3 * x) }, 8, 1e-5},
+	} {
+		sample := func(rows int, reach float64) newel.Data {
+			x := drawn(rows, func(i int) float64 { return reach * (2*float64(i)/float64(rows-1) - 1) })
+			return tableData(t, dataset.Reals("x", x), dataset.Reals("y", drawn(rows, func(i int) float64 { return c.f(x[i]) })))
+		}
+		model := check(newel.Fit(t.Context(), sample(200, 1), newel.Options{MaxUnits: new(8)}))(t).Model
+		if s := scoreOf(t, model, sample(77, 0.99)); s.Units > c.units || s.RMSE > c.rmse {
+			t.Errorf("%s: RMSE %g with %d units, want %g with at most %d", name, s.RMSE, s.Units, c.rmse, c.units)
+		}
+	}
+}
+
+// Each specimen has an offset of its own, which a network can remember but not predict.
+func TestRepeatedSpecimensDoNotFoolTheEstimate(t *testing.T) {
+	const specimens, repeats, offset = 60, 5, 0.3
+	for _, jitter := range []float64{0, 1e-3} {
+		random := rand.New(rand.NewPCG(5, 5))
+		own := drawn(specimens, func(int) [3]float64 { return [3]float64{random.NormFloat64(), random.NormFloat64(), random.NormFloat64()} })
+		column := func(name string, value func(s [3]float64) float64) dataset.Column {
+			return dataset.Reals(name, drawn(specimens*repeats, func(i int) float64 { return value(own[i%specimens]) }))
+		}
+		columns := []dataset.Column{
+			column("a", func(s [3]float64) float64 { return s[0] + jitter*random.NormFloat64() }),
+			column("b", func(s [3]float64) float64 { return s[1] }),
+			column("y", func(s [3]float64) float64 { return 2*math.Tanh(s[0]+s[1]) + offset*s[2] + 0.01*random.NormFloat64() }),
+		}
+		var options newel.Options
+		if jitter > 0 {
+			columns = append([]dataset.Column{column("specimen", func(s [3]float64) float64 { return s[2] })}, columns...)
+			options.Group = "specimen"
+		}
+		model := check(newel.Fit(t.Context(), tableData(t, columns...), options))(t).Model
+		if got := heldOutRMSE(model); math.Abs(got/offset-1) > 0.3 || !strings.Contains(model.Spec().HeldOutBy, "each of 60") {
+			t.Errorf("jitter %g: estimated %g by %s, want about %g", jitter, got, model.Spec().HeldOutBy, offset)
+		}
+	}
+}
+
+func TestAFewRepeatedSettingsAreEachLearned(t *testing.T) {
+	random, means := rand.New(rand.NewPCG(6, 6)), map[string]float64{"steel": 5, "oak": -2, "glass": 1}
+	material := drawn(90, func(i int) string { return []string{"steel", "oak", "glass"}[i%3] })
+	y := drawn(90, func(i int) float64 { return means[material[i]] + 0.1*random.NormFloat64() })
+	data := tableData(t, dataset.Texts("material", material), dataset.Reals("y", y))
+	model := check(newel.Fit(t.Context(), data, newel.Options{}))(t).Model
+	if rmse := scoreOf(t, model, data).RMSE; rmse > 0.12 {
+		t.Errorf("RMSE %g, want the noise of 0.1", rmse)
+	}
+	unseen := tableData(t, dataset.Texts("material", []string{"oak", "cork"}), dataset.Reals("y", y[:2]))
+	if _, err := model.Evaluate(t.Context(), unseen, newel.EvaluateOptions{}); err == nil || !strings.Contains(err.Error(), `row 2, column "material": "cork"`) {
+		t.Errorf("an unseen category gave %v", err)
+	}
+}
+
+func TestManyRowsGiveHonestErrorsIntervalsAndImportance(t *testing.T) {
+	draw := func(seed uint64) []dataset.Column {
+		random := rand.New(rand.NewPCG(seed, 7))
+		return append([]dataset.Column{dataset.Reals("idle", drawn(4000, func(int) float64 { return random.Float64() }))}, realColumns(seed, 4000)...)
+	}
+	var files [][]byte
+	var model *newel.Model
+	for _, threads := range []int{1, 3} {
+		model = check(newel.Fit(t.Context(), tableData(t, draw(1)...), newel.Options{Threads: threads}))(t).Model
+		files = append(files, saved(t, model))
+	}
+	if !slices.Equal(files[0], files[1]) {
+		t.Error("sharing the rows among threads changed the model")
+	}
+	if got := heldOutRMSE(model); model.Units() != 2 || math.Abs(got/scoreOf(t, model, tableData(t, draw(2)...)).RMSE-1) > 0.1 {
+		t.Errorf("chose %d units and estimated %g, want 2 and about 0.01", model.Units(), got)
+	}
+	if radius := check(model.Interval(0.95))(t)[0]; math.Abs(radius/0.0196-1) > 0.12 {
+		t.Errorf("the 95%% radius is %g, want about 1.96 deviations", radius)
+	}
+	if shares := model.Spec().Stair(2).Importance; shares[0] > 0.01 || shares[1] < 0.3 || shares[2] < 0.3 {
+		t.Errorf("importance of idle, a and b = %v", shares)
+	}
+}
+
+func TestRaceWarpsASkewedInput(t *testing.T) {
+	random := rand.New(rand.NewPCG(8, 8))
+	x := drawn(300, func(int) float64 { return math.Exp(2 * random.NormFloat64()) })
+	y := drawn(300, func(i int) float64 { return math.Sin(math.Log(x[i]+0.05)) + 0.05*random.NormFloat64() })
+	data := tableData(t, dataset.Reals("x", x), dataset.Reals("y", y))
+	model := check(newel.Fit(t.Context(), data, newel.Options{MaxUnits: new(4)}))(t).Model
+	if rmse := scoreOf(t, model, data).RMSE; model.Spec().Features[0].Warp == nil || rmse > 0.06 {
+		t.Errorf("RMSE %g with feature %+v, want the noise of 0.05 through a warp", rmse, model.Spec().Features[0])
+	}
+}
+
+func TestRaceClassifiesByTheModulusOfAComplexInput(t *testing.T) {
+	draw := func(seed uint64) newel.Data {
+		random := rand.New(rand.NewPCG(seed, 9))
+		z := drawn(300, func(int) complex128 { return complex(random.NormFloat64(), random.NormFloat64()) })
+		ring := drawn(300, func(i int) string { return map[bool]string{true: "in", false: "out"}[math.Hypot(real(z[i]), imag(z[i])) < 1.2] })
+		return tableData(t, dataset.Complexes("z", z), dataset.Texts("ring", ring))
+	}
+	model := check(newel.Fit(t.Context(), draw(1), newel.Options{Method: newel.Race, MaxUnits: new(6)}))(t).Model
+	s, m := scoreOf(t, model, draw(2)), model.Spec()
+	if estimate := m.Stair(m.Chosen).HeldOut.Accuracy; s.Accuracy < 0.93 || math.Abs(estimate-s.Accuracy) > 0.05 {
+		t.Errorf("accuracy %g, estimated %g", s.Accuracy, estimate)
+	}
+}
