@@ -40,6 +40,7 @@ func (m *Model) Check() error {
 		},
 		func() error { return each("feature", m.Features, m.checkFeature) },
 		m.checkOutputs,
+		m.checkSignal,
 		func() error { return each("basis", m.Bases, m.checkBasis) },
 		func() error { return each("stair", m.Stairs, m.checkStair) },
 	} {

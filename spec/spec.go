@@ -26,6 +26,9 @@ type Model struct {
 	Inputs  []Domain `json:"inputs"`
 	Targets []Domain `json:"targets"`
 
+	// Signal is set if the rows are samples in time.
+	Signal *Signal `json:"signal,omitempty"`
+
 	// Features are numbered from 1. Feature 0 is the constant 1.
 	Features []Feature `json:"features"`
 	Bases    []Basis   `json:"bases"`
@@ -75,6 +78,8 @@ type Scaling struct {
 // A Feature is one of the network's inputs.
 type Feature struct {
 	Scaling
+	// Lag, in a signal model, is how many samples earlier the column is read. A negative one looks ahead.
+	Lag int `json:"lag,omitempty"`
 	// Warp, if set, is applied after the scaling.
 	Warp *Warp `json:"warp,omitempty"`
 }
@@ -108,6 +113,7 @@ type Basis struct {
 
 // A Stair is one network. Each of its blocks is a basis times a weight for each output.
 type Stair struct {
+	// Units is the stair's size, and names it. In a signal model it counts terms, and each unit as the terms that cost as much.
 	Units  int `json:"units"`
 	Params int `json:"params"`
 	// Bases lists the blocks' places in Model.Bases, and Out has their output weights, block by block.
