@@ -21,7 +21,8 @@ var (
 
 const (
 	pilotHeld             = 1024
-	leastScale, mostScale = 1.0 / 16, 64
+	leastScale, mostScale = 0.1, 64
+	manyFeatures          = 24
 )
 
 // A design is a kind of unit, a recipe for each fold, and how a small layer drawn from them did.
@@ -35,6 +36,14 @@ func (d design) scaled(factor float64) design {
 	d.Recipes = slices.Clone(d.Recipes)
 	for i := range d.Recipes {
 		d.Recipes[i].Scale *= factor
+	}
+	return d
+}
+
+func (d design) narrowed(f network.Field) design {
+	d.Recipes = slices.Clone(d.Recipes)
+	for i := range d.Recipes {
+		d.Recipes[i].Slopes = narrow(f, d.Recipes[i].Slopes)
 	}
 	return d
 }
@@ -72,7 +81,13 @@ func (l *learner) design(ctx context.Context) (design, error) {
 		}
 	}
 	for round := 0; round < mostRounds && l.Rows.Features() > 1 && ctx.Err() == nil; round++ {
-		next := d.try(d.turn(best), best.Score.Notch)
+		turned := d.turn(best)
+		next := d.try(turned, best.Score.Notch)
+		if l.Rows.Features() > manyFeatures {
+			if narrow := d.try(turned.narrowed(l.Rows.Field), best.Score.Notch); narrow.Score.Loss < next.Score.Loss {
+				next = narrow
+			}
+		}
 		if !(next.Score.Loss < worthwhile*best.Score.Loss) {
 			break
 		}
@@ -122,7 +137,7 @@ func (d designer) rescale(start pilot) pilot {
 				break
 			}
 			next := d.try(plan, best.Score.Notch)
-			if !(next.Score.Loss < best.Score.Loss*0.998) {
+			if !(next.Score.Loss < best.Score.Loss*0.99) {
 				break
 			}
 			best = next

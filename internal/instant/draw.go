@@ -134,18 +134,38 @@ func (e evaluator) slopes(out simd.Mat, rows network.Rows, random *rand.Rand) []
 		}
 		simd.TMulSub(gradients, group, derivatives.RowRange(0, group.Rows))
 	}
-	gradients = f.Planes(gradients, 1, e.Features)
-	length := math.Sqrt(gradients.SumSquares() / float64(x.Cols))
+	slopes := simd.NewMat(x.Cols, f.Len(e.Features))
+	simd.Transpose(slopes, f.Planes(gradients, 1, e.Features))
+	for i := 1; f == network.Complex && i < slopes.Cols; i += 2 {
+		slopes.ColRange(i, 1).Scale(-1)
+	}
+	return normalised(slopes)
+}
+
+// narrow returns slopes in which each feature is weighted by how much it counts in
+// them all. Among many features, that quiets those whose slopes are only noise.
+func narrow(f network.Field, slopes [][]float64) [][]float64 {
+	if slopes == nil {
+		return nil
+	}
+	narrowed := simd.Dense(len(slopes), len(slopes[0]), slices.Concat(slopes...))
+	for i := 0; i < narrowed.Cols; i += int(f) {
+		feature := narrowed.ColRange(i, int(f))
+		feature.Scale(math.Sqrt(feature.SumSquares()))
+	}
+	return normalised(narrowed)
+}
+
+// normalised scales the rows to a mean square length of 1 and returns them, or nil if it cannot.
+func normalised(m simd.Mat) [][]float64 {
+	length := math.Sqrt(m.SumSquares() / float64(m.Rows))
 	if !network.Finite(length, 1/length) {
 		return nil
 	}
-	slopes := make([][]float64, x.Cols)
-	for row := range slopes {
-		slopes[row] = make([]float64, gradients.Rows)
-		for i := range e.Features {
-			z := f.Sample(gradients, i, row)
-			f.Set(slopes[row], i, complex(real(z)/length, -imag(z)/length))
-		}
+	m.Scale(1 / length)
+	rows := make([][]float64, m.Rows)
+	for i := range rows {
+		rows[i] = m.Row(i)
 	}
-	return slopes
+	return rows
 }

@@ -16,6 +16,8 @@ import (
 const (
 	// Unless a size is asked for, the layer starts with firstUnits and grows by this factor.
 	firstUnits, growth = 128, 4
+	// It stops growing at a held-out loss of enoughLoss, where the targets' variance is 1.
+	enoughLoss = 1e-12
 	// Factored sums cost little below this many multiplications.
 	cheapWork = 1e8
 	// A fold that is summed by itself uses at most this many rows.
@@ -58,10 +60,10 @@ func New(p search.Problem) (search.Search, error) {
 	if l.blank, l.top, err = blankLayer(&p); err != nil {
 		return nil, err
 	}
-	// Each fold solves many times for the linear terms, which on wide data is most of the work.
-	const foldWork = 1 << 30
+	// Many inputs or outputs make each fold dear.
+	const foldWork = 1 << 26
 	width := l.blank.Width()
-	if l.holdout, err = newHoldout(&p, max(2, foldWork/(width*width*width))); err != nil {
+	if l.holdout, err = newHoldout(&p, max(2, foldWork/(width*width*min(width, p.Total)))); err != nil {
 		return nil, err
 	}
 	l.progress.Stairs = []search.Stair{search.Ground(p.Rows)}
@@ -102,7 +104,9 @@ func (l *learner) Step(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	l.progress = next
-	return units < l.top && (sampled || l.KeepState && units < firstUnits*growth || 2*next.Verdict.Units > units), nil
+	// A state gets units to spare, for the rows that are still to come.
+	spare := l.KeepState && units < growth*firstUnits
+	return units < l.top && (sampled || spare || 2*next.Verdict.Units > units && next.Design.Score.Loss > enoughLoss), nil
 }
 
 // fit draws a layer and fits it to all the rows, or to the sample.
@@ -222,7 +226,7 @@ func (l *learner) notes(plan design, constant, sampled, atTop bool) []string {
 	if sampled {
 		notes = append(notes, fmt.Sprintf("the stairs are fitted to an even sample of %d rows", l.Rows.Len()))
 	}
-	if atTop && l.top >= fewestUnits && l.top < 2*l.Total && l.MaxUnits < 0 && l.MaxParams == 0 {
+	if atTop && l.top >= fewestUnits && l.top < l.Total && l.MaxUnits < 0 && l.MaxParams == 0 {
 		notes = append(notes, "the error was still falling at the largest size tried; asking for more units may lower it")
 	}
 	return notes

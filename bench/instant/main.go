@@ -1,0 +1,117 @@
+// Command instant measures the accuracy of method instant on generated and on public data.
+//
+//	go run ./bench/instant [-data DIR] [-seeds N] [-units J] [-inner] SET...
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/datafile"
+	"github.com/newel-ml/newel/dataset"
+)
+
+var (
+	dataDir = flag.String("data", "", "the folder of public data sets")
+	seeds   = flag.Int("seeds", 3, "how many seeds to run")
+	units   = flag.Int("units", -1, "the size, if not chosen from the data")
+	inner   = flag.Bool("inner", false, "test on a fifth of train.csv instead of test.csv, for tuning")
+)
+
+// A task is rows to fit, and rows to test on.
+type task struct {
+	train, test newel.Data
+	classify    bool
+}
+
+func main() {
+	flag.Parse()
+	sets := generated()
+	for _, name := range []string{"concrete", "energy", "kin8nm", "power", "pendigits"} {
+		sets[name] = func(random *rand.Rand) task { return public(name, random) }
+	}
+	if flag.NArg() == 0 || slices.ContainsFunc(flag.Args(), func(name string) bool { return sets[name] == nil }) {
+		fmt.Fprintln(os.Stderr, "name some of:", strings.Join(slices.Sorted(maps.Keys(sets)), " "))
+		os.Exit(2)
+	}
+	for _, name := range flag.Args() {
+		fmt.Printf("%-10s %s\n", name, measure(sets[name]))
+	}
+}
+
+func measure(draw func(*rand.Rand) task) string {
+	var scores, estimates, sizes, seconds []float64
+	var what string
+	for seed := range uint64(*seeds) {
+		t := draw(rand.New(rand.NewPCG(seed, 0)))
+		options := newel.Options{Method: newel.Instant, Classify: t.classify, Seed: seed}
+		if *units >= 0 {
+			options.Units = units
+		}
+		began := time.Now()
+		model := must(newel.Fit(context.Background(), t.train, options)).Model
+		seconds, sizes = append(seconds, time.Since(began).Seconds()), append(sizes, float64(model.Units()))
+		score, held := must(model.Evaluate(context.Background(), t.test, newel.EvaluateOptions{}))[0], model.Spec().Stair(model.Units()).HeldOut
+		if t.classify {
+			what, scores, estimates = "accuracy", append(scores, 100*score.Accuracy), append(estimates, 100*held.Accuracy)
+			fmt.Printf("[%.4f]", score.RMSE)
+		} else {
+			what, scores, estimates = "RMSE", append(scores, score.RMSE), append(estimates, math.Sqrt(mean(held.MSE)))
+		}
+	}
+	return fmt.Sprintf("%s %.4g (%.4g to %.4g), estimated %.4g, %.0f units, %.2f s",
+		what, mean(scores), slices.Min(scores), slices.Max(scores), mean(estimates), mean(sizes), mean(seconds))
+}
+
+func public(name string, random *rand.Rand) task {
+	load := func(file string) *dataset.Table {
+		source := must(datafile.Open(filepath.Join(*dataDir, name, file), datafile.Options{}))
+		defer source.Close()
+		return must(dataset.Load(context.Background(), source))
+	}
+	t, all := task{classify: name == "pendigits"}, load("train.csv")
+	if !*inner {
+		t.train.Source, t.test.Source = all, load("test.csv")
+		return t
+	}
+	order := random.Perm(all.Rows())
+	t.train.Source, t.test.Source = pick(all, order[len(order)/5:]), pick(all, order[:len(order)/5])
+	return t
+}
+
+func pick(table *dataset.Table, rows []int) *dataset.Table {
+	var columns []dataset.Column
+	for _, column := range table.Columns() {
+		values := make([]float64, len(rows))
+		for i, row := range rows {
+			values[i] = column.Re[row]
+		}
+		columns = append(columns, dataset.Reals(column.Name, values))
+	}
+	return must(dataset.NewTable(table.Name(), columns...))
+}
+
+func mean(values []float64) (mean float64) {
+	for _, x := range values {
+		mean += x / float64(len(values))
+	}
+	return mean
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
