@@ -37,16 +37,19 @@ type task struct {
 
 func main() {
 	flag.Parse()
-	sets := generated()
+	sets := map[string]func() string{"longley": certified("nist-longley", 1), "filip": certified("nist-filip", 10)}
+	for name, draw := range generated() {
+		sets[name] = func() string { return measure(draw) }
+	}
 	for _, name := range []string{"concrete", "energy", "kin8nm", "power", "pendigits"} {
-		sets[name] = func(random *rand.Rand) task { return public(name, random) }
+		sets[name] = func() string { return measure(func(random *rand.Rand) task { return public(name, random) }) }
 	}
 	if flag.NArg() == 0 || slices.ContainsFunc(flag.Args(), func(name string) bool { return sets[name] == nil }) {
 		fmt.Fprintln(os.Stderr, "name some of:", strings.Join(slices.Sorted(maps.Keys(sets)), " "))
 		os.Exit(2)
 	}
 	for _, name := range flag.Args() {
-		fmt.Printf("%-10s %s\n", name, measure(sets[name]))
+		fmt.Printf("%-10s %s\n", name, sets[name]())
 	}
 }
 
@@ -74,15 +77,16 @@ func measure(draw func(*rand.Rand) task) string {
 		what, mean(scores), slices.Min(scores), slices.Max(scores), mean(estimates), mean(sizes), mean(seconds))
 }
 
+func load(name, file string) *dataset.Table {
+	source := must(datafile.Open(filepath.Join(*dataDir, name, file), datafile.Options{}))
+	defer source.Close()
+	return must(dataset.Load(context.Background(), source))
+}
+
 func public(name string, random *rand.Rand) task {
-	load := func(file string) *dataset.Table {
-		source := must(datafile.Open(filepath.Join(*dataDir, name, file), datafile.Options{}))
-		defer source.Close()
-		return must(dataset.Load(context.Background(), source))
-	}
-	t, all := task{classify: name == "pendigits"}, load("train.csv")
+	t, all := task{classify: name == "pendigits"}, load(name, "train.csv")
 	if !*inner {
-		t.train.Source, t.test.Source = all, load("test.csv")
+		t.train.Source, t.test.Source = all, load(name, "test.csv")
 		return t
 	}
 	order := random.Perm(all.Rows())

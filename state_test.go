@@ -1,0 +1,179 @@
+package newel_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/dataset"
+)
+
+// A shardable is data whose inputs are dependent: one is a copy, one a sum, and one a category's levels.
+type shardable []dataset.Column
+
+func newShardable(rows int, seed uint64, complexTarget bool) shardable {
+	random := rand.New(rand.NewPCG(seed, 0))
+	s := shardable{dataset.Reals("a", nil), dataset.Reals("b", nil), dataset.Reals("copy", nil), dataset.Reals("sum", nil), dataset.Texts("kind", nil), dataset.Reals("y", nil)}
+	for row := range rows {
+		a, b := random.NormFloat64(), random.NormFloat64()
+		for c, x := range []float64{a, b, a, a + b} {
+			s[c].Re = append(s[c].Re, x)
+		}
+		s[4].Text = append(s[4].Text, fmt.Sprint("k", row%3))
+		s[5].Re = append(s[5].Re, math.Sin(2*a)*b+float64(row%3)+0.1*random.NormFloat64())
+		if complexTarget {
+			s[5].Kind, s[5].Im = dataset.Complex, append(s[5].Im, a*b)
+		}
+	}
+	return s
+}
+
+func (s shardable) rows(from, to int) newel.Data {
+	var columns []dataset.Column
+	for _, column := range s {
+		columns = append(columns, column.Slice(from, to))
+	}
+	return newel.Data{Source: sure(dataset.NewTable("shard", columns...))}
+}
+
+func sure[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func withRows(t *testing.T, state *newel.State, data newel.Data) *newel.State {
+	t.Helper()
+	added, _, err := state.Add(t.Context(), data, newel.UpdateOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return sure(newel.LoadState(bytes.NewReader(stateBytes(added))))
+}
+
+func stateBytes(state *newel.State) []byte {
+	var file bytes.Buffer
+	sure(0, state.Save(&file))
+	return file.Bytes()
+}
+
+// farthestApart returns the largest difference between two models' predictions on the rows.
+func (s shardable) farthestApart(a, b *newel.Model) (farthest float64) {
+	ya, yb := make([]float64, a.OutputWidth()), make([]float64, a.OutputWidth())
+	for row := range s[0].Re {
+		x := []float64{s[0].Re[row], s[1].Re[row], s[2].Re[row], s[3].Re[row], float64(row % 3)}
+		sure(0, errors.Join(a.Predict(ya, x), b.Predict(yb, x)))
+		for k := range ya {
+			farthest = max(farthest, math.Abs(ya[k]-yb[k]))
+		}
+	}
+	return farthest
+}
+
+func TestUpdatedOrMergedEqualsFittedAtOnce(t *testing.T) {
+	for name, c := range map[string]struct {
+		rows    int
+		complex bool
+		options newel.Options
+	}{
+		"chosen":               {1500, false, newel.Options{MaxUnits: new(96)}},
+		"complex":              {700, true, newel.Options{Units: new(30)}},
+		"least squares":        {700, false, newel.Options{Units: new(0), Ridge: new(0.0)}},
+		"no ridge":             {700, false, newel.Options{Units: new(60), Ridge: new(0.0)}},
+		"no ridge and complex": {700, true, newel.Options{Units: new(20), Ridge: new(0.0)}},
+		"fewer rows":           {45, false, newel.Options{Units: new(70), Ridge: new(0.0)}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			data, cut := newShardable(c.rows, 1, c.complex), c.rows/3
+			c.options.KeepState = true
+			atOnce := sure(newel.Fit(t.Context(), data.rows(0, c.rows), c.options))
+			basis := sure(newel.LoadState(bytes.NewReader(stateBytes(atOnce.State.Basis()))))
+			first := sure(newel.Fit(t.Context(), data.rows(0, cut), newel.Options{Basis: atOnce.State, KeepState: true})).State
+			merged := withRows(t, basis, data.rows(cut+2, c.rows))
+			for _, other := range []*newel.State{basis, first, withRows(t, basis, data.rows(cut, cut+2))} {
+				merged = sure(merged.Merge(other))
+			}
+			for way, state := range map[string]*newel.State{"updated": withRows(t, first, data.rows(cut, c.rows)), "merged": merged} {
+				model := sure(state.Fit(t.Context(), newel.Options{})).Model
+				if far := data.farthestApart(model, atOnce.Model); !(far <= 1e-8) || model.Spec().Rows != c.rows {
+					t.Errorf("%s: predictions differ by %g, on %d rows", way, far, model.Spec().Rows)
+				}
+			}
+		})
+	}
+}
+
+func TestAddedRowsWidenTheRangesAndSupportMoreUnits(t *testing.T) {
+	data := newShardable(4000, 2, false)
+	first := sure(newel.Fit(t.Context(), data.rows(0, 60), newel.Options{KeepState: true}))
+	before := stateBytes(first.State)
+	model := sure(withRows(t, first.State, data.rows(60, 4000)).Fit(t.Context(), newel.Options{})).Model
+	if model.Units() <= first.Model.Units() {
+		t.Errorf("%d units on 60 rows, and %d on 4000", first.Model.Units(), model.Units())
+	}
+	if got, want := model.Spec().Inputs[0].High[0], slices.Max(data[0].Re); got != want {
+		t.Errorf("the range ends at %g, want %g", got, want)
+	}
+	if !bytes.Equal(before, stateBytes(first.State)) {
+		t.Error("the first state changed")
+	}
+}
+
+func TestAddUnitsTakesOnlyTheSameRows(t *testing.T) {
+	data := newShardable(601, 3, false)
+	small := sure(newel.Fit(t.Context(), data.rows(0, 600), newel.Options{Units: new(8), KeepState: true}))
+	grown := sure(sure(small.State.AddUnits(t.Context(), data.rows(0, 600), 40, newel.UpdateOptions{})).Fit(t.Context(), newel.Options{}))
+	top := grown.Stairs[len(grown.Stairs)-1]
+	if grown.Model.Units() != 48 || top.TrainMSE > small.Stairs[len(small.Stairs)-1].TrainMSE/2 {
+		t.Errorf("got %+v", grown.Stairs)
+	}
+	if far := data.farthestApart(sure(grown.Model.WithUnits(8)), small.Model); far > 1e-8 {
+		t.Errorf("the old stair moved by %g", far)
+	}
+	for want, other := range map[string]newel.Data{"the data has 300": data.rows(0, 300), "other values": data.rows(1, 601)} {
+		if _, err := small.State.AddUnits(t.Context(), other, 4, newel.UpdateOptions{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestMergeRefusesAnotherBasis(t *testing.T) {
+	data := newShardable(200, 4, false)
+	state := func(to int, options newel.Options) *newel.State {
+		options.Units = new(8)
+		return sure(newel.NewBasis(t.Context(), data.rows(0, to), options))
+	}
+	for want, other := range map[string]*newel.State{
+		"scalings": state(100, newel.Options{}), "hidden layers": state(200, newel.Options{Seed: 1}), "columns": state(200, newel.Options{Ignore: []string{"sum"}}),
+	} {
+		if _, err := state(200, newel.Options{}).Merge(other); !errors.Is(err, newel.ErrBasis) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestLoadStateRefusesDamage(t *testing.T) {
+	result := sure(newel.Fit(t.Context(), newShardable(100, 5, false).rows(0, 100), newel.Options{Units: new(4), KeepState: true}))
+	file := stateBytes(result.State)
+	flipped := slices.Clone(file)
+	flipped[len(file)-100] ^= 1
+	for _, c := range []struct {
+		file []byte
+		want string
+	}{
+		{nil, "not a state file"}, {[]byte(`{"format":"newel-model"}`), "not a state file"},
+		{file[:20], "damaged"}, {file[:len(file)-1], "damaged"}, {flipped, "damaged"},
+		{bytes.Replace(file, []byte("state 1"), []byte("state 2"), 1), "upgrade"},
+	} {
+		if _, err := newel.LoadState(bytes.NewReader(c.file)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}
