@@ -112,11 +112,11 @@ func TestUpdatedOrMergedEqualsFittedAtOnce(t *testing.T) {
 
 func TestAddedRowsWidenTheRangesAndSupportMoreUnits(t *testing.T) {
 	data := newShardable(4000, 2, false)
-	first := sure(newel.Fit(t.Context(), data.rows(0, 60), newel.Options{KeepState: true}))
+	first := sure(newel.Fit(t.Context(), data.rows(0, 24), newel.Options{KeepState: true, MaxUnits: new(128)}))
 	before := stateBytes(first.State)
-	model := sure(withRows(t, first.State, data.rows(60, 4000)).Fit(t.Context(), newel.Options{})).Model
+	model := sure(withRows(t, first.State, data.rows(24, 4000)).Fit(t.Context(), newel.Options{})).Model
 	if model.Units() <= first.Model.Units() {
-		t.Errorf("%d units on 60 rows, and %d on 4000", first.Model.Units(), model.Units())
+		t.Errorf("%d units on 24 rows, and %d on 4000", first.Model.Units(), model.Units())
 	}
 	if got, want := model.Spec().Inputs[0].High[0], slices.Max(data[0].Re); got != want {
 		t.Errorf("the range ends at %g, want %g", got, want)

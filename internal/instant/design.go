@@ -25,9 +25,9 @@ const (
 	manyFeatures          = 24
 )
 
-// A design is a kind of unit, a recipe for each fold, and how a small layer drawn from them did.
+// A design is a layer with no units yet, a recipe for each fold, and how a small layer drawn from them did.
 type design struct {
-	Kind    network.Kind
+	Blank   Layer
 	Recipes []Recipe
 	Score   score
 }
@@ -40,10 +40,12 @@ func (d design) scaled(factor float64) design {
 	return d
 }
 
-func (d design) narrowed(f network.Field) design {
-	d.Recipes = slices.Clone(d.Recipes)
+// narrowed returns the design for targets that depend on few of many features.
+// It has no linear terms, since those of the other features would only fit noise.
+func (d design) narrowed() design {
+	d.Recipes, d.Blank.Linear = slices.Clone(d.Recipes), false
 	for i := range d.Recipes {
-		d.Recipes[i].Slopes = narrow(f, d.Recipes[i].Slopes)
+		d.Recipes[i].Slopes, d.Recipes[i].Stray = narrow(d.Blank.Field, d.Recipes[i].Slopes), stray/4
 	}
 	return d
 }
@@ -64,7 +66,7 @@ type pilot struct {
 // design chooses the kind of unit and the scale. Then, for as long as that
 // helps, it turns the units towards the slopes of the last fit.
 func (l *learner) design(ctx context.Context) (design, error) {
-	plain := design{Kind: l.blank.Kind, Recipes: slices.Repeat([]Recipe{{Scale: 1}}, len(l.folds))}
+	plain := design{Blank: l.blank, Recipes: slices.Repeat([]Recipe{{Scale: 1, Stray: stray}}, len(l.folds))}
 	if l.top == 0 {
 		return plain, nil
 	}
@@ -75,7 +77,7 @@ func (l *learner) design(ctx context.Context) (design, error) {
 	}
 	var best pilot
 	for i, kind := range l.kinds() {
-		plain.Kind = kind
+		plain.Blank.Kind = kind
 		if next := d.rescale(d.try(plain, -18, -12, -6, 0, 6)); i == 0 || next.Score.Loss < worthwhile*best.Score.Loss {
 			best = next
 		}
@@ -84,7 +86,7 @@ func (l *learner) design(ctx context.Context) (design, error) {
 		turned := d.turn(best)
 		next := d.try(turned, best.Score.Notch)
 		if l.Rows.Features() > manyFeatures {
-			if narrow := d.try(turned.narrowed(l.Rows.Field), best.Score.Notch); narrow.Score.Loss < next.Score.Loss {
+			if narrow := d.try(turned.narrowed(), best.Score.Notch); narrow.Score.Loss < next.Score.Loss {
 				next = narrow
 			}
 		}
@@ -93,7 +95,7 @@ func (l *learner) design(ctx context.Context) (design, error) {
 		}
 		best = d.rescale(next)
 	}
-	return best.design, ctx.Err()
+	return best.scaled(tune.Get("boost", 1)), ctx.Err()
 }
 
 // kinds returns the kinds of unit to try. Complex tanh has poles, and only radial units can fit what is not holomorphic.
@@ -105,11 +107,9 @@ func (l *learner) kinds() []network.Kind {
 }
 
 func (d designer) try(plan design, notches ...notch) pilot {
-	blank := d.blank
-	blank.Kind = plan.Kind
 	units := min(pilotUnits, d.top)
 	trials := parallel.Map(d.Pool, len(d.folds), func(i int) trial {
-		e := plan.Recipes[i].grow(&d.Problem, blank, units, d.train[i]).evaluator()
+		e := plan.Recipes[i].grow(&d.Problem, plan.Blank, units, d.train[i]).evaluator()
 		sums, _ := e.sum(d.ctx, d.Pool, oneBlock(d.train[i]), false) // it fails only if cancelled
 		return trial{e.Layer, sums, e.planesOf(d.Pool, d.held[i])}
 	})
@@ -122,7 +122,7 @@ func (d designer) try(plan design, notches ...notch) pilot {
 		plan.Score = p.tune(d.ctx, notches...)
 	}
 	if verbose {
-		fmt.Fprintln(os.Stderr, plan.Kind, plan.Recipes[0].Scale, plan.Recipes[0].Slopes != nil, plan.Score)
+		fmt.Fprintln(os.Stderr, plan.Blank.Kind, plan.Blank.Linear, plan.Recipes[0].Scale, plan.Recipes[0].Slopes != nil, plan.Score)
 	}
 	return pilot{plan, trials}
 }

@@ -34,6 +34,8 @@ type Recipe struct {
 	// Slopes, if there are any, are gradients of an earlier fit, whose mean square
 	// length is 1. Units then face the way that the targets change.
 	Slopes [][]float64 `json:"slopes,omitempty"`
+	// Stray is then the length of a random part, which lets them find what that fit missed.
+	Stray float64 `json:"stray"`
 }
 
 // grow returns the layer with units added up to the given number. Each is centred near one of the rows.
@@ -76,7 +78,7 @@ func (r Recipe) direction(random *rand.Rand, f network.Field, features int) []fl
 		direction[i] = random.NormFloat64() / math.Sqrt(float64(len(direction)))
 	}
 	if r.Slopes != nil {
-		simd.Scale(direction, stray*math.Sqrt(float64(mixed)), direction)
+		simd.Scale(direction, r.Stray*math.Sqrt(float64(mixed)), direction)
 		for range mixed {
 			simd.Axpy(direction, random.NormFloat64(), r.Slopes[random.IntN(len(r.Slopes))])
 		}

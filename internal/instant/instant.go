@@ -16,7 +16,9 @@ import (
 const (
 	// Unless a size is asked for, the layer starts with firstUnits and grows by this factor.
 	firstUnits, growth = 128, 4
-	// It stops growing at a held-out loss of enoughLoss, where the targets' variance is 1.
+	// A state gets at least spareUnits, for the rows that are still to come.
+	spareUnits = 512
+	// The layer stops growing at a held-out loss of enoughLoss, where the targets' variance is 1.
 	enoughLoss = 1e-12
 	// Factored sums cost little below this many multiplications.
 	cheapWork = 1e8
@@ -104,8 +106,7 @@ func (l *learner) Step(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	l.progress = next
-	// A state gets units to spare, for the rows that are still to come.
-	spare := l.KeepState && units < growth*firstUnits
+	spare := l.KeepState && units < spareUnits
 	return units < l.top && (sampled || spare || 2*next.Verdict.Units > units && next.Design.Score.Loss > enoughLoss), nil
 }
 
@@ -167,9 +168,7 @@ func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool)
 
 // draw returns a fold's layer. The first fold's is the model's.
 func (l *learner) draw(plan design, fold, units int) evaluator {
-	blank := l.blank
-	blank.Kind = plan.Kind
-	return plan.Recipes[fold].grow(&l.Problem, blank, units, l.Rows.Select(pick(l.folds[fold].train, mostHeld))).evaluator()
+	return plan.Recipes[fold].grow(&l.Problem, plan.Blank, units, l.Rows.Select(pick(l.folds[fold].train, mostHeld))).evaluator()
 }
 
 // scan reads all the rows, and reports its progress.

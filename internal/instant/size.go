@@ -33,7 +33,11 @@ func blankLayer(p *search.Problem) (l Layer, top int, err error) {
 		return l, p.MaxUnits, l.checkRoom(p.MaxUnits)
 	}
 	work := int(math.Sqrt(2*usualWork/float64(p.Total))) / fewestUnits * fewestUnits
-	top = min(f.Count(min(usualUnits, max(fewestUnits, work))), max(firstUnits/2, p.Total), usualWeights/f.Len(1+l.Features+4*l.Outputs))
+	useful := max(p.Total, firstUnits/2)
+	if p.KeepState {
+		useful = max(useful, spareUnits)
+	}
+	top = min(f.Count(min(usualUnits, max(fewestUnits, work))), useful, usualWeights/f.Len(1+l.Features+4*l.Outputs))
 	if p.MaxUnits >= 0 {
 		top = min(top, p.MaxUnits)
 	}

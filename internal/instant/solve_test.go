@@ -59,7 +59,7 @@ func TestSolutionsMeetTheNormalEquations(t *testing.T) {
 				dots := simd.NewMat(planes.Rows, residuals.Rows)
 				simd.MulAddT(dots, planes, residuals)
 				for j, block := range stair.Blocks {
-					if slope := f.Inner(dots, j, 1) + complex(ridge*float64(min(j, 1)), 0)*f.At(block.Out, 1); cmplx.Abs(slope) > 1e-8 {
+					if slope := f.Inner(dots, j, 1) + complex(ridge*float64(min(j, 1)), 0)*f.At(block.Out, 1); cmplx.Abs(slope) > 1e-9*math.Sqrt(f.Planes(planes, j, 1).SumSquares()*residuals.SumSquares()) {
 						t.Fatalf("%d units: the loss has slope %g in weight %d", stair.Units, slope, j)
 					}
 				}

@@ -48,14 +48,19 @@ func (runs curves) quantile(share float64) (c curve) {
 	return c
 }
 
+// spans reports whether the middle nine tenths of the runs take in one of the paper's figures.
+func (runs curves) spans(figure float64, at func(curve) float64) bool {
+	return at(runs.quantile(0.05)) <= figure && figure <= at(runs.quantile(0.95))
+}
+
 func (c curve) lastWorst() float64 { return c.worst[len(c.worst)-1] }
 
 func byLastWorst(a, b curve) int { return cmp.Compare(a.lastWorst(), b.lastWorst()) }
 
 func reproduceREIL(ctx context.Context, o *Options, r *report) error {
 	r.paragraph("# Chen and Luo's REIL experiments, reproduced")
-	r.paragraph("The paper shows one run of each experiment. These are medians of %d, from seed %d. Hidden nodes are counted\n"+
-		"without the bias, which the paper's Table 1 counts as its first added node.", reilRuns, o.Seed)
+	r.paragraph("The paper shows one run of each experiment. These are medians of %d, from seed %d, and a figure of the paper's\n"+
+		"holds if it lies among the middle nine tenths of them. Table 1 counts the bias as its first added node; the figures do not.", reilRuns, o.Seed)
 	reproduceZurada(o, r)
 	reproduceMapping(o, r)
 	return ctx.Err()
@@ -81,7 +86,7 @@ func reproduceZurada(o *Options, r *report) {
 	r.claims([]claim{
 		{
 			"With 5 nodes the maximum error is 0.064", fmt.Sprintf("median %.3g; 0.064 or less in %d of %d runs", median.worst[5], small, reilRuns),
-			median.worst[5] < muchTheSame*0.064,
+			expansions.spans(0.064, func(c curve) float64 { return c.worst[5] }),
 		},
 		{
 			"With 6 nodes it is the 0.001 chopped off, and the MSE is 0",
@@ -128,7 +133,7 @@ func reproduceMapping(o *Options, r *report) {
 			}
 			paper[i] = line{name: "the paper", x: append(paper[i].x, float64(step)), y: append(paper[i].y, errors[0]), colour: color.Black, marker: draw.RingGlyph{}, dashed: true}
 		}
-		if ratio := median.mse[step] / row.mse; ratio < muchTheSame && 1/ratio < muchTheSame {
+		if positive.spans(row.mse, func(c curve) float64 { return c.mse[step] }) {
 			matches++
 		}
 	}
@@ -136,7 +141,7 @@ func reproduceMapping(o *Options, r *report) {
 
 	r.paragraph("## Example 2: three functions of eight inputs")
 	r.claims([]claim{
-		{"Table 1's MSE, with inputs from (0, 1)", fmt.Sprintf("within a factor of 2 in %d of %d rows", matches, len(tableOne)), matches == len(tableOne)},
+		{"Table 1's MSE, with inputs from (0, 1)", fmt.Sprintf("among the runs in %d of %d rows", matches, len(tableOne)), matches == len(tableOne)},
 		{"The inputs are from (-1, 1)", fmt.Sprintf("the MSE would start at %.2g, not 0.000746", stated.mse[0]), stated.mse[0] < muchTheSame*tableOne[0].mse},
 		{"The MSE falls with every node", fmt.Sprintf("from %.2g to %.2g, with %d nodes", median.mse[0], median.mse[len(median.mse)-1], len(median.mse)-1), falling},
 	})
