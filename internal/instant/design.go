@@ -14,7 +14,7 @@ import (
 
 var (
 	pilotUnits, pilotRows = int(tune.Get("pu", 192)), int(tune.Get("pr", 3072))
-	mostRounds            = int(tune.Get("rounds", 4))
+	mostRounds            = int(tune.Get("rounds", 5))
 	worthwhile            = tune.Get("worth", 0.98)
 	verbose               = tune.Get("v", 0) > 0
 )
@@ -45,7 +45,7 @@ func (d design) scaled(factor float64) design {
 func (d design) narrowed() design {
 	d.Recipes, d.Blank.Linear = slices.Clone(d.Recipes), false
 	for i := range d.Recipes {
-		d.Recipes[i].Slopes, d.Recipes[i].Stray = narrow(d.Blank.Field, d.Recipes[i].Slopes), stray/4
+		d.Recipes[i].Directions, d.Recipes[i].Stray = narrow(d.Blank.Field, d.Recipes[i].Directions), usualStray/3
 	}
 	return d
 }
@@ -66,7 +66,7 @@ type pilot struct {
 // design chooses the kind of unit and the scale. Then, for as long as that
 // helps, it turns the units towards the slopes of the last fit.
 func (l *learner) design(ctx context.Context) (design, error) {
-	plain := design{Blank: l.blank, Recipes: slices.Repeat([]Recipe{{Scale: 1, Stray: stray}}, len(l.folds))}
+	plain := design{Blank: l.blank, Recipes: slices.Repeat([]Recipe{{Scale: 1, Stray: usualStray}}, len(l.folds))}
 	if l.top == 0 {
 		return plain, nil
 	}
@@ -82,7 +82,13 @@ func (l *learner) design(ctx context.Context) (design, error) {
 			best = next
 		}
 	}
-	for round := 0; round < mostRounds && l.Rows.Features() > 1 && ctx.Err() == nil; round++ {
+	if l.Rows.Features() == 1 {
+		return best.design, ctx.Err()
+	}
+	if next := d.try(d.alongData(best), best.Score.Notch); next.Score.Loss < worthwhile*best.Score.Loss {
+		best = next
+	}
+	for range mostRounds {
 		turned := d.turn(best)
 		next := d.try(turned, best.Score.Notch)
 		if l.Rows.Features() > manyFeatures {
@@ -122,7 +128,7 @@ func (d designer) try(plan design, notches ...notch) pilot {
 		plan.Score = p.tune(d.ctx, notches...)
 	}
 	if verbose {
-		fmt.Fprintln(os.Stderr, plan.Blank.Kind, plan.Blank.Linear, plan.Recipes[0].Scale, plan.Recipes[0].Slopes != nil, plan.Score)
+		fmt.Fprintln(os.Stderr, plan.Blank.Kind, plan.Blank.Linear, plan.Recipes[0].Scale, plan.Recipes[0].Directions != nil, plan.Score)
 	}
 	return pilot{plan, trials}
 }
@@ -149,13 +155,25 @@ func (d designer) rescale(start pilot) pilot {
 	return best
 }
 
+// alongData returns the design with units that face the ways in which the inputs vary most.
+func (d designer) alongData(from pilot) design {
+	plan := from.scaled(1)
+	for i := range plan.Recipes {
+		plan.Recipes[i].Directions = chords(d.train[i], d.Random(directionStream, 0))
+	}
+	return plan
+}
+
 // turn returns the design with the slopes of each fold's own fit.
 func (d designer) turn(from pilot) design {
 	plan := from.scaled(1)
 	d.Pool.For(len(plan.Recipes), func(i int) {
 		t := from.trials[i]
+		if d.ctx.Err() != nil { // its sums may be missing
+			return
+		}
 		if s, ok := t.sums.solve(t.layer, from.Score.Ridge); ok {
-			plan.Recipes[i].Slopes = t.layer.evaluator().slopes(s.out(t.layer.planes(t.layer.Units())), d.train[i], d.Random(slopeStream, 0))
+			plan.Recipes[i].Directions = t.layer.evaluator().slopes(s.out(t.layer.planes(t.layer.Units())), d.train[i], d.Random(directionStream, 0))
 		}
 	})
 	return plan

@@ -30,13 +30,13 @@ type Basis struct {
 // Check reports why a basis from a file does not suit rows of the given shape.
 func (b *Basis) Check(f network.Field, features, outputs int) error {
 	l := b.Layer
-	badSlope := func(slope []float64) bool { return len(slope) != f.Len(features) }
+	misshapen := func(direction []float64) bool { return len(direction) != f.Len(features) }
 	switch {
 	case l.Field != f || l.Features != features || l.Outputs != outputs:
 		return errors.New("its hidden layer does not match its columns")
 	case b.Ridge < 0 || b.Chosen < int(constant) || b.Chosen > l.Units() || b.Repeats < 1:
 		return errors.New("its ridge, size or repeats are out of range")
-	case b.Recipe.Scale <= 0 || b.Recipe.Slopes != nil && len(b.Recipe.Slopes) == 0 || slices.ContainsFunc(b.Recipe.Slopes, badSlope):
+	case b.Recipe.Scale <= 0 || b.Recipe.Directions != nil && len(b.Recipe.Directions) == 0 || slices.ContainsFunc(b.Recipe.Directions, misshapen):
 		return errors.New("its recipe for units does not match its columns")
 	}
 	return l.check()

@@ -1,0 +1,94 @@
+package instant
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/simd"
+)
+
+// slopes returns the gradients of a fit at some of the rows, each of a random
+// mixture of its outputs. It returns nil if the fit is flat.
+func (e evaluator) slopes(out simd.Mat, rows network.Rows, random *rand.Rand) [][]float64 {
+	f, unit := e.Field, e.Kind.Unit()
+	x := network.Gather(rows.X, evenly(rows.Len(), directionCount))
+	mixtures, weights := simd.NewMat(out.Rows, x.Cols), simd.NewMat(out.Cols, x.Cols)
+	for i := range mixtures.Data {
+		mixtures.Data[i] = random.NormFloat64()
+		if e.Outputs == 1 {
+			mixtures.Data[i] = 1
+		}
+	}
+	// Transposing a real form conjugates it, so all that follows is conjugated until the end.
+	simd.TMul(weights, out, mixtures)
+	gradients := simd.NewMat(x.Rows, x.Cols)
+	gradients.RowRange(0, e.planes(0)).Copy(weights)
+	var a network.Activity
+	var derivatives simd.Mat
+	for g, group := range e.groups {
+		e.activate(&a, g, x)
+		derivatives = derivatives.Reuse(f.Len(len(unit.Slopes(f))*a.Units), x.Cols)
+		unit.Differentiate(f, derivatives, a)
+		for p := range unit.Projections {
+			part := f.Planes(derivatives, p*a.Units, a.Units)
+			f.ConjugateTimes(part, part, f.Planes(weights, e.terms()+g*groupUnits, a.Units))
+			part.Scale(-1)
+		}
+		simd.TMulSub(gradients, group, derivatives.RowRange(0, group.Rows))
+	}
+	return directionsOf(f, gradients)
+}
+
+// chords returns the differences between pairs of rows.
+func chords(rows network.Rows, random *rand.Rand) [][]float64 {
+	ends := func() simd.Mat {
+		picked := make([]int, directionCount)
+		for i := range picked {
+			picked[i] = random.IntN(rows.Len())
+		}
+		return network.Gather(rows.X, picked)
+	}
+	differences := ends()
+	differences.AddScaled(-1, ends())
+	return directionsOf(rows.Field, differences)
+}
+
+// directionsOf returns the weights, less the bias, that respond most to each row of data in x.
+func directionsOf(f network.Field, x simd.Mat) [][]float64 {
+	directions := simd.NewMat(x.Cols, x.Rows-f.Len(1))
+	simd.Transpose(directions, x.RowRange(f.Len(1), directions.Cols))
+	for i := 1; f == network.Complex && i < directions.Cols; i += 2 {
+		directions.ColRange(i, 1).Scale(-1)
+	}
+	return normalised(directions)
+}
+
+// narrow returns slopes in which each feature is weighted by how much it counts in
+// them all. Among many features, that quiets those whose slopes are only noise.
+func narrow(f network.Field, slopes [][]float64) [][]float64 {
+	if slopes == nil {
+		return nil
+	}
+	narrowed := simd.Dense(len(slopes), len(slopes[0]), slices.Concat(slopes...))
+	for i := 0; i < narrowed.Cols; i += int(f) {
+		feature := narrowed.ColRange(i, int(f))
+		feature.Scale(math.Sqrt(feature.SumSquares()))
+	}
+	return normalised(narrowed)
+}
+
+// normalised scales the rows to a mean square length of 1 and returns them, or nil if it cannot.
+func normalised(m simd.Mat) [][]float64 {
+	length := math.Sqrt(m.SumSquares() / float64(m.Rows))
+	if !network.Finite(length, 1/length) {
+		return nil
+	}
+	m.Scale(1 / length)
+	rows := make([][]float64, m.Rows)
+	for i := range rows {
+		rows[i] = m.Row(i)
+	}
+	return rows
+}
