@@ -13,8 +13,10 @@ const chunkRows = 240
 
 // A workspace is the memory for predicting one chunk.
 type workspace struct {
-	raw, features, sums, predictions simd.Mat
-	scratch                          network.Scratch
+	raw, features, sums, results simd.Mat
+	scratch                      network.Scratch
+	// Only derivatives need these.
+	predictions, gradients simd.Mat
 }
 
 // InputWidth returns the float64s in a row of inputs: one for a real input, two
@@ -28,22 +30,27 @@ func (m *Model) OutputWidth() int { return m.coder.OutputWidth() }
 // Predict sets y from x. Each holds any number of rows, one after another, of
 // [Model.OutputWidth] and [Model.InputWidth] values. It does not allocate.
 func (m *Model) Predict(y, x []float64) error {
-	in, out := m.InputWidth(), m.OutputWidth()
+	return m.mapRows(y, x, m.OutputWidth(), chunkRows, (*Model).predictChunk)
+}
+
+// mapRows checks rows of inputs, and has compute turn their planes into those of rows of results, a chunk at a time.
+func (m *Model) mapRows(y, x []float64, out, chunk int, compute func(m *Model, w *workspace, results, raw simd.Mat)) error {
+	in := m.InputWidth()
 	rows := len(x) / in
 	if len(x) != rows*in || len(y) != rows*out {
 		return fmt.Errorf("the model takes rows of %d values and gives rows of %d, but was passed %d and room for %d", in, out, len(x), len(y))
 	}
 	w := m.workspaces.Get().(*workspace)
 	defer m.workspaces.Put(w)
-	for from := 0; from < rows; from += chunkRows {
-		count := min(chunkRows, rows-from)
-		w.raw, w.predictions = w.raw.Reuse(in, count), w.predictions.Reuse(out, count)
+	for from := 0; from < rows; from += chunk {
+		count := min(chunk, rows-from)
+		w.raw, w.results = w.raw.Reuse(in, count), w.results.Reuse(out, count)
 		simd.Transpose(w.raw, simd.Dense(count, in, x[from*in:]))
 		if row, err := m.coder.Inputs.Check(w.raw); err != nil {
 			return fmt.Errorf("row %d: %w", from+row+1, err)
 		}
-		m.predictChunk(w, w.predictions, w.raw)
-		simd.Transpose(simd.Dense(count, out, y[from*out:]), w.predictions)
+		compute(m, w, w.results, w.raw)
+		simd.Transpose(simd.Dense(count, out, y[from*out:]), w.results)
 	}
 	return nil
 }

@@ -24,8 +24,9 @@ type Sum struct {
 
 // A group is some units of one kind, or some terms, and their output weights.
 type group struct {
-	unit  *Unit
-	bases []Basis
+	unit   *Unit
+	slopes []Slope
+	bases  []Basis
 	// weights act on the columns of X from first on.
 	first        int
 	weights, out simd.Mat
@@ -35,6 +36,8 @@ type group struct {
 type Scratch struct {
 	activity Activity
 	envelope simd.Mat
+	// Only derivatives need these.
+	slopes, byProjection simd.Mat
 }
 
 // Compile arranges blocks for evaluation.
@@ -98,6 +101,7 @@ func newGroup(f Field, outputs int, unit *Unit, blocks []Block) group {
 	if unit == nil {
 		return g
 	}
+	g.slopes = unit.Slopes(f)
 	g.weights = simd.NewMat(f.Len(unit.Projections*len(blocks)), f.Len(last-g.first+1))
 	for j, b := range blocks {
 		for i := range f.Count(len(b.Weights)) {

@@ -1,0 +1,90 @@
+package export
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// A numbering is how a target's users count the places in a row.
+type numbering struct {
+	// first is the number of the first place, level or class.
+	first int
+	// pairs says that a complex column takes two places.
+	pairs bool
+}
+
+// header describes the model in lines that are safe in a line comment of any
+// target: users' text is quoted, so it has no control character, and cannot start or end a line.
+func (n *network) header(by numbering) []string {
+	m, stair := n.Model, n.stair()
+	lines := []string{
+		fmt.Sprintf("%s: %s and %s, fitted by Newel to %s.", n.Name, count(stair.Units, "unit"), count(stair.Params, "parameter"), count(m.Rows, "row")),
+		"", "Inputs, in order, with their training ranges. Beyond those the model is guessing.",
+	}
+	for i, input := range n.Inputs {
+		lines = append(lines, by.describe(i, input, input.ranges())...)
+	}
+	if classes := m.Classes(); classes != nil {
+		lines = append(lines, "", fmt.Sprintf("Outputs: a score for each class of %q. The first of the highest wins.", n.Targets[0].Name))
+		lines = append(lines, by.levels(classes, "  ")...)
+		if held := stair.HeldOut; held != nil {
+			lines = append(lines, fmt.Sprintf("Accuracy on held-out rows: %.2f%%.", 100*held.Accuracy))
+		}
+		return lines
+	}
+	lines = append(lines, "", "Outputs, in order.")
+	for t, target := range n.Targets {
+		about := fmt.Sprintf("RMSE %.4g on the training rows", math.Sqrt(stair.TrainMSE[t]))
+		if held := stair.HeldOut; held != nil {
+			about = fmt.Sprintf("RMSE %.4g on held-out rows", math.Sqrt(held.MSE[t]))
+		}
+		lines = append(lines, by.describe(t, target, about)...)
+	}
+	return lines
+}
+
+func (by numbering) describe(i int, c column, about string) []string {
+	place := fmt.Sprint(by.first + i)
+	if by.pairs {
+		place = fmt.Sprint(c.At)
+	}
+	if c.IsComplex() && by.pairs {
+		place, about = fmt.Sprintf("%d, %d", c.At, c.At+1), "real part first; "+about
+	} else if c.IsComplex() {
+		about = "complex; " + about
+	}
+	return append([]string{fmt.Sprintf("  %s: %q, %s", place, c.Name, about)}, by.levels(c.Levels, "      ")...)
+}
+
+func (by numbering) levels(levels []string, indent string) (lines []string) {
+	for i, level := range levels {
+		lines = append(lines, fmt.Sprintf("%s%d: %q", indent, by.first+i, level))
+	}
+	return lines
+}
+
+func (c column) ranges() string {
+	switch len(c.Low) {
+	case 1:
+		return fmt.Sprintf("%g to %g", c.Low[0], c.High[0])
+	case 2:
+		return fmt.Sprintf("real %g to %g, imaginary %g to %g", c.Low[0], c.High[0], c.Low[1], c.High[1])
+	}
+	return "a category, with these levels:"
+}
+
+func comment(mark string, lines []string) string {
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(strings.TrimRight(mark+" "+line, " ") + "\n")
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

@@ -1,0 +1,146 @@
+package export
+
+import (
+	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/spec"
+)
+
+// A network is one stair in real numbers. From a row x it computes
+//
+//	f = x[source]
+//	f[indicator] = 1 if it equals level, else 0
+//	f = (f - center) * gain
+//	f[warped] = (asinh(f[warped]) - warp_center) * warp_gain
+//	s = constant + what each group makes of f
+//	s[squashed] = tanh(s[squashed])
+//	y = s * scale + offset
+//
+// where each word is one of its tables.
+type network struct {
+	Options
+	Model *spec.Model
+	// Inputs and Targets say where each column is in x and y. Classes have a place each in y.
+	Inputs, Targets []column
+	// InputWidth, Features and OutputWidth are the lengths of x, f and y.
+	InputWidth, Features, OutputWidth int
+	Groups                            []*group
+	Tables                            []*table
+
+	// planes has the places in f of each of the model's features that the stair reads: one, or two if it is complex.
+	planes map[int][]int
+	// parts has the places in y of each of the model's outputs.
+	parts [][]int
+}
+
+// A column is an input or a target.
+type column struct {
+	dataset.Field
+	spec.Domain
+	// At is its first place in a row.
+	At int `json:"at"`
+}
+
+// IsComplex reports whether the column takes two places.
+func (c column) IsComplex() bool { return c.Kind == dataset.Complex }
+
+// Parts names the pair of real columns that the column was joined from, if it was.
+func (c column) Parts() []string {
+	if c.Pair[0] == "" {
+		return nil
+	}
+	return c.Pair[:]
+}
+
+func layOut(fields []dataset.Field, domains []spec.Domain) (columns []column, width int) {
+	for i, field := range fields {
+		columns = append(columns, column{field, domains[i], width})
+		width += max(1, len(domains[i].Low))
+	}
+	return columns, width
+}
+
+func lower(m *spec.Model, options Options) (*network, error) {
+	n := &network{Options: options, Model: m, planes: map[int][]int{}}
+	n.Inputs, n.InputWidth = layOut(m.Schema.Inputs, m.Inputs)
+	n.Targets, _ = layOut(m.Schema.Targets, m.Targets)
+	for _, input := range n.Inputs {
+		if input.Kind == dataset.Text {
+			n.appendIndex("category", input.At)
+			n.append("level_count", float64(len(input.Levels)))
+		}
+	}
+	n.lowerFeatures()
+	n.lowerOutputs()
+	return n, n.lowerBlocks()
+}
+
+func (n *network) stair() *spec.Stair { return n.Model.Stair(n.Model.Chosen) }
+
+func (n *network) lowerFeatures() {
+	read := map[int]bool{}
+	for _, place := range n.stair().Bases {
+		for _, feature := range n.Model.Bases[place].Reads {
+			read[feature] = true
+		}
+	}
+	for i, feature := range n.Model.Features {
+		if !read[1+i] {
+			continue
+		}
+		input := n.Inputs[feature.Column]
+		sources := []int{input.At}
+		if feature.Part == spec.Im {
+			sources[0]++
+		} else if feature.Part == spec.Whole && input.IsComplex() {
+			sources = append(sources, input.At+1)
+		}
+		for part, source := range sources {
+			n.planes[1+i] = append(n.planes[1+i], n.Features)
+			n.lowerPlane(feature, part, source)
+		}
+	}
+}
+
+func (n *network) lowerPlane(feature spec.Feature, part, source int) {
+	n.appendIndex("source", source)
+	n.append("center", feature.Center[part])
+	n.append("gain", 1/feature.Scale)
+	if feature.Part == spec.Level {
+		n.appendIndex("indicator", n.Features)
+		n.append("level", float64(feature.Level))
+	}
+	if warp := feature.Warp; warp != nil {
+		n.appendIndex("warped", n.Features)
+		n.append("warp_center", warp.Center)
+		n.append("warp_gain", 1/warp.Scale)
+	}
+	n.Features++
+}
+
+func (n *network) lowerOutputs() {
+	for _, output := range n.Model.Outputs {
+		places := []int{n.OutputWidth}
+		if n.Targets[output.Column].IsComplex() {
+			places = append(places, n.OutputWidth+1)
+		}
+		for part, place := range places {
+			n.append("constant", 0)
+			n.append("scale", output.Scale)
+			n.append("offset", output.Center[part])
+			if output.Tanh {
+				n.appendIndex("squashed", place)
+			}
+		}
+		n.parts, n.OutputWidth = append(n.parts, places), n.OutputWidth+len(places)
+	}
+}
+
+// ChunkRows is how many rows a language of arrays should work on at once.
+func (n *network) ChunkRows() int {
+	const cells, fewest = 1 << 16, 32
+	widest := max(1, n.Features)
+	for _, g := range n.Groups {
+		widest = max(widest, g.Blocks)
+	}
+	return max(fewest, cells/widest)
+}

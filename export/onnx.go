@@ -1,0 +1,205 @@
+package export
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/newel-ml/newel/internal/formula"
+)
+
+// A graph builds a network's ONNX nodes. Values go by their names, and have a row for each case.
+type graph struct {
+	*network
+	element        elementType
+	nodes, tensors []message
+}
+
+func writeONNX(w io.Writer, n *network) error {
+	g := &graph{network: n, element: onnxDouble}
+	if n.Float {
+		g.element = onnxFloat
+	}
+	g.nodes = append(g.nodes, nodeProto("Identity", []string{g.outputs("x")}, "y", nil))
+
+	var metadata [][2]string
+	for _, side := range []struct {
+		key     string
+		columns []column
+	}{{"inputs", n.Inputs}, {"targets", n.Targets}} {
+		text, err := json.Marshal(side.columns)
+		if err != nil {
+			return err
+		}
+		metadata = append(metadata, [2]string{side.key, string(text)})
+	}
+	encoded := graphProto(n.Name, g.nodes, g.tensors, rowsProto("x", g.element, n.InputWidth), rowsProto("y", g.element, n.OutputWidth))
+	_, err := w.Write(modelProto(encoded, strings.Join(n.header(numbering{pairs: true}), "\n"), metadata))
+	return err
+}
+
+func (g *graph) node(op string, attributes []attribute, inputs ...string) string {
+	output := fmt.Sprint(strings.ToLower(op), len(g.nodes))
+	g.nodes = append(g.nodes, nodeProto(op, inputs, output, attributes))
+	return output
+}
+
+func (g *graph) op(op string, inputs ...string) string { return g.node(op, nil, inputs...) }
+
+func (g *graph) tensor(t *table) string {
+	name, element := fmt.Sprint(t.Name, "_", len(g.tensors)), g.element
+	if t.Index {
+		element = onnxInt64
+	}
+	g.tensors = append(g.tensors, tensorProto(name, element, t.Shape, t.values))
+	return name
+}
+
+func (g *graph) named(name string) string { return g.tensor(g.table(name)) }
+
+func (g *graph) number(x float64) string {
+	return g.tensor(&table{Name: "number", values: []float64{x}})
+}
+
+func (g *graph) indices(places ...int) string {
+	t := &table{Name: "indices", Shape: []int{len(places)}, Index: true}
+	for _, place := range places {
+		t.values = append(t.values, float64(place))
+	}
+	return g.tensor(t)
+}
+
+func (g *graph) concat(axis int, inputs ...string) string {
+	return g.node("Concat", []attribute{{"axis", axis}}, inputs...)
+}
+
+// columns returns some columns of a matrix of the given width.
+func (g *graph) columns(matrix string, width int, places *table) string {
+	unmoved := len(places.values) == width
+	for i, place := range places.values {
+		unmoved = unmoved && int(place) == i
+	}
+	if unmoved {
+		return matrix
+	}
+	return g.node("Gather", []attribute{{"axis", 1}}, matrix, g.tensor(places))
+}
+
+// change replaces the columns of a matrix that a table lists, if there is such a table.
+func (g *graph) change(matrix string, width int, name string, change func(string) string) string {
+	places := g.table(name)
+	if places == nil {
+		return matrix
+	}
+	changed := change(g.columns(matrix, width, places))
+	if len(places.values) == width {
+		return changed
+	}
+	merged := &table{Name: name, Shape: []int{width}, Index: true, values: make([]float64, width)}
+	for i := range merged.values {
+		merged.values[i] = float64(i)
+		if at, ok := slices.BinarySearch(places.values, float64(i)); ok {
+			merged.values[i] = float64(width + at)
+		}
+	}
+	return g.columns(g.concat(1, matrix, changed), width+len(places.values), merged)
+}
+
+func (g *graph) outputs(x string) string {
+	s := g.named("constant")
+	if len(g.Groups) == 0 {
+		rows := g.node("Gather", nil, g.op("Shape", x), g.indices(0))
+		s = g.op("Expand", s, g.concat(0, rows, g.indices(g.OutputWidth)))
+	} else {
+		f := g.features(x)
+		for _, group := range g.Groups {
+			s = g.addGroup(s, f, group)
+		}
+	}
+	if category := g.table("category"); category != nil {
+		// A number that is not a level's makes its row NaN.
+		levels := g.columns(x, g.InputWidth, category)
+		nearest := g.op("Max", g.number(0), g.op("Min", g.op("Floor", levels), g.op("Sub", g.named("level_count"), g.number(1))))
+		faults := g.op("Where", g.op("Equal", levels, nearest), g.number(0), g.number(math.NaN()))
+		s = g.op("Add", s, g.op("ReduceSum", faults, g.indices(1)))
+	}
+	s = g.change(s, g.OutputWidth, "squashed", func(s string) string { return g.op("Tanh", s) })
+	return g.op("Add", g.op("Mul", s, g.named("scale")), g.named("offset"))
+}
+
+func (g *graph) features(x string) string {
+	f := g.columns(x, g.InputWidth, g.table("source"))
+	f = g.change(f, g.Features, "indicator", func(f string) string {
+		return g.node("Cast", []attribute{{"to", int(g.element)}}, g.op("Equal", f, g.named("level")))
+	})
+	f = g.op("Mul", g.op("Sub", f, g.named("center")), g.named("gain"))
+	return g.change(f, g.Features, "warped", func(f string) string {
+		return g.op("Mul", g.op("Sub", g.asinh(f), g.named("warp_center")), g.named("warp_gain"))
+	})
+}
+
+func (g *graph) addGroup(s, f string, group *group) string {
+	part := func(name string, i int) *table { return g.table(group.Name + name).at(i) }
+	if group.IsUnit && !group.ReadsAll {
+		f = g.columns(f, g.Features, g.table(group.Name+"_reads"))
+	}
+	values := map[formula.Expr]string{}
+	for a, argument := range group.Arguments {
+		if group.IsUnit {
+			values[argument.Expr] = g.node("Gemm", []attribute{{"transB", 1}}, f, g.tensor(part("_weights", a)), g.tensor(part("_bias", a)))
+		} else {
+			values[argument.Expr] = g.columns(f, g.Features, part("_picks", a))
+		}
+	}
+	for _, e := range formula.Walk(group.Values...) {
+		if e.Op() != formula.Variable {
+			values[e] = g.compute(e, values)
+		}
+	}
+	for v, value := range group.Values {
+		s = g.op("Gemm", values[value], g.tensor(part("_out", v)), s)
+	}
+	return s
+}
+
+func (g *graph) compute(e formula.Expr, values map[formula.Expr]string) string {
+	var x []string
+	for _, operand := range e.Operands() {
+		x = append(x, values[operand])
+	}
+	switch op := e.Op(); op {
+	case formula.Number:
+		return g.number(e.Value())
+	case formula.IfNegative:
+		return g.ifNegative(x[0], x[1], x[2])
+	case formula.Cos:
+		return g.cos(x[0])
+	case formula.Add, formula.Sub, formula.Mul, formula.Div:
+		return g.op(map[formula.Op]string{formula.Add: "Add", formula.Sub: "Sub", formula.Mul: "Mul", formula.Div: "Div"}[op], x...)
+	default:
+		return g.op(title(string(op)), x...)
+	}
+}
+
+func (g *graph) ifNegative(test, then, otherwise string) string {
+	return g.op("Where", g.op("Less", test, g.number(0)), then, otherwise)
+}
+
+// cos is 1 - 2 sin²(x/2), as onnxruntime has no Cos in double precision.
+func (g *graph) cos(x string) string {
+	sin := g.op("Sin", g.op("Mul", x, g.number(0.5)))
+	return g.op("Sub", g.number(1), g.op("Mul", g.number(2), g.op("Mul", sin, sin)))
+}
+
+// asinh is ±log(|x| + √(x²+1)), as it has no Asinh either. Taking out m = max(|x|, 1) keeps x² finite.
+func (g *graph) asinh(x string) string {
+	size, one := g.op("Abs", x), g.number(1)
+	m := g.op("Max", size, one)
+	a, b := g.op("Div", size, m), g.op("Div", one, m)
+	root := g.op("Sqrt", g.op("Add", g.op("Mul", a, a), g.op("Mul", b, b)))
+	log := g.op("Add", g.op("Log", m), g.op("Log", g.op("Add", a, root)))
+	return g.ifNegative(x, g.op("Neg", log), log)
+}
