@@ -28,8 +28,8 @@ type group struct {
 	slopes []Slope
 	bases  []Basis
 	// weights act on the columns of X from first on.
-	first        int
-	weights, out simd.Mat
+	first                    int
+	weights, transposed, out simd.Mat
 }
 
 // Scratch is working memory, which grows to fit. Its zero value is ready to use.
@@ -109,6 +109,8 @@ func newGroup(f Field, outputs int, unit *Unit, blocks []Block) group {
 			f.SetEntry(g.weights, row, column, f.Entry(g.weights, row, column)+f.At(b.Weights, i))
 		}
 	}
+	g.transposed = simd.NewMat(g.weights.Cols, g.weights.Rows)
+	simd.Transpose(g.transposed, g.weights)
 	return g
 }
 
@@ -133,6 +135,12 @@ func (g *group) values(f Field, x simd.Mat, scratch *Scratch) simd.Mat {
 		return a.Z
 	}
 	*a = a.Reuse(f, g.unit, len(g.bases), x.Cols)
-	g.unit.Activate(f, *a, g.weights, x.RowRange(f.Len(g.first), g.weights.Cols))
+	x = x.RowRange(f.Len(g.first), g.weights.Cols)
+	if x.Cols == 1 { // vectors then run across the units, and add in the same order
+		simd.TMul(simd.Dense(1, a.Z.Rows, a.Z.Data), x, g.transposed)
+	} else {
+		simd.Mul(a.Z, g.weights, x)
+	}
+	g.unit.activate(f, *a)
 	return a.Values(f)
 }
