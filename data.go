@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/search"
 )
 
 // Data is rows to fit or to score.
@@ -53,6 +54,16 @@ func tableOf[T float64 | complex128](name, prefix string, rows [][]T) (*dataset.
 }
 
 var errNoSource = errors.New("the data has no Source")
+
+var errSignalGaps = search.Refuse("a signal's samples cannot be left out, since that would shift those after them; fill the gaps, or cut the record at them")
+
+// match finds the model's columns in the data.
+func (m *Model) match(data Data, targets bool) (*dataset.Examples, error) {
+	if m.spec.Signal != nil && data.DropMissing {
+		return nil, errSignalGaps
+	}
+	return data.match(m.spec.Schema, targets)
+}
 
 // match finds a model's columns in the data.
 func (d Data) match(schema dataset.Schema, targets bool) (*dataset.Examples, error) {

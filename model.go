@@ -18,8 +18,8 @@ type Model struct {
 	stair *spec.Stair
 	coder *encode.Coder
 	sum   *network.Sum
-	// workspaces lets predictions run without allocating.
-	workspaces sync.Pool
+	// workspaces and filters let predictions run without allocating.
+	workspaces, filters sync.Pool
 }
 
 // newModel uses a stair, which must exist, of a checked description.
@@ -29,7 +29,12 @@ func newModel(description *spec.Model, units int) *Model {
 		shared.Chosen, shared.Reason = units, "that size was asked for"
 	}
 	m := &Model{spec: &shared, stair: shared.Stair(units), coder: encode.NewCoder(&shared)}
-	m.sum = network.Compile(m.coder.Field, len(shared.Outputs), m.blocks())
+	blocks := m.blocks()
+	if shared.Signal != nil {
+		m.coder = m.coder.Narrow(blocks)
+		m.filters.New = func() any { return m.newFilter() }
+	}
+	m.sum = network.Compile(m.coder.Field, len(shared.Outputs), blocks)
 	m.workspaces.New = func() any { return new(workspace) }
 	return m
 }
@@ -42,6 +47,14 @@ func (m *Model) blocks() []network.Block {
 		blocks[i].Out = m.spec.Out(m.stair, i)
 	}
 	return blocks
+}
+
+// inverse is nil unless the model is a predistorter.
+func (m *Model) inverse() *spec.Inverse {
+	if m.spec.Signal == nil {
+		return nil
+	}
+	return m.spec.Signal.Inverse
 }
 
 // Load reads a model that Save wrote.

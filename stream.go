@@ -36,6 +36,9 @@ type Stream struct {
 // Stream prepares to predict the data's rows.
 func (m *Model) Stream(data Data, options StreamOptions) (*Stream, error) {
 	s := &Stream{Fields: slices.Clone(m.spec.Schema.Targets), model: m, options: options}
+	if m.inverse() != nil { // its predictions are the amplifier's input
+		s.Fields = slices.Clone(m.spec.Schema.Inputs)
+	}
 	if options.Scores {
 		if m.spec.Classes() == nil {
 			return nil, errors.New("the model is not a classifier, so it has no class scores")
@@ -49,9 +52,9 @@ func (m *Model) Stream(data Data, options StreamOptions) (*Stream, error) {
 		if s.radii, err = m.Interval(options.Interval); err != nil {
 			return nil, err
 		}
-		s.Fields = append(s.Fields, intervalFields(m.spec.Schema.Targets)...)
+		s.Fields = append(s.Fields, intervalFields(s.Fields)...)
 	}
-	s.examples, err = data.match(m.spec.Schema, false)
+	s.examples, err = m.match(data, false)
 	return s, err
 }
 
@@ -61,20 +64,46 @@ func (s *Stream) Run(ctx context.Context, write func([]dataset.Column) error) (n
 	m, pool := s.model, parallel.NewPool(s.options.Threads)
 	var predictions simd.Mat
 	var rows, outside, overflowed int
+	var filter *Filter
+	if m.spec.Signal != nil {
+		filter = m.newFilter()
+	}
+	// A filter's predictions trail its input, so they go with no batch.
+	emit := func(predictions simd.Mat, batch *dataset.Batch) error {
+		overflowed += len(overflows(predictions))
+		switch {
+		case batch != nil:
+			return write(batch.Restore(s.columns(predictions)))
+		case predictions.Cols > 0:
+			return write(s.columns(predictions))
+		}
+		return nil
+	}
 	for raw, err := range m.coder.ScanRaw(ctx, s.examples) {
 		if err != nil {
 			return nil, err
 		}
-		predictions = predictions.Reuse(m.OutputWidth(), raw.Inputs.Cols)
-		m.predictInParallel(pool, predictions, raw.Inputs)
-		if err := write(raw.Batch.Restore(s.columns(predictions))); err != nil {
+		rows += raw.Inputs.Cols
+		outside += m.coder.Inputs.CountOutside(raw.Inputs)
+		if filter != nil {
+			filter.take(raw.Inputs)
+			err = emit(filter.give(pool), nil)
+		} else {
+			predictions = predictions.Reuse(m.OutputWidth(), raw.Inputs.Cols)
+			m.predictInParallel(pool, predictions, raw.Inputs)
+			err = emit(predictions, raw.Batch)
+		}
+		if err != nil {
 			return nil, err
 		}
-		rows += predictions.Cols
-		outside += m.coder.Inputs.CountOutside(raw.Inputs)
-		overflowed += len(overflows(predictions))
 	}
 	notes = s.examples.Notes()
+	if filter != nil {
+		if err := emit(filter.finish(pool), nil); err != nil {
+			return nil, err
+		}
+		notes = append(notes, limitNotes(filter.limited)...)
+	}
 	if outside > 0 {
 		notes = append(notes, fmt.Sprintf("%d of %d rows have an input outside its training range", outside, rows))
 	}

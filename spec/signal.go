@@ -24,6 +24,7 @@ const (
 //     x[n] = Σₖ conj(Extension[k])·x[n+1+k], where samples from N on count as 0.
 //  3. It is extended forwards by Latency samples: for n = N, N+1, ...
 //     x[n] = Σₖ Extension[k]·x[n-1-k].
+//     In both directions each new sample is limited to Peak as it is made.
 //  4. Prediction n is the network's, with each feature taken from sample n - Lag.
 //  5. The prediction is limited to Limit.
 //
@@ -48,6 +49,7 @@ type Channel struct {
 	// Image turns x into x + Image·conj(x), as a modulator with IQ imbalance does.
 	Image     [2]float64   `json:"image,omitzero"`
 	Extension [][2]float64 `json:"extension,omitempty"`
+	Peak      float64      `json:"peak,omitempty"`
 }
 
 // Inverse describes the amplifier that a predistorter was fitted for. Driven with the
@@ -123,8 +125,8 @@ func (m *Model) checkSignal() error {
 
 func (c Channel) check(kind dataset.Kind) error {
 	switch {
-	case c.Limit < 0 || !network.Finite(c.Limit, c.Image[0], c.Image[1]):
-		return errors.New("its limit is negative, or its image is not finite")
+	case c.Limit < 0 || c.Peak < 0 || !network.Finite(c.Limit, c.Peak, c.Image[0], c.Image[1]):
+		return errors.New("its limit or its peak is negative, or its image is not finite")
 	case len(c.Extension) > MaxExtension:
 		return fmt.Errorf("its extension has more than %d weights", MaxExtension)
 	case slices.ContainsFunc(c.Extension, func(w [2]float64) bool { return !network.Finite(w[:]...) }):

@@ -17,23 +17,31 @@ type Coder struct {
 	Inputs, Targets *Side
 	features        []spec.Feature
 	outputs         []spec.Output
+	// Only a signal has channels, and a history that its lags reach into.
+	channels []spec.Channel
+	history  int
 }
 
 // NewCoder returns the coder of a model, which needs no stairs.
 func NewCoder(m *spec.Model) *Coder {
-	return &Coder{
+	c := &Coder{
 		Field:  network.Field(m.NumberLen()),
 		Inputs: NewSide(m.Schema.Inputs, m.Inputs), Targets: NewSide(m.Schema.Targets, m.Targets),
 		features: m.Features, outputs: m.Outputs,
 	}
+	if m.Signal != nil {
+		c.channels, c.history = m.Signal.Channels, m.History()
+	}
+	return c
 }
 
-// Encode sets x to the constant and the features of raw inputs.
+// Encode sets x to the constant and the features of raw inputs. A signal's are prepared
+// samples, which start the model's History before x does and go on for its Latency after.
 func (c *Coder) Encode(x, raw simd.Mat) {
 	network.SetConstant(c.Field, x)
 	for i := range c.features {
 		feature := &c.features[i]
-		c.scale(x, 1+i, c.Inputs, raw, &feature.Scaling)
+		c.scale(x, 1+i, c.Inputs, raw.ColRange(c.history-feature.Lag, x.Cols), &feature.Scaling)
 		if warp := feature.Warp; warp != nil {
 			Warp(x.Row(1+i), warp.Center, warp.Scale)
 		}
@@ -71,7 +79,7 @@ func (c *Coder) scale(planes simd.Mat, column int, side *Side, raw simd.Mat, s *
 // Rows encodes raw inputs and targets, in the storage of reuse where that is large enough.
 func (c *Coder) Rows(reuse network.Rows, inputs, targets simd.Mat) network.Rows {
 	reuse.Field = c.Field
-	rows := reuse.Reuse(len(c.features), len(c.outputs), inputs.Cols)
+	rows := reuse.Reuse(len(c.features), len(c.outputs), targets.Cols)
 	c.Encode(rows.X, inputs)
 	for k := range c.outputs {
 		c.scale(rows.Y, k, c.Targets, targets, &c.outputs[k].Scaling)

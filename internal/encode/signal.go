@@ -1,0 +1,46 @@
+package encode
+
+import (
+	"slices"
+
+	"github.com/newel-ml/newel/internal/dsp"
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/simd"
+)
+
+// Features returns the number of features that Encode sets.
+func (c *Coder) Features() int { return len(c.features) }
+
+// Prepare limits raw samples and adds their images, as a signal model's channels say. It returns how many it limited.
+func (c *Coder) Prepare(raw simd.Mat) (limited int) {
+	for i, channel := range c.channels {
+		planes := c.Inputs.Planes(raw, i)
+		limited += dsp.Limit(planes, channel.Limit)
+		dsp.AddImage(planes, complex(channel.Image[0], channel.Image[1]))
+	}
+	return limited
+}
+
+// Narrow returns a coder of only the features that the blocks read, and
+// renumbers their Reads to suit. A small stair needs few of a signal's taps.
+func (c *Coder) Narrow(blocks []network.Block) *Coder {
+	read := []int{0}
+	for _, b := range blocks {
+		read = append(read, b.Reads...)
+	}
+	slices.Sort(read)
+	read = slices.Compact(read)
+	for i := range blocks {
+		reads := slices.Clone(blocks[i].Reads)
+		for k, feature := range reads {
+			reads[k], _ = slices.BinarySearch(read, feature)
+		}
+		blocks[i].Reads = reads
+	}
+	narrow := *c
+	narrow.features = nil
+	for _, feature := range read[1:] {
+		narrow.features = append(narrow.features, c.features[feature-1])
+	}
+	return &narrow
+}
