@@ -7,6 +7,9 @@ import (
 	"github.com/newel-ml/newel/internal/network"
 )
 
+// A fall in training error of less than this share is slight.
+const slightGain = 0.12
+
 // A choice has the places of the rung with the lowest held-out error, and of
 // the smallest one that cannot be told from it.
 type choice struct{ chosen, lowest int }
@@ -42,10 +45,10 @@ func choose(rungs []rung) choice {
 // hardly better, and to the claim that there is nothing to fit at all.
 func benefitOfDoubt(smaller, larger *rung) float64 {
 	if len(smaller.Stair.Blocks) == 1 {
-		return groundErrors
+		return 2
 	}
 	gain := 1 - total(larger.Stair.Errors)/total(smaller.Stair.Errors)
-	return max(standardErrors, slightErrors*(1-gain/(1-slightGain)))
+	return 2.5 * max(0, 1-gain/slightGain)
 }
 
 // isExact reports whether a rung's error is so small, beside the targets'
@@ -62,7 +65,8 @@ func softenedLosses(rungs []rung) [][]float64 {
 	for _, r := range rungs {
 		usual = min(usual, r.Usual)
 	}
-	knee := kneeAt*usual + 1e-300
+	const deviations = 5
+	knee := deviations*deviations*usual + 1e-300
 	losses := make([][]float64, len(rungs))
 	for i, r := range rungs {
 		losses[i] = slices.Clone(r.Held)

@@ -8,6 +8,14 @@ import (
 	"github.com/newel-ml/newel/internal/varpro"
 )
 
+const (
+	// A heat has as many starts as heatBudget operations buy, up to maxEntrants.
+	maxEntrants, heatBudget = 14, 1e9
+	// A net replaces another of its size if it has less than this share of the error.
+	mendShare = 0.9
+	maxDrops  = 6
+)
+
 // A climb is the work of one step on one track.
 type climb struct {
 	*racer
@@ -24,7 +32,7 @@ func (c *climb) entrants(units int) int {
 	const stepsEach = 15
 	cost := stepsEach * c.course.lanes[0].data.StepCost(c.track.Family.Unit, units)
 	if hasPoles(c.course.lanes[0], c.track.Family.Unit) { // they part the loss into many more basins
-		return int(max(1, min(poleFactor*maxEntrants, 2*poleFactor*heatBudget/cost)))
+		return int(max(1, min(2*maxEntrants, 4*heatBudget/cost)))
 	}
 	return int(max(1, min(maxEntrants, heatBudget/cost)))
 }
@@ -69,7 +77,8 @@ func (r *racer) relax(l *lane, net varpro.Net) varpro.Net {
 		net.Decay = l.data.Uniform(*r.problem.Ridge)
 		return net
 	}
-	limit := relaxTo * net.Squares / float64(l.data.Values())
+	const precision = 3
+	limit := precision * net.Squares / float64(l.data.Values())
 	net.Decay.Inputs = slices.Clone(net.Decay.Inputs)
 	for i, decay := range net.Decay.Inputs {
 		net.Decay.Inputs[i] = min(decay, limit/(l.prior.TypicalWeight*l.prior.TypicalWeight))
@@ -88,7 +97,7 @@ func (c *climb) stepDown(from int) (mended bool) {
 	s := c.solvers.Take()
 	var starts []start
 	if s.Load(c.ctx, l.data, above.Lead.Seed) {
-		starts = startsBelow(s, l, min(count, int(maxDrops)))
+		starts = startsBelow(s, l, min(count, maxDrops))
 	}
 	c.solvers.Return(s)
 	c.offer(from-1, starts)

@@ -29,11 +29,8 @@ func families(p *search.Problem, warps []search.Warp) []family {
 	if p.Rows.Field == network.Real && resolution(p.Rows) >= 30 {
 		all = append(all, family{Unit: all[0].Unit, Steep: true})
 	}
-	if len(warps) > 0 && warping > 0 {
+	if len(warps) > 0 {
 		all = append(all, family{Unit: all[0].Unit, Warped: true})
-		if warping == 1 {
-			all = all[1:]
-		}
 	}
 	return all
 }

@@ -48,7 +48,7 @@ func (c *climb) growFollower(below varpro.Net, units, i int) varpro.Net {
 		return below
 	}
 	l := c.course.lanes[i/c.members]
-	if starts := c.grow(l, below, units, min(c.entrants(units), int(followerStarts)), i); starts != nil {
+	if starts := c.grow(l, below, units, 1, i); starts != nil {
 		if winner, _ := c.heat(c.ctx, l, starts); winner.found() {
 			return winner.Net
 		}
@@ -59,7 +59,8 @@ func (c *climb) growFollower(below varpro.Net, units, i int) varpro.Net {
 // settle returns a follower's own net, unless the lead has few parameters and
 // fits much better. That is a structure which the follower's smaller search missed, and not a memory of the rows.
 func (c *climb) settle(r *rung, i int, own varpro.Net) varpro.Net {
-	l, lead, steps := c.course.lanes[i/c.members], r.Lead.Net, int(adoptSteps)
+	const carrySteps = 3
+	l, lead, steps := c.course.lanes[i/c.members], r.Lead.Net, carrySteps
 	if i == 0 {
 		return lead
 	}
@@ -70,7 +71,7 @@ func (c *climb) settle(r *rung, i int, own varpro.Net) varpro.Net {
 		if freedom > 0.25 || !(ratio < 1-2*freedom-0.02) {
 			return own
 		}
-		steps = int(polishSteps)
+		steps = polishSteps
 	}
 	if adopted := c.polish(c.ctx, l, &runner{start: start{net: lead}}, steps); adopted.found() {
 		return adopted.Net

@@ -11,6 +11,14 @@ import (
 	"github.com/newel-ml/newel/internal/varpro"
 )
 
+const (
+	firstSteps, finalSteps = 5, 20
+	// A runner that gains less than this share of its loss in a step has arrived.
+	arrived = 1e-4
+	// A polish takes the steps that polishBudget operations buy, within these bounds.
+	fewestPolishSteps, polishSteps, polishBudget = 6, 100, 3e9
+)
+
 // A foothold is the best that a lane has at one size.
 type foothold struct {
 	// Net is the least-squares fit. Seed is where to climb on from: the robust fit beside it, for units that have poles.
@@ -55,7 +63,7 @@ func (r *racer) heat(ctx context.Context, l *lane, starts []start) (foothold, []
 		r.problem.Pool.For(len(field), func(i int) { r.advance(ctx, l, &field[i], steps, robust) })
 		slices.SortStableFunc(field, func(a, b runner) int { return cmp.Compare(a.score, b.score) })
 	}
-	for steps := int(firstSteps); len(field) > finalists; steps += steps * 3 / 5 {
+	for steps := firstSteps; len(field) > finalists; steps += steps * 3 / 5 {
 		run(steps)
 		kept := max(finalists, len(field)/2)
 		for _, beaten := range field[kept:] {
@@ -64,7 +72,7 @@ func (r *racer) heat(ctx context.Context, l *lane, starts []start) (foothold, []
 		field = field[:kept]
 	}
 	if robust {
-		run(int(lastSteps))
+		run(finalSteps)
 		if len(field) > 1 && field[1].score < field[0].score*(1+1e-3) { // both have found the same fit
 			record(field[1], "beaten")
 			field = field[:1]
@@ -73,7 +81,7 @@ func (r *racer) heat(ctx context.Context, l *lane, starts []start) (foothold, []
 	pruned, results := len(attempts), make([]foothold, len(field))
 	r.problem.Pool.For(len(field), func(i int) {
 		seed := field[i].net
-		results[i] = r.polish(ctx, l, &field[i], int(polishSteps))
+		results[i] = r.polish(ctx, l, &field[i], polishSteps)
 		if robust {
 			results[i].Seed = seed
 		}
@@ -101,7 +109,7 @@ func (r *racer) advance(ctx context.Context, l *lane, run *runner, steps int, ro
 			return
 		}
 		run.steps++
-		if s.Step(nil) < advanceTolerance {
+		if s.Step(nil) < arrived {
 			break
 		}
 	}
@@ -124,9 +132,8 @@ func (r *racer) polish(ctx context.Context, l *lane, run *runner, steps int) foo
 		prior = nil
 	}
 	// A gain of less than this is a small part of what the parameters get from noise.
-	tolerance := polishTolerance * float64(len(run.net.Hidden)+1) / float64(l.data.Values())
-	tolerance *= min(1, l.data.StepCost(run.net.Unit, l.data.Units(run.net))/maxTolerance)
-	steps = min(steps, int(max(minPolish, polishBudget/l.data.StepCost(run.net.Unit, l.data.Units(run.net)))))
+	tolerance := 0.05 * float64(len(run.net.Hidden)+1) / float64(l.data.Values())
+	steps = min(steps, int(max(fewestPolishSteps, polishBudget/l.data.StepCost(run.net.Unit, l.data.Units(run.net)))))
 	before, slow := math.Inf(1), 0
 	for i := 0; i < steps && slow < 2 && ctx.Err() == nil; i++ {
 		run.steps++

@@ -56,8 +56,12 @@ type plan struct {
 }
 
 const (
-	// Up to crossValidatedRows, a single held-out set would be too small to choose a size by.
-	crossValidatedRows = 3000
+	// A fold holds out one of this many parts. With fewer, it would learn from
+	// so much less than the whole that its error would overstate the model's.
+	parts = 8
+	// Up to crossValidatedRows one part is too small to choose a size by, so enough
+	// take their turn to hold out enoughHeldRows. With fewSpecimens, all do.
+	crossValidatedRows, enoughHeldRows, fewSpecimens = 3000, 1000, 200
 	// A search learns little from more rows than maxScoutRows, nor a choice from more than maxHeldRows.
 	maxScoutRows, maxHeldRows = 30_000, 15_000
 )
@@ -72,14 +76,13 @@ func newPlan(p *search.Problem) plan {
 		return pl
 	case specimens.Count < 2:
 		return pl
-	case rows <= crossValidatedRows || specimens.Count < 200:
-		count := min(specimens.Count, int(folds))
-		if specimens.Count < 200 && rows <= crossValidatedRows {
-			count = min(specimens.Count, 10)
-		}
+	case specimens.Count < fewSpecimens:
+		count := min(specimens.Count, parts)
 		pl.folds = specimens.Folds(count, count, random)
+	case rows <= crossValidatedRows:
+		pl.folds = specimens.Folds(min(parts, (parts*enoughHeldRows+rows-1)/rows), parts, random)
 	default:
-		pl.folds, pl.scouted = specimens.Folds(1, max(int(heldParts), rows/maxHeldRows), random), true
+		pl.folds, pl.scouted = specimens.Folds(1, max(min(parts, 2*rows/enoughHeldRows), rows/maxHeldRows), random), true
 		pl.folds[0].Train = thin(pl.folds[0].Train, maxScoutRows)
 	}
 	pl.description = specimens.Describe(pl.folds)

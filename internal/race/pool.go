@@ -12,10 +12,11 @@ import (
 // drawUnits returns the hidden weights of a pool of random units, at least a few for each that is wanted.
 func drawUnits(l *lane, kind network.Kind, errors []float64, wanted int, random *rand.Rand) []float64 {
 	d := newDrawer(l, kind, random)
-	count := max(8*wanted, min(int(poolSize), 48*wanted, int(2e6)/l.data.Rows()))
+	const fewestEach, usualEach, most, mostValues = 8, 48, 256, 2_000_000
+	count := max(fewestEach*wanted, min(usualEach*wanted, most, mostValues/l.data.Rows()))
 	if d.waves {
 		// Enough to put one within the main lobe of any frequency.
-		count = max(count, min(int(wavePool*d.resolution), int(1e7)/l.data.Rows()))
+		count = max(count, min(int(2*d.resolution), 5*mostValues/l.data.Rows()))
 	}
 	var pool []float64
 	for range count {
@@ -61,7 +62,7 @@ func (d *drawer) appendProjection(pool []float64, row int) []float64 {
 	f, random := d.field, d.random
 	between := func(low, high float64) float64 { return low + (high-low)*random.Float64() }
 	features := float64(len(d.spreads) - 1)
-	size := math.Exp(between(math.Log(0.2), math.Log(max(maxSize, d.resolution/8)))) / math.Sqrt(features*float64(f))
+	size := math.Exp(between(math.Log(0.2), math.Log(max(4, d.resolution/8)))) / math.Sqrt(features*float64(f))
 	wave := d.waves && random.IntN(4) > 0
 
 	weights, centre := make([]float64, d.x.Rows), 0.0

@@ -1,8 +1,6 @@
 package race
 
 import (
-	"math"
-
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
 )
@@ -12,8 +10,10 @@ const (
 	usualUnits, usualWeights = 64, 1000
 	// Past maxWeights it refuses.
 	maxWeights = 8000
-	// Up to singleUnits it tries every size, if that is cheap.
-	singleUnits = 16
+	// Up to singleUnits it tries every size, if a step takes at most cheapStep operations.
+	singleUnits, cheapStep = 16, 1.2e7
+	// It tries at least this many units beyond the best size.
+	patience = 3
 )
 
 // Suits reports whether a race reaches a useful size in reasonable time on data of this shape.
@@ -70,10 +70,10 @@ func (r *racer) affordsLinear(f family) bool {
 // nextSize returns the size after the given one. Large nets grow several units at a time.
 func (r *racer) nextSize(t *track) int {
 	units := t.top().Units
-	if units < singleUnits && r.courses[t.Family].lanes[0].data.StepCost(t.Family.Unit, units) <= fineCost {
+	if units < singleUnits && r.courses[t.Family].lanes[0].data.StepCost(t.Family.Unit, units) <= cheapStep {
 		return units + 1
 	}
-	return units + max(1, int(math.Round(growth*float64(units))))
+	return units + max(1, (units+2)/4)
 }
 
 // worthClimbing reports whether larger nets than the best track's are likely to be chosen.
@@ -92,8 +92,8 @@ func (r *racer) worthClimbing(tracks []track) bool {
 	}
 	// While the training error still falls fast, the held-out error may be only pausing.
 	reach := t.Rungs[c.chosen].Units
-	if total(top.Stair.Errors) < slightGain*total(t.Rungs[c.chosen].Stair.Errors) {
-		return top.Units < max(reach+int(patience)+1, int(farPatience*float64(reach)))
+	if total(top.Stair.Errors) < (1-slightGain)*total(t.Rungs[c.chosen].Stair.Errors) {
+		return top.Units < max(reach+patience+1, reach*5/2)
 	}
-	return top.Units < max(reach+int(patience), reach*3/2)
+	return top.Units < max(reach+patience, reach*3/2)
 }

@@ -35,16 +35,17 @@ func startsAbove(s *varpro.Solver, l *lane, added, count int, random *rand.Rand)
 	for _, split := range splits[:splitStarts] {
 		starts = append(starts, start{fmt.Sprintf("split unit %d", split.Unit+1), below.With(applySplit(below.Hidden, split))})
 	}
-	expansions := min(count-splitStarts, int(maxExpansions))
+	expansions := min(count-splitStarts, maxEntrants)
 	pool := drawUnits(l, below.Unit, s.SquaredErrors(), expansions*added, random)
 	gains := s.Gains(pool)
 	// Each part of the pool gives its best unit, since the best few of the whole are often alike.
 	part := len(gains) / (expansions * added)
 	for e := range expansions {
+		// Of several new units, half come from splits.
 		hidden := slices.Clone(below.Hidden)
 		var parted []int
 		for _, split := range splits {
-			if float64(len(parted)) < math.Floor(splitShare*float64(added)) && !slices.Contains(parted, split.Unit) {
+			if len(parted) < added/2 && !slices.Contains(parted, split.Unit) {
 				hidden, parted = applySplit(hidden, split), append(parted, split.Unit)
 			}
 		}

@@ -29,9 +29,10 @@ func findWarps(rows network.Rows) []search.Warp {
 
 // findWarp starts a logarithm at the short end of the values, and narrows it until they are about symmetric.
 func findWarp(values []float64) (search.Warp, bool) {
+	const skewed, symmetric = 1, 0.3
 	_, deviation, skew := shape(values)
 	sorted := slices.Compact(slices.Sorted(slices.Values(values)))
-	if !(math.Abs(skew) > minSkew) || len(sorted) < 4 {
+	if !(math.Abs(skew) > skewed) || len(sorted) < 4 {
 		return search.Warp{}, false
 	}
 	warp, warped := search.Warp{Shift: sorted[0], Width: deviation}, make([]float64, len(values))
@@ -44,7 +45,7 @@ func findWarp(values []float64) (search.Warp, bool) {
 		encode.Warp(warped, 0, 1)
 		var left float64
 		warp.Center, warp.Scale, left = shape(warped)
-		if left*skew < 0 || math.Abs(left) < endSkew || warp.Width < max(2*gap, 1e-12*deviation) {
+		if left*skew < 0 || math.Abs(left) < symmetric || warp.Width < max(2*gap, 1e-12*deviation) {
 			return warp, true
 		}
 	}

@@ -103,9 +103,13 @@ func (s Specimens) Folds(count, parts int, random *rand.Rand) []Fold {
 
 // Describe says how these folds hold rows out.
 func (s Specimens) Describe(folds []Fold) string {
+	held := 0
+	for _, fold := range folds {
+		held += len(fold.Held)
+	}
 	text := fmt.Sprintf("%d-fold cross-validation", len(folds))
-	if len(folds) == 1 {
-		text = fmt.Sprintf("%d held-out rows", len(folds[0].Held))
+	if held < len(s.Of) {
+		text = fmt.Sprintf("%d held-out rows", held)
 	}
 	if s.By != "" {
 		text += fmt.Sprintf(", keeping each of %d %s together", s.Count, s.By)

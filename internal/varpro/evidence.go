@@ -1,8 +1,9 @@
 package varpro
 
 import (
+	"math"
+
 	"github.com/newel-ml/newel/internal/linalg"
-	"github.com/newel-ml/newel/internal/tune"
 )
 
 // A Prior says how Step re-estimates the decay.
@@ -15,13 +16,10 @@ type Prior struct {
 	TypicalWeight float64
 }
 
-var (
-	hyperCount = tune.Get("hcount", 3)
-	hyperScale = tune.Get("hscale", 1)
-	outCount   = tune.Get("ocount", 1)
-	outScale   = tune.Get("oscale", 0.1)
-	boostOut   = tune.Get("boosto", 5)
-)
+// caution multiplies the decay on the units' output weights. Left to itself the
+// evidence favours pairs of huge weights that cancel on the training rows and not
+// between them. The decay is in proportion to the noise, so clean data is not held back.
+const caution = 5
 
 // A tally sums up the weights that share a decay.
 type tally struct{ determined, squares float64 }
@@ -62,12 +60,13 @@ func (s *Solver) reestimate(prior *Prior) {
 	}
 	values := float64(s.data.Values() - prior.Repeats)
 	noise := max((s.net.Squares-prior.Scatter)/max(values-s.net.Effective, values/10), prior.Scatter/float64(max(prior.Repeats, 1)))
-	estimate := func(t tally) float64 {
-		return noise * (t.determined + hyperCount) / (t.squares + hyperCount*hyperScale*prior.TypicalWeight*prior.TypicalWeight)
+	// Each group gets a few imagined weights of a typical size, which keep an idle one from shutting for good.
+	estimate := func(t tally, imagined, typical float64) float64 {
+		return noise * (t.determined + imagined) / (t.squares + imagined*typical*typical)
 	}
-	s.net.Decay = Decay{Inputs: make([]float64, len(inputs)), Terms: estimate(terms), Units: boostOut * noise * (units.determined + outCount) / (units.squares + outCount*outScale)}
+	s.net.Decay = Decay{Inputs: make([]float64, len(inputs)), Terms: estimate(terms, 3, 1), Units: caution * estimate(units, 1, math.Sqrt(0.1))}
 	for i, input := range inputs {
-		s.net.Decay.Inputs[i] = estimate(input)
+		s.net.Decay.Inputs[i] = estimate(input, 3, prior.TypicalWeight)
 	}
 	s.solve(nil)
 }

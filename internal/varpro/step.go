@@ -2,11 +2,11 @@ package varpro
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/newel-ml/newel/internal/linalg"
 	"github.com/newel-ml/newel/internal/simd"
-	"github.com/newel-ml/newel/internal/tune"
 )
 
 // A stepper is a Solver's working memory for steps.
@@ -17,13 +17,7 @@ type stepper struct {
 
 const (
 	firstDamping, leastDamping = 1e-2, 1e-15
-	maxRefusals                = 10
-)
-
-var (
-	maxFollowUps = tune.Get("follow", 12)
-	marquardt    = tune.Get("marq", 0)
-	followRatio  = tune.Get("fratio", 1)
+	maxRefusals, maxFollowUps  = 10, 12
 )
 
 // Step takes one Levenberg-Marquardt step, and returns the share of the loss that it removed.
@@ -56,22 +50,20 @@ func (s *Solver) Step(reestimate *Prior) (gain float64) {
 	return 0
 }
 
-// factorise sets factor to the Cholesky factor of the damped Gauss-Newton
-// matrix. All of a unit's weights are damped alike, by their mean curvature.
+// factorise sets factor to the Cholesky factor of the Gauss-Newton matrix, damped
+// by a share of its mean diagonal. Damping every weight alike keeps a unit that
+// matters little from leaping away.
 func (s *Solver) factorise(damping float64) bool {
-	n, width := s.gaussNewton.Rows, s.data.Width(s.net.Unit)
+	n, mean := s.gaussNewton.Rows, math.SmallestNonzeroFloat64
 	s.factor = s.factor.Reuse(n, n)
-	curvatures, mean := make([]float64, s.units), 0.0
 	for i := range n {
 		copy(s.factor.Row(i)[i:], s.gaussNewton.Row(i)[i:])
 		clear(s.factor.Row(i)[:i])
 		s.factor.Add(i, i, s.net.Decay.Inputs[s.input(i)])
-		curvatures[i/width] += s.factor.At(i, i) / float64(width)
 		mean += s.factor.At(i, i) / float64(n)
 	}
-	floor := 1e-9*slices.Max(curvatures) + 1e-300
 	for i := range n {
-		s.factor.Add(i, i, damping*(marquardt*curvatures[i/width]+(1-marquardt)*mean+floor))
+		s.factor.Add(i, i, damping*mean)
 	}
 	return linalg.Cholesky(s.factor)
 }
@@ -104,7 +96,7 @@ func difference(a, b []float64) []float64 {
 
 // followUp goes on from a step that began at hidden, with the same factor.
 func (s *Solver) followUp(hidden, gradient []float64) {
-	count := int(min(maxFollowUps, followRatio*s.data.StepCost(s.net.Unit, s.units)/s.data.passCost(s.units)-2))
+	count := int(min(maxFollowUps, s.data.StepCost(s.net.Unit, s.units)/s.data.passCost(s.units)-2))
 	var secants []secant
 	for ; count > 0; count-- {
 		here, slope := s.net, s.gradient()
