@@ -130,7 +130,7 @@ func TestRaceWarpsASkewedInput(t *testing.T) {
 	random := rand.New(rand.NewPCG(8, 8))
 	x := drawn(300, func(int) float64 { return math.Exp(2 * random.NormFloat64()) })
 	y := drawn(300, func(i int) float64 { return math.Sin(math.Log(x[i]+0.05)) + 0.05*random.NormFloat64() })
-	data := tableData(t, dataset.Reals("x", x), dataset.Reals("y", y))
+	data := tableData(t, dataset.Reals("x", x), realColumns(8, 300)[0], dataset.Reals("y", y))
 	model := check(newel.Fit(t.Context(), data, newel.Options{MaxUnits: new(4)}))(t).Model
 	if rmse := scoreOf(t, model, data).RMSE; model.Spec().Features[0].Warp == nil || rmse > 0.06 {
 		t.Errorf("RMSE %g with feature %+v, want the noise of 0.05 through a warp", rmse, model.Spec().Features[0])
@@ -144,7 +144,7 @@ func TestRaceClassifiesByTheModulusOfAComplexInput(t *testing.T) {
 		ring := drawn(300, func(i int) string { return map[bool]string{true: "in", false: "out"}[math.Hypot(real(z[i]), imag(z[i])) < 1.2] })
 		return tableData(t, dataset.Complexes("z", z), dataset.Texts("ring", ring))
 	}
-	model := check(newel.Fit(t.Context(), draw(1), newel.Options{Method: newel.Race, MaxUnits: new(6)}))(t).Model
+	model := check(newel.Fit(t.Context(), draw(1), newel.Options{Method: newel.Race}))(t).Model
 	s, m := scoreOf(t, model, draw(2)), model.Spec()
 	if estimate := m.Stair(m.Chosen).HeldOut.Accuracy; s.Accuracy < 0.93 || math.Abs(estimate-s.Accuracy) > 0.05 {
 		t.Errorf("accuracy %g, estimated %g", s.Accuracy, estimate)
