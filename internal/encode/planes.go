@@ -97,6 +97,9 @@ func quoteSome(levels []string) string {
 func (s *Side) Check(raw simd.Mat) (row int, err error) {
 	for i, field := range s.Fields {
 		for p := s.starts[i]; p < s.starts[i+1]; p++ {
+			if sum := simd.Dot(raw.Row(p), raw.Row(p)); sum-sum == 0 && field.Kind != dataset.Text {
+				continue
+			}
 			for row, x := range raw.Row(p) {
 				if x-x != 0 {
 					return row, fmt.Errorf("input %q is %v", field.Name, x)

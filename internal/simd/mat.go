@@ -123,7 +123,15 @@ func Transpose(to, from Mat) {
 		}
 		return
 	}
-	for i := range to.Rows {
+	i := 0
+	for ; i+4 <= to.Rows; i += 4 { // four at a time share one bounds check
+		a, b, c, d := to.Row(i), to.Row(i+1), to.Row(i+2), to.Row(i+3)
+		for j := range a {
+			four := (*[4]float64)(from.Data[j*from.Stride+i:])
+			a[j], b[j], c[j], d[j] = four[0], four[1], four[2], four[3]
+		}
+	}
+	for ; i < to.Rows; i++ {
 		row := to.Row(i)
 		for j := range row {
 			row[j] = from.Data[j*from.Stride+i]

@@ -25,7 +25,7 @@ func (g *generator) activations() {
 	for _, k := range []elementwise{
 		{name: "exp", results: "x", arguments: "x", ways: 2, body: g.exp},
 		{name: "sigmoid", results: "x", arguments: "x", ways: 2, body: g.sigmoid},
-		{name: "tanh", results: "x", arguments: "x", ways: 2, body: g.tanh},
+		{name: "tanh", results: "x", arguments: "x", ways: 3, body: g.tanh},
 		{name: "complexExp", results: "re im", arguments: "re im", ways: 2, body: g.complexExp},
 		{name: "complexSigmoid", results: "re im", arguments: "re im", ways: 2, body: g.complexSigmoid},
 		{name: "complexTanh", results: "re im", arguments: "re im", ways: 2, body: g.complexTanh},
@@ -94,20 +94,29 @@ func (g *generator) exp(in ...value) []value {
 	return []value{mul(root, root)}
 }
 
-// sigmoid is 1/(1+t), or t/(1+t) for negative x, with t = e^-|x|.
-func (g *generator) sigmoid(in ...value) []value {
-	x, one := in[0], g.number(1)
-	p, scale := g.decay(x, 1)
-	t := mulAdd(p, scale, scale)
-	return []value{div(bySign(x, t, one), add(t, one))}
+// decayFraction returns e^-|x| as a Padé fraction.
+func (g *generator) decayFraction(x value) (top, bottom value) {
+	r, biased := g.splitExp(atLeast(or(x, g.signBit()), g.number(underflow)))
+	even, odd := g.pade(6, 1, mul(r, r))
+	return mul(mulAdd(odd, r, even), shiftLeft(biased, mantissaBits)), mulSub(odd, r, even)
 }
 
-// tanh is ∓m/(2+m) with m = e^(-2|x|) - 1, which keeps its digits near 0.
+// sigmoid is 1/(1+t), or t/(1+t) for negative x, with t = e^-|x|.
+func (g *generator) sigmoid(in ...value) []value {
+	top, bottom := g.decayFraction(in[0])
+	return []value{div(bySign(in[0], top, bottom), add(top, bottom))}
+}
+
+// tanh takes e^(2x) as s(E+O)/(E-O), with s a power of 2. It is then
+// ((s-1)E + (s+1)O) / ((s+1)E + (s-1)O), which keeps its digits near 0, where s is 1.
 func (g *generator) tanh(in ...value) []value {
-	x := in[0]
-	p, scale := g.decay(x, 2)
-	m := mulAdd(p, scale, sub(scale, g.number(1)))
-	return []value{g.copySign(div(m, add(m, g.number(2))), x)}
+	const saturated = 40
+	r, biased := g.splitExp(atMost(atLeast(add(in[0], in[0]), g.number(-saturated)), g.number(saturated)))
+	even, odd := g.pade(6, 1, mul(r, r))
+	odd = mul(odd, r)
+	s := shiftLeft(biased, mantissaBits)
+	below, above := sub(s, g.number(1)), add(s, g.number(1))
+	return []value{div(mulAdd(above, odd, mul(below, even)), mulAdd(below, odd, mul(above, even)))}
 }
 
 func (g *generator) copySign(size, sign value) value {
@@ -128,10 +137,7 @@ func (g *generator) complexExp(in ...value) []value {
 // For a > 0 the real part is 1 less that.
 func (g *generator) complexSigmoid(in ...value) []value {
 	a := in[0]
-	r, biased := g.splitExp(atLeast(or(a, g.signBit()), g.number(underflow)))
-	even, odd := g.pade(6, 1, mul(r, r))
-	top, bottom := mulAdd(odd, r, even), mulSub(odd, r, even)
-	top = mul(top, shiftLeft(biased, mantissaBits))
+	top, bottom := g.decayFraction(a)
 	angle, flip := g.splitAngle(in[1])
 	top = xor(top, flip)
 	d, n := g.pade(8, -1, mul(angle, angle))

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -119,9 +120,10 @@ func each(like value, emit func(i int, result Op)) value {
 
 func clone(a value) value { return each(a, func(i int, r Op) { VMOVUPD(a[i], r) }) }
 
+// inRegisters loads a constant once, for all the ways to read.
 func inRegisters(a value) value {
 	if IsMem(a[0]) {
-		return clone(a)
+		return slices.Repeat(clone(a[:1]), len(a))
 	}
 	return a
 }
