@@ -42,13 +42,12 @@ func examples(t *testing.T, path string, roles dataset.Roles) (string, error) {
 func TestFilesOfOtherPrograms(t *testing.T) {
 	for want, names := range map[string][]string{
 		named: {
-			"numpy.txt", "records.npy", "arrays.npz", "transposed.npz", "scipy.mat", "octave_v6.mat", "pandas.csv",
+			"numpy.txt", "records.npy", "arrays.npz", "transposed.npz", "scipy.mat", "octave_v6.mat", "octave_struct.mat", "pandas.csv",
 			"pandas_european.csv.gz", "pandas.parquet", "pandas.xlsx", "r.csv", "r_european.csv", "r.txt",
 		},
 		unnamed: {"c_order.npy", "fortran_order.npy", "octave.txt"},
 		labels:  {"scipy_labels.mat", "octave_labels.mat", "r_labels.csv"},
 		"col1=" + samples + " -> col2=(3+0i) (-1+0i) (0+0i) (100+0i)": {"numpy_complex.csv", "octave_complex.csv"},
-		"s.X_1=1.5 0.1 5 7; s.X_2=-2 4 1e-12 8 -> s.y=3 -1 0 100":     {"octave_struct.mat"},
 		"x=3 -1 0 100 -> Y_1=1.5 0.1 5 7; Y_2=-2 4 1e-12 8":           {"outputs.npz"},
 	} {
 		for _, name := range names {
@@ -84,6 +83,11 @@ func TestArraysOfSeveralLengths(t *testing.T) {
 	if got != named {
 		t.Errorf("got %s and the error %v", got, err)
 	}
+}
+
+func TestArrayThatIsLeftOut(t *testing.T) {
+	_, err := examples(t, "testdata/octave_labels.mat", dataset.Roles{Targets: []string{"sparse_one"}})
+	wantError(t, err, "sparse_one (sparse: save it with full())")
 }
 
 func npyFile(descr, shape string, values []byte) []byte {

@@ -39,7 +39,7 @@ func sigMFPath(path, part string) string {
 func (f *File) readIQ(data *io.SectionReader, isSigMF bool) error {
 	metadata := []byte(`{"global": {"core:datatype": "cf32_le"}}`)
 	if isSigMF {
-		path := sigMFPath(f.name, "meta")
+		path := sigMFPath(strings.TrimSuffix(f.name, ".gz"), "meta")
 		switch found, err := os.ReadFile(path); {
 		case errors.Is(err, fs.ErrNotExist) && path != f.name:
 			f.notef("there is no %s, so the samples were read as cf32_le", filepath.Base(path))

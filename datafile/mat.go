@@ -126,6 +126,7 @@ func (f *File) readMAT(data *io.SectionReader) error {
 		file.order = binary.BigEndian
 	}
 	var w workspace
+	variables := 0
 	for file.more() {
 		kind, contents := file.next()
 		if kind == matCompressed {
@@ -133,7 +134,7 @@ func (f *File) readMAT(data *io.SectionReader) error {
 			if err != nil {
 				return f.damaged(err)
 			}
-			if contents, err = f.inflate(r); err != nil {
+			if contents, err = f.inflate(&ratioGuard{r, contents, freeInflation}); err != nil {
 				return err
 			}
 			inner := &matCursor{order: file.order, data: contents}
@@ -144,8 +145,16 @@ func (f *File) readMAT(data *io.SectionReader) error {
 		}
 		// An array without a name is the hidden store of tables and other objects.
 		if a := file.array(contents); a.name != "" || a.err != nil {
+			variables++
 			if err := w.addMAT(a, 0); err != nil {
 				return f.damaged(err)
+			}
+		}
+	}
+	if variables == 1 { // the fields of a lone struct need not carry its name
+		for i, m := range w.matrices {
+			if _, field, ok := strings.Cut(m.name, "."); ok {
+				w.matrices[i].name = field
 			}
 		}
 	}

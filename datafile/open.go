@@ -119,11 +119,12 @@ func (f *File) openDisk(path string) (data *io.SectionReader, err error) {
 func (f *File) read(data *io.SectionReader, name string) error {
 	f.allowance = min(max(freeInflation, maxInflationRatio*data.Size()), maxInflation)
 	if !formatByName(name).isRaw() && bytes.HasPrefix(readHead(data, 3), []byte("\x1f\x8b\x08")) {
-		unzipped, err := gzip.NewReader(fromStart(data))
+		zipped := fromStart(data)
+		unzipped, err := gzip.NewReader(zipped)
 		if err != nil {
 			return f.damaged(err)
 		}
-		if data, err = f.inflate(unzipped); err != nil {
+		if data, err = f.inflate(&ratioGuard{unzipped, zipped, freeInflation}); err != nil {
 			return err
 		}
 	}
@@ -185,7 +186,14 @@ func (f *File) Name() string { return f.name }
 func (f *File) Fields() []dataset.Field { return slices.Clone(f.fields) }
 
 // Hints returns the format's default roles, and notes on what was skipped or assumed.
-func (f *File) Hints() dataset.Hints { return f.hints }
+// Empty rows are counted once a scan has ended.
+func (f *File) Hints() dataset.Hints {
+	hints := f.hints
+	if t, ok := f.rows.(*textTable); ok && t.emptyRows.Load() > 0 {
+		hints.Notes = append(slices.Clip(hints.Notes), fmt.Sprintf("%s: skipped %d empty %s(s) inside the table", f.name, t.emptyRows.Load(), t.lineWord))
+	}
+	return hints
+}
 
 // Scan reads the wanted columns from the first row on. A block is valid until the next.
 func (f *File) Scan(ctx context.Context, want []dataset.Field) iter.Seq2[*dataset.Block, error] {

@@ -79,6 +79,23 @@ func (f *File) inflate(r io.Reader) (*io.SectionReader, error) {
 	return data, nil
 }
 
+// A ratioGuard stops a decompression as soon as its ratio so far is past the
+// limit, so that a large bomb is refused as quickly as a small one.
+type ratioGuard struct {
+	plain      io.Reader
+	compressed io.Seeker
+	free       int64 // counts down
+}
+
+func (g *ratioGuard) Read(p []byte) (int, error) {
+	n, err := g.plain.Read(p)
+	g.free -= int64(n)
+	if used, _ := g.compressed.Seek(0, io.SeekCurrent); g.free < 0 && freeInflation-g.free > maxInflationRatio*used {
+		return n, errTooLarge
+	}
+	return n, err
+}
+
 func (f *File) overAllowance() error {
 	return f.errorf("it decompresses to more than the limit (%d MiB, or %d times its size, up to %d GiB); save it uncompressed",
 		freeInflation>>20, maxInflationRatio, maxInflation>>30)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/newel-ml/newel/dataset"
 )
@@ -22,6 +23,8 @@ type textTable struct {
 	threads  int
 	width    int // the cells that each row must have
 	columns  []textColumn
+	// emptyRows counts those above the last row, once a scan has ended.
+	emptyRows atomic.Int64
 }
 
 // A textColumn says which cell of a row holds a field, and how it writes numbers.

@@ -36,11 +36,12 @@ func (t *textTable) plan(want []dataset.Field, at []int) []step {
 // A chunk is a run of whole records, and the columns parsed from them.
 type chunk struct {
 	splitter
-	plan    []step
-	columns []dataset.Column
-	rows    int
-	rowLine lineMap
-	labels  map[string]string // so that a category is allocated once
+	plan       []step
+	columns    []dataset.Column
+	rows       int
+	rowLine    lineMap
+	emptyAbove int               // empty rows above the last row
+	labels     map[string]string // so that a category is allocated once
 	// problem follows the place in an error. The rows before it are good.
 	problem     string
 	problemLine int
@@ -48,14 +49,15 @@ type chunk struct {
 }
 
 func (k *chunk) reset() {
-	k.pos, k.lines, k.rows, k.problemLine, k.fault, k.rowLine = 0, 0, 0, 0, "", k.rowLine[:0]
+	k.splitter = splitter{dialect: k.dialect, data: k.data}
+	k.rows, k.problemLine, k.rowLine = 0, 0, k.rowLine[:0]
 	clearRows(k.columns)
 }
 
 func (k *chunk) parse() {
 	reserveRows(k.columns, min(bytes.Count(k.data, []byte{'\n'}), len(k.data)/len(k.plan))+1)
 	for k.problem == "" && k.nextRecord() {
-		k.problemLine = k.lines
+		k.problemLine, k.emptyAbove = k.lines, k.empty
 		k.rowLine.set(k.rows, k.lines)
 		if k.problem = k.parseRecord(); k.problem == "" {
 			k.rows++

@@ -14,7 +14,7 @@ func (t *textTable) scan(ctx context.Context, want []dataset.Field, at []int, yi
 		return &chunk{splitter: splitter{dialect: t.dialect}, plan: plan, columns: emptyColumns(want)}
 	})
 	block := &textBlock{table: t, columns: emptyColumns(want)}
-	lines := t.lines
+	lines, empty, emptyAbove := t.lines, 0, 0
 	for k := range chunks.inOrder {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -27,8 +27,12 @@ func (t *textTable) scan(ctx context.Context, want []dataset.Field, at []int, yi
 		if k.problem != "" {
 			return fmt.Errorf("%s%s", t.place(lines+k.problemLine), k.problem)
 		}
-		lines += k.lines
+		if k.rows > 0 {
+			emptyAbove = empty + k.emptyAbove
+		}
+		lines, empty = lines+k.lines, empty+k.empty
 	}
+	t.emptyRows.Store(int64(emptyAbove))
 	if block.rows > 0 {
 		yield(block.take())
 	}

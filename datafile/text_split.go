@@ -29,6 +29,7 @@ type splitter struct {
 	data  []byte
 	pos   int
 	lines int   // line ends passed
+	empty int   // empty rows passed
 	fault fault // the last one met
 }
 
@@ -40,7 +41,9 @@ func (s *splitter) nextRecord() bool {
 		if c := s.data[s.pos]; c-'0' < 10 || c == '-' {
 			return true
 		}
-		if !s.atComment() && !s.atEmptyRow() {
+		if s.atEmptyRow() {
+			s.empty++
+		} else if !s.atComment() {
 			return true
 		}
 		s.skipLine()

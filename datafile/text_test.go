@@ -150,6 +150,20 @@ func TestBadText(t *testing.T) {
 	}
 }
 
+func TestSkippedLinesAreNoted(t *testing.T) {
+	table, err := loadBytes("a", []byte("Trial\nx,y\ns,V\n1,2\n,\n# pause\n\n3,4\n5,6\n\nTotal,12\n,\n"))
+	must(t, err)
+	want := []string{
+		"a: skipped a title line above the table",
+		"a: skipped line 3, which holds units",
+		`a: left out the totals at the end, from the row that starts with "Total"`,
+		"a: skipped 2 empty line(s) inside the table",
+	}
+	if diff := cmp.Diff(want, table.Hints().Notes); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestKindsThatShowLate(t *testing.T) {
 	start := "x;y\n" + strings.Repeat("1;2\n", 200)
 	for rest, want := range map[string]string{"1;2j\n": "y=(0+2i)", "1;2,5\n1;1.250\n1;1.250,5\n": "y=2.5 1250 1250.5", "1;2.5\n": "y=2.5"} {
@@ -199,6 +213,8 @@ func TestDecompressionIsLimited(t *testing.T) {
 	_, err := f.inflate(bytes.NewReader(make([]byte, 2*spoolMemory)))
 	must(t, err)
 	_, err = f.inflate(bytes.NewReader(make([]byte, 2*spoolMemory)))
+	wantError(t, err, "decompresses to more than the limit")
+	_, err = f.inflate(&ratioGuard{strings.NewReader("past what is free"), inMemory(nil), 4})
 	wantError(t, err, "decompresses to more than the limit")
 }
 

@@ -48,10 +48,9 @@ func (f *feed) bind(field, column Field) binding {
 }
 
 func newExamples(data, targets Source, dropMissing bool) *Examples {
-	e := &Examples{data: &feed{source: data}, dropMissing: dropMissing, notes: slices.Clone(HintsOf(data).Notes)}
+	e := &Examples{data: &feed{source: data}, dropMissing: dropMissing}
 	if targets != nil {
 		e.second = &feed{source: targets}
-		e.notes = append(e.notes, HintsOf(targets).Notes...)
 	}
 	return e
 }
@@ -80,7 +79,11 @@ func (e *Examples) Schema() Schema {
 
 // Notes says what was left out and why. Dropped rows are counted once a scan has ended.
 func (e *Examples) Notes() []string {
-	notes := slices.Clone(e.notes)
+	notes := slices.Clone(HintsOf(e.data.source).Notes)
+	if e.second != nil {
+		notes = append(notes, HintsOf(e.second.source).Notes...)
+	}
+	notes = append(notes, e.notes...)
 	if note := e.dropNote.Load(); note != nil {
 		notes = append(notes, *note)
 	}

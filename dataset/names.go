@@ -93,6 +93,11 @@ func (d *directory) expandAll(names []string) ([]string, error) {
 }
 
 func (d *directory) unknown(name string) error {
+	for _, note := range HintsOf(d.source).Notes {
+		if strings.Contains(note, " "+name+" (") {
+			return fmt.Errorf("there is no column %q in %s", name, note)
+		}
+	}
 	return fmt.Errorf("%s has no column %q; its columns are %s", d.source.Name(), name, listNames(namesOf(d.fields)))
 }
 

@@ -35,12 +35,16 @@ def block_of(shape: str) -> pd.DataFrame:
 
 
 def write(path: Path, shape: str) -> None:
-    text = block_of(shape).to_csv(index=False, float_format="%.6g" if shape == "short" else None)
+    text = block_of(shape).to_csv(
+        index=False, float_format="%.6g" if shape == "short" else None
+    )
     header, _, rows = text.partition("\n")
     path.write_text(header + "\n" + rows * math.ceil(SIZE / len(rows)))
 
 
-def timed(read: Callable[[Path], pd.DataFrame | pyarrow.Table], path: Path) -> tuple[float, float]:
+def timed(
+    read: Callable[[Path], pd.DataFrame | pyarrow.Table], path: Path
+) -> tuple[float, float]:
     start = time.perf_counter()
     table = read(path)
     seconds = time.perf_counter() - start
@@ -66,7 +70,10 @@ def compare(program: Path, path: Path) -> None:
         if not math.isclose(total, our_sum, rel_tol=1e-9):
             raise SystemExit(f"{name} read other numbers from {path}")
         speed = path.stat().st_size / seconds / 1e6
-        print(f"{path.stem:6} {name:16} {seconds:5.2f} s {speed:5.0f} MB/s {seconds / ours:5.1f}x", flush=True)
+        print(
+            f"{path.stem:6} {name:16} {seconds:5.2f} s {speed:5.0f} MB/s {seconds / ours:5.1f}x",
+            flush=True,
+        )
 
 
 def main() -> None:
@@ -76,7 +83,9 @@ def main() -> None:
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
     program = args.folder.resolve() / "readers"
-    subprocess.run(["go", "build", "-o", program, "."], cwd=Path(__file__).parent, check=True)
+    subprocess.run(
+        ["go", "build", "-o", program, "."], cwd=Path(__file__).parent, check=True
+    )
     for shape in args.shapes:
         path = args.folder / f"{shape}.csv"
         if not path.exists():

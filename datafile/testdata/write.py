@@ -23,27 +23,65 @@ np.savez("arrays.npz", X=X, rate=2.0, y=y)
 np.savez_compressed("transposed.npz", X=X.T, y=y[None, :])
 np.savez_compressed("outputs.npz", x=y, Y=X)
 np.savez_compressed("splits.npz", X=X, y=y, X_test=X[:3], y_test=y[:3])
-types = ["f2", ">f4", "longdouble", "i1", ">i2", "i4", "u1", "u2", "u4", ">u8", "?", "c8", ">c16", "clongdouble"]
-np.save("types.npy", np.array([tuple(x if "u" not in t[:2] else abs(x) for t in types) for x in (-3, 0, 100)], [(t, t) for t in types]))
+types = [
+    "f2",
+    ">f4",
+    "longdouble",
+    "i1",
+    ">i2",
+    "i4",
+    "u1",
+    "u2",
+    "u4",
+    ">u8",
+    "?",
+    "c8",
+    ">c16",
+    "clongdouble",
+]
+np.save(
+    "types.npy",
+    np.array(
+        [tuple(x if "u" not in t[:2] else abs(x) for t in types) for x in (-3, 0, 100)],
+        [(t, t) for t in types],
+    ),
+)
 z.astype(np.complex64).tofile("samples.cf32")
 
 scipy.io.savemat("scipy.mat", {"X": X, "y": y.astype(np.int16)})
-scipy.io.savemat("scipy_labels.mat", {"z": z, "kind": labels, "note": "text"}, do_compression=True)
+scipy.io.savemat(
+    "scipy_labels.mat", {"z": z, "kind": labels, "note": "text"}, do_compression=True
+)
 scipy.io.savemat("version4.mat", {"X": X}, format="4")
 
 frame = pd.DataFrame({"X_1": X[:, 0], "X_2": X[:, 1], "y": y})
 np.save("records.npy", frame.to_records(index=False))
 frame.to_csv("pandas.csv")
-frame.to_csv("pandas_european.csv.gz", sep=";", decimal=",", index=False, compression={"method": "gzip", "mtime": 0})
+frame.to_csv(
+    "pandas_european.csv.gz",
+    sep=";",
+    decimal=",",
+    index=False,
+    compression={"method": "gzip", "mtime": 0},
+)
 frame.set_axis([9, 2, 4, 7]).to_parquet("pandas.parquet", row_group_size=3)
 days = pd.date_range("2024-02-28", periods=4)
 with pd.ExcelWriter("pandas.xlsx") as book:
-    pd.DataFrame({"About": ["Four rows"]}).to_excel(book, sheet_name="Notes", index=False)
+    pd.DataFrame({"About": ["Four rows"]}).to_excel(
+        book, sheet_name="Notes", index=False
+    )
     frame.assign(day=days).to_excel(book, sheet_name="Data", startrow=2, startcol=1)
 
 sheet_book = openpyxl.Workbook()
 sheet = sheet_book.worksheets[0]
-for row in [["x", "c", "y"], [0.123456789, "#1", 2], [], [3, "two\nlines"], [5, 'a "b"', "#DIV/0!"], [6, "c", 7]]:
+for row in [
+    ["x", "c", "y"],
+    [0.123456789, "#1", 2],
+    [],
+    [3, "two\nlines"],
+    [5, 'a "b"', "#DIV/0!"],
+    [6, "c", 7],
+]:
     sheet.append(row)
 sheet["A2"].number_format = "0.0%"
 sheet_book.save("cells.xlsx")
@@ -60,4 +98,6 @@ columns = {
     "z": pa.array([{"re": 1.0, "im": 2.0}, {"re": 3.0, "im": 4.0}]),
     "list": pa.array([[1], [2, 3]]),
 }
-pq.write_table(pa.table(columns), "types.parquet", compression="zstd", store_schema=False)
+pq.write_table(
+    pa.table(columns), "types.parquet", compression="zstd", store_schema=False
+)
