@@ -18,7 +18,8 @@ def main() -> None:
         loss = torch.vdot(residual, residual).real
         grads = torch.autograd.grad(loss, (constant, out, hidden))
         by_constant, by_out, by_hidden = (g.resolve_conj().numpy() for g in grads)
-        return np.append(by_constant, np.column_stack([by_out, by_hidden])).view(np.float64)
+        by_unit = np.column_stack([by_out, by_hidden])
+        return np.append(by_constant, by_unit).view(np.float64)
 
     answer_gradient(gradient)
 
