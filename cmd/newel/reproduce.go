@@ -7,7 +7,7 @@ import (
 )
 
 type reproduceCmd struct {
-	Paper   string `arg:"" help:"The paper: c-ssf."`
+	Paper   string `arg:"" help:"The paper: c-ssf or reil."`
 	Quick   bool   `help:"Shrink the experiments to about a minute."`
 	Output  string `short:"o" placeholder:"DIR" help:"The folder for the tables and figures (default: PAPER-results)."`
 	Resume  bool   `help:"Keep the runs that the folder holds, and make only the rest."`

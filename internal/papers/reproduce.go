@@ -22,7 +22,7 @@ type Paper struct {
 // FindPaper returns the paper of the given name.
 func FindPaper(name string) (Paper, error) {
 	var names []string
-	for _, p := range []Paper{{"c-ssf", reproduceCSSF}} {
+	for _, p := range []Paper{{"c-ssf", reproduceCSSF}, {"reil", reproduceREIL}} {
 		if p.Name == name {
 			return p, nil
 		}

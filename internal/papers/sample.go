@@ -18,7 +18,7 @@ type Sample struct {
 
 // Samples lists every paper's data sets.
 func Samples() []Sample {
-	return []Sample{teacher(), spirals()}
+	return []Sample{teacher(), spirals(), zurada(), mapping()}
 }
 
 // FindSample returns the sample of the given name.
