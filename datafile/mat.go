@@ -27,6 +27,9 @@ const (
 	matComplexFlag = 0x800
 )
 
+// maxMATText limits an array of characters, which unlike numbers is held in memory.
+const maxMATText = 32 << 20
+
 var errMATElement = errors.New("an element is missing, or claims more bytes than there are")
 
 // A matCursor reads a run of data elements. After a fault it gives empty ones.
@@ -87,6 +90,10 @@ func (c *matCursor) integers() (values []int64) {
 // characters returns the next element as text.
 func (c *matCursor) characters() []rune {
 	kind, contents := c.next()
+	if contents.Size() > maxMATText {
+		c.err = fmt.Errorf("an array of characters is larger than the limit of %d MiB", maxMATText>>20)
+		return nil
+	}
 	b := readHead(contents, contents.Size())
 	if kind <= 2 || kind == matUTF8 {
 		return []rune(string(b))
