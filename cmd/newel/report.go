@@ -1,15 +1,20 @@
 package main
 
-import "github.com/newel-ml/newel"
+import (
+	"io"
+
+	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/report"
+)
 
 type reportFlag struct {
-	Report string `placeholder:"FILE.html" help:"Write a page of plots that works offline."`
+	Report string `placeholder:"FILE.html" help:"Write a page of checks and plots that works offline."`
 }
 
 // writeReport writes the report, if one was asked for. Either kind of data may have no Source.
-func (f reportFlag) writeReport(_ *environment, _ *newel.Model, _, _ newel.Data) error {
-	if f.Report != "" {
-		return badUsage("--report is not built yet")
+func (f reportFlag) writeReport(env *environment, model *newel.Model, train, test newel.Data) error {
+	if f.Report == "" {
+		return nil
 	}
-	return nil
+	return writeFile(f.Report, func(w io.Writer) error { return report.Write(env.ctx, w, model, report.Options{Train: train, Test: test, Threads: 1}) })
 }

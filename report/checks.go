@@ -1,0 +1,167 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/cmplx"
+	"slices"
+)
+
+// A check is a finding about the fit. docs/report.md gives the rules.
+type check struct {
+	Warning     bool
+	Title, Text string
+}
+
+// verdict returns a check that passed or failed. The advice is for one that failed.
+func verdict(warning bool, passed, failed, finding, advice string) []check {
+	if warning {
+		return []check{{true, failed, finding + " " + advice}}
+	}
+	return []check{{false, passed, finding}}
+}
+
+// checks lists the findings, warnings first.
+func (r *report) checks() []check {
+	checks := slices.Concat(
+		r.worstTarget(r.checkSkill), r.worstTarget(r.checkOverfit), r.worstTarget(r.checkEstimate), r.worstTarget(r.checkBias),
+		r.worstTarget(r.checkCoverage), r.checkRange(), r.checkOutliers(),
+	)
+	rank := map[bool]int{false: 1}
+	slices.SortStableFunc(checks, func(a, b check) int { return cmp.Compare(rank[a.Warning], rank[b.Warning]) })
+	return checks
+}
+
+// worstTarget returns a check's first warning, or else its finding on the weakest target.
+func (r *report) worstTarget(run func(t int) []check) []check {
+	target := r.weakest()
+	checks := run(target.index)
+	for _, other := range r.targets {
+		if len(checks) == 0 || checks[0].Warning {
+			break
+		}
+		if found := run(other.index); found[0].Warning {
+			target, checks = other, found
+		}
+	}
+	if len(checks) > 0 && len(r.targets) > 1 {
+		checks[0].Text = target.Name + ": " + checks[0].Text
+	}
+	return checks
+}
+
+func (r *report) checkSkill(t int) []check {
+	const advice = "The inputs may not determine the target, or it may be too rough for a smooth model."
+	if r.Classes() == nil {
+		share, rows := r.explained(t)
+		finding := fmt.Sprintf("It explains %s of the variance on %s rows.", percent(share), rows)
+		if share <= 0 {
+			finding = fmt.Sprintf("It does no better than the mean on %s rows.", rows)
+		}
+		return verdict(share < 0.5, "Explains the target", "Explains little", finding, advice)
+	}
+	s, commonest := r.fairest(), 0
+	for _, labels := range s.Confusion {
+		commonest = max(commonest, sum(labels))
+	}
+	guess := float64(commonest) / float64(s.Rows)
+	wrong, rows := r.errorRates(t).unseen()
+	if math.IsNaN(wrong) {
+		wrong, rows = 1-s.Accuracy, s.role
+	}
+	return verdict(wrong > (1-guess)/2, "Tells the classes apart", "Often confuses the classes",
+		fmt.Sprintf("It labels %s of %s rows right, where always naming the commonest class gets %s.", percent(1-wrong), rows, percent(guess)), advice)
+}
+
+// exceeds reports whether an error is more than a factor above another, by enough to matter and not by chance.
+func (r *report) exceeds(t int, a, b, factor float64, rows int) bool {
+	if r.Classes() != nil {
+		return a > factor*b && a-b > max(0.02, 3*math.Sqrt(b/float64(rows)))
+	}
+	return a > (factor+2/math.Sqrt(float64(rows)))*b && a > 1e-6*r.Outputs[t].Scale
+}
+
+func (r *report) compare(a, b float64, rowsA, rowsB string) string {
+	if r.Classes() != nil {
+		return fmt.Sprintf("%s of %s rows get the wrong label, and %s of %s rows.", percent(a), rowsA, percent(b), rowsB)
+	}
+	return fmt.Sprintf("The RMSE is %.3g on %s rows, and %.3g on %s rows.", a, rowsA, b, rowsB)
+}
+
+func (r *report) checkOverfit(t int) []check {
+	e := r.errorRates(t)
+	unseen, kind, rows := e.heldOut, "held-out", r.Rows
+	if math.IsNaN(unseen) && r.test != nil {
+		unseen, kind, rows = e.test, "test", r.test.Rows
+	}
+	switch {
+	case math.IsNaN(unseen):
+		return []check{{true, "Not tried on unseen rows", "Every figure here is from the training rows, which flatter a model. Give it test data."}}
+	case math.IsNaN(e.train):
+		return nil
+	}
+	return verdict(r.exceeds(t, unseen, e.train, 2, rows), "No sign of overfitting", "Much closer on the training rows",
+		r.compare(unseen, e.train, kind, "training"), "Expect the larger error. More rows would narrow the gap.")
+}
+
+func (r *report) checkEstimate(t int) []check {
+	e := r.errorRates(t)
+	if math.IsNaN(e.test + e.heldOut) {
+		return nil
+	}
+	return verdict(r.exceeds(t, e.test, e.heldOut, 1.3, r.test.Rows), "The test bears out the estimate", "The test is worse than expected",
+		r.compare(e.test, e.heldOut, "test", "held-out"), "The test rows may differ from the training rows, or those may not be independent (see --group).")
+}
+
+func (r *report) checkBias(t int) []check {
+	if r.test == nil || r.Classes() != nil {
+		return nil
+	}
+	rows := float64(r.test.Rows)
+	bias, rmse := r.test.residual[t]/complex(rows, 0), r.test.Targets[t].RMSE
+	return verdict(cmplx.Abs(bias) > max(0.3, 3/math.Sqrt(rows))*rmse && rmse > 1e-6*r.Outputs[t].Scale, "No offset", "The predictions are offset",
+		fmt.Sprintf("The mean test residual is %s, beside an RMSE of %.3g.", r.targets[t].spell(bias, 2), rmse), "Something may have drifted since the training rows.")
+}
+
+func (r *report) checkCoverage(t int) []check {
+	if _, err := r.model.Interval(level); err != nil || r.test == nil {
+		return nil
+	}
+	rows := float64(r.test.Rows)
+	share := float64(r.test.covered[t]) / rows
+	return verdict(share < level-max(0.03, 3*math.Sqrt(level*(1-level)/rows)), "The intervals hold", "The intervals are too narrow",
+		fmt.Sprintf("The 95%% interval covers %s of the test rows.", percent(share)), "Do not rely on it for rows like these.")
+}
+
+func (r *report) checkRange() []check {
+	if r.test == nil {
+		return nil
+	}
+	// A new row from the same source passes one of an input's two extremes this often.
+	chance := 2 * float64(r.model.InputWidth()) / float64(r.Rows+1)
+	rows := float64(r.test.Rows)
+	return verdict(float64(r.test.outside) > max(0.05*rows, 2*chance*rows+2), "Within the training range", "Outside the training range",
+		fmt.Sprintf("%s of %s test rows have an input beyond the range that was fitted.", grouped(r.test.outside), grouped(r.test.Rows)), "The model is guessing there.")
+}
+
+func (r *report) checkOutliers() []check {
+	const fewest = 50
+	s := r.fairest()
+	if r.Classes() != nil || s.Rows < fewest || s.loss < 1e-12*float64(s.Rows) {
+		return nil
+	}
+	worst, share := s.worst[:min(len(s.worst), max(2, s.Rows/100))], 0.0
+	for _, e := range worst {
+		share += e.loss / s.loss
+	}
+	return verdict(share > 0.5, "No rows dominate the error", "A few rows dominate the error",
+		fmt.Sprintf("The worst %d %s rows hold %s of the squared error.", len(worst), s.role, percent(share)), "They are listed at the end: look for mistakes in them.")
+}
+
+func sum(counts []int) (total int) {
+	for _, n := range counts {
+		total += n
+	}
+	return total
+}

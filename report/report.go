@@ -1,0 +1,180 @@
+// Package report writes a page that shows whether a fit can be trusted.
+// The page is one file with no scripts, and stays under 2 MB whatever the data.
+package report
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"html/template"
+	"image/color"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/chart"
+	"github.com/newel-ml/newel/spec"
+)
+
+var (
+	//go:embed page.html
+	pageTemplate string
+	//go:embed page.css
+	style string
+)
+
+// Options say which rows the page shows. At least one kind must have a Source.
+type Options struct {
+	// Train is the rows that the model was fitted to, and Test rows that it has not seen.
+	Train, Test newel.Data
+	// Threads is the most that work at once, or 0 for one per CPU.
+	Threads int
+}
+
+// Write writes the page for the stair in use.
+func Write(ctx context.Context, w io.Writer, model *newel.Model, options Options) error {
+	r := newReport(model)
+	if err := r.survey(ctx, options); err != nil {
+		return err
+	}
+	p, err := r.page()
+	if err != nil {
+		return err
+	}
+	t, err := template.New("page").Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	return t.Execute(w, p)
+}
+
+// A report is what is known about a model and its data.
+type report struct {
+	model *newel.Model
+	*spec.Model
+	stair           *spec.Stair
+	inputs, targets []column
+	// Either of train and test may be nil. Surveys has those that are not, the test last.
+	train, test *survey
+	surveys     []*survey
+}
+
+func newReport(model *newel.Model) *report {
+	m := model.Spec()
+	return &report{
+		model: model, Model: m, stair: m.Stair(m.Chosen),
+		inputs: layOut(m.Schema.Inputs, m.Inputs), targets: layOut(m.Schema.Targets, m.Targets),
+	}
+}
+
+func (r *report) survey(ctx context.Context, options Options) (err error) {
+	if options.Train.Source != nil {
+		if r.train, err = r.newSurvey(ctx, options.Train, newel.EvaluateOptions{Threads: options.Threads}); err != nil {
+			return err
+		}
+	}
+	if options.Test.Source != nil {
+		if r.test, err = r.newSurvey(ctx, options.Test, newel.EvaluateOptions{AllStairs: true, Threads: options.Threads}); err != nil {
+			return err
+		}
+		// Passed off as unseen, the training rows would flatter the model.
+		if own := mean(r.stair.TrainMSE); r.test.Rows == r.Rows && math.Abs(r.test.MSE-own) <= 1e-6*own {
+			r.train, r.test = r.test, nil
+		}
+	}
+	if r.train != nil {
+		r.train.role, r.train.colour = "training", chart.Blue
+		r.surveys = append(r.surveys, r.train)
+	}
+	if r.test != nil {
+		r.test.role, r.test.colour = "test", chart.Orange
+		r.surveys = append(r.surveys, r.test)
+	}
+	if r.surveys == nil {
+		return errors.New("a report needs training or test data")
+	}
+	return nil
+}
+
+// fairest returns the test rows, or else the training rows.
+func (r *report) fairest() *survey { return r.surveys[len(r.surveys)-1] }
+
+// A page is what the template shows.
+type page struct {
+	Style           template.CSS
+	Title, Subtitle string
+	Figures         []keyFigure
+	Checks          []check
+	Warnings        int
+	Sections        []section
+}
+
+// A section has a row of plots, and then tables.
+type section struct {
+	Title, Text string
+	// Folded sections start closed.
+	Folded bool
+	// Columns is how many plots and tables share a row.
+	Columns int
+	Legend  []legendEntry
+	Plots   []plot
+	Tables  []table
+}
+
+type plot struct {
+	Title, Note string
+	SVG         template.HTML
+	Legend      []legendEntry
+}
+
+type legendEntry struct{ Name, Colour string }
+
+type table struct {
+	Title, Note, Class string
+	Head               []string
+	Rows               [][]cell
+}
+
+// A cell may have a bar, or be shaded, by a share from 0 to 1.
+type cell struct {
+	Text, Class string
+	Share       float64
+}
+
+func (r *report) page() (*page, error) {
+	p := &page{Style: template.CSS(style), Title: r.title(), Subtitle: r.subtitle(), Figures: r.keyFigures(), Checks: r.checks()}
+	for _, c := range p.Checks {
+		if c.Warning {
+			p.Warnings++
+		}
+	}
+	if r.Classes() != nil {
+		p.Sections = append(p.Sections, r.confusion())
+	} else {
+		p.Sections = append(p.Sections, r.accuracy()...)
+	}
+	responses, err := r.responses()
+	if err != nil {
+		return nil, err
+	}
+	p.Sections = slices.Concat(p.Sections, []section{r.staircase()}, responses, []section{r.worstRows()})
+	return p, nil
+}
+
+// draw renders a panel. The SVG is trusted since its writer escapes all text.
+func draw(title, note string, width, height float64, panel chart.Panel) plot {
+	return plot{Title: title, Note: note, SVG: template.HTML(chart.SVG(width, height, []chart.Panel{panel})), Legend: legend(panel)}
+}
+
+func legend(panel chart.Panel) (entries []legendEntry) {
+	for _, s := range panel.Series {
+		if s.Name != "" {
+			entries = append(entries, legendEntry{s.Name, hex(s.Colour)})
+		}
+	}
+	return entries
+}
+
+func hex(c color.NRGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B) }

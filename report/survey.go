@@ -1,0 +1,149 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"image/color"
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+
+	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/encode"
+	"github.com/newel-ml/newel/internal/simd"
+)
+
+const (
+	// A sample has at most sampleRows rows and sampleCells numbers.
+	sampleRows, sampleCells = 5000, 1 << 22
+	worstRows               = 10
+	// level is the probability of the intervals that are checked.
+	level = 0.95
+)
+
+// A survey is how the model does on one set of rows, in bounded memory.
+type survey struct {
+	path, name, role string
+	colour           color.NRGBA
+	newel.Score
+	stairs []newel.Score
+	// sample is in random order, and worst has the largest loss first.
+	sample, worst []example
+	loss          float64
+	// outside counts the rows with an input beyond its training range.
+	outside int
+	// For each target, covered counts the rows within its interval, and residual sums actual less predicted.
+	covered  []int
+	residual []complex128
+}
+
+// An example is one row. A classifier has its scores as predicted, and the number of its class as actual.
+type example struct {
+	inputs, predicted, actual []float64
+	// loss is the squared error, with each target standardised, or the lead of the best wrong class.
+	loss  float64
+	place string
+}
+
+func (e example) clone() example {
+	e.inputs, e.predicted, e.actual = slices.Clone(e.inputs), slices.Clone(e.predicted), slices.Clone(e.actual)
+	return e
+}
+
+func (r *report) newSurvey(ctx context.Context, data newel.Data, options newel.EvaluateOptions) (*survey, error) {
+	scores, err := r.model.Evaluate(ctx, data, options)
+	if err != nil {
+		return nil, err
+	}
+	s := &survey{
+		path: data.Source.Name(), name: clip(filepath.Base(data.Source.Name()), 60), stairs: scores,
+		Score:   scores[slices.IndexFunc(scores, func(s newel.Score) bool { return s.Units == r.Chosen })],
+		covered: make([]int, len(r.targets)), residual: make([]complex128, len(r.targets)),
+	}
+	examples, err := dataset.Match(data.Source, data.Targets, r.Schema, dataset.MatchOptions{Targets: true, DropMissing: data.DropMissing})
+	if err != nil {
+		return nil, err
+	}
+	coder, random := encode.NewCoder(r.Model), rand.New(rand.NewPCG(0, 0))
+	radii, _ := r.model.Interval(level) // nil if the model has none
+	size := min(sampleRows, sampleCells/(r.model.InputWidth()+2*r.model.OutputWidth()))
+	seen := 0
+	for raw, err := range coder.ScanRaw(ctx, examples) {
+		if err != nil {
+			return nil, err
+		}
+		s.outside += coder.Inputs.CountOutside(raw.Inputs)
+		inputs, actual := asRows(raw.Inputs), asRows(raw.Targets)
+		predicted := simd.Dense(inputs.Rows, r.model.OutputWidth(), make([]float64, inputs.Rows*r.model.OutputWidth()))
+		if err := r.model.Predict(predicted.Data, inputs.Data); err != nil {
+			return nil, err
+		}
+		for row := range inputs.Rows {
+			e := example{inputs: inputs.Row(row), predicted: predicted.Row(row), actual: actual.Row(row)}
+			e.loss = r.tally(s, e, radii)
+			s.keepIfWorst(e, func() string { return raw.Batch.Place(row) })
+			if seen++; seen <= size {
+				s.sample = append(s.sample, e.clone())
+			} else if at := random.IntN(seen); at < size {
+				s.sample[at] = e.clone()
+			}
+		}
+	}
+	random.Shuffle(len(s.sample), func(i, j int) { s.sample[i], s.sample[j] = s.sample[j], s.sample[i] })
+	return s, nil
+}
+
+func asRows(planes simd.Mat) simd.Mat {
+	rows := simd.Dense(planes.Cols, planes.Rows, make([]float64, planes.Rows*planes.Cols))
+	simd.Transpose(rows, planes)
+	return rows
+}
+
+// tally adds a row to the survey's sums, and returns its loss.
+func (r *report) tally(s *survey, e example, radii []float64) (loss float64) {
+	if r.Classes() != nil {
+		class, rival := int(e.actual[0]), math.Inf(-1)
+		for k, score := range e.predicted {
+			if k != class {
+				rival = max(rival, score)
+			}
+		}
+		return rival - e.predicted[class]
+	}
+	for t, target := range r.targets {
+		residual := target.residual(e)
+		size := cmplx.Abs(residual)
+		s.residual[t] += residual
+		if radii != nil && size <= radii[t] {
+			s.covered[t]++
+		}
+		size /= r.Outputs[t].Scale
+		loss += size * size
+	}
+	s.loss += loss
+	return loss
+}
+
+func (c column) residual(e example) complex128 { return c.value(e.actual) - c.value(e.predicted) }
+
+func (s *survey) keepIfWorst(e example, place func() string) {
+	if len(s.worst) == worstRows && e.loss <= s.worst[worstRows-1].loss {
+		return
+	}
+	e.place = place()
+	s.worst = append(s.worst, e.clone())
+	slices.SortStableFunc(s.worst, func(a, b example) int { return cmp.Compare(b.loss, a.loss) })
+	s.worst = s.worst[:min(worstRows, len(s.worst))]
+}
+
+// shown returns the rows to plot: a sample, and the worst, which a sample would miss.
+func (s *survey) shown() []example {
+	const most = 1200
+	if s.Rows <= min(most, len(s.sample)) {
+		return s.sample
+	}
+	return slices.Concat(s.sample[:min(most, len(s.sample))], s.worst)
+}
