@@ -40,16 +40,6 @@ func (d design) scaled(factor float64) design {
 	return d
 }
 
-// narrowed returns the design for targets that depend on few of many features.
-// It has no linear terms, since those of the other features would only fit noise.
-func (d design) narrowed() design {
-	d.Recipes, d.Blank.Linear = slices.Clone(d.Recipes), false
-	for i := range d.Recipes {
-		d.Recipes[i].Directions, d.Recipes[i].Stray = narrow(d.Blank.Field, d.Recipes[i].Directions), usualStray/3
-	}
-	return d
-}
-
 // A designer compares designs by fitting small layers, pilots, to some of each fold's rows.
 type designer struct {
 	*learner
@@ -92,7 +82,7 @@ func (l *learner) design(ctx context.Context) (design, error) {
 		turned := d.turn(best)
 		next := d.try(turned, best.Score.Notch)
 		if l.Rows.Features() > manyFeatures {
-			if narrow := d.try(turned.narrowed(), best.Score.Notch); narrow.Score.Loss < next.Score.Loss {
+			if narrow := d.try(d.narrow(turned), best.Score.Notch); narrow.Score.Loss < next.Score.Loss {
 				next = narrow
 			}
 		}
@@ -101,7 +91,7 @@ func (l *learner) design(ctx context.Context) (design, error) {
 		}
 		best = d.rescale(next)
 	}
-	return best.scaled(tune.Get("boost", 1)), ctx.Err()
+	return best.design, ctx.Err()
 }
 
 // kinds returns the kinds of unit to try. Complex tanh has poles, and only radial units can fit what is not holomorphic.
@@ -176,5 +166,17 @@ func (d designer) turn(from pilot) design {
 			plan.Recipes[i].Directions = t.layer.evaluator().slopes(s.out(t.layer.planes(t.layer.Units())), d.train[i], d.Random(directionStream, 0))
 		}
 	})
+	return plan
+}
+
+// narrow returns a turned design for targets that depend on few of many features.
+// It has no linear terms, since those of the other features would only fit noise.
+func (d designer) narrow(turned design) design {
+	plan := turned.scaled(1)
+	plan.Blank.Linear = false
+	for i := range plan.Recipes {
+		recipe := &plan.Recipes[i]
+		recipe.Directions, recipe.Stray = narrow(plan.Blank.Field, recipe.Directions, d.Random(directionStream, 1)), usualStray/3
+	}
 	return plan
 }

@@ -65,16 +65,23 @@ func directionsOf(f network.Field, x simd.Mat) [][]float64 {
 	return normalised(directions)
 }
 
-// narrow returns slopes in which each feature is weighted by how much it counts in
-// them all. Among many features, that quiets those whose slopes are only noise.
-func narrow(f network.Field, slopes [][]float64) [][]float64 {
+// narrow returns random directions among the features that stand out in some slopes.
+// It takes the median feature to be one whose slopes are only noise.
+func narrow(f network.Field, slopes [][]float64, random *rand.Rand) [][]float64 {
+	// Among a thousand such features, the largest mean square is about this many times the median.
+	const chance = 30
 	if slopes == nil {
 		return nil
 	}
 	narrowed := simd.Dense(len(slopes), len(slopes[0]), slices.Concat(slopes...))
-	for i := 0; i < narrowed.Cols; i += int(f) {
-		feature := narrowed.ColRange(i, int(f))
-		feature.Scale(math.Sqrt(feature.SumSquares()))
+	squares := make([]float64, f.Count(narrowed.Cols))
+	for i := range squares {
+		squares[i] = narrowed.ColRange(f.Len(i), int(f)).SumSquares()
+	}
+	noise := chance * slices.Sorted(slices.Values(squares))[len(squares)/2]
+	for at := range narrowed.Data {
+		size := squares[f.Count(at%narrowed.Cols)]
+		narrowed.Data[at] = random.NormFloat64() * math.Sqrt(size) * size / (size + noise)
 	}
 	return normalised(narrowed)
 }
