@@ -68,7 +68,6 @@ func measure(draw func(*rand.Rand) task) string {
 		score, held := must(model.Evaluate(context.Background(), t.test, newel.EvaluateOptions{}))[0], model.Spec().Stair(model.Units()).HeldOut
 		if t.classify {
 			what, scores, estimates = "accuracy", append(scores, 100*score.Accuracy), append(estimates, 100*held.Accuracy)
-			fmt.Printf("[%.4f]", score.RMSE)
 		} else {
 			what, scores, estimates = "RMSE", append(scores, score.RMSE), append(estimates, math.Sqrt(mean(held.MSE)))
 		}

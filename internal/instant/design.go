@@ -2,27 +2,22 @@ package instant
 
 import (
 	"context"
-	"fmt"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
-	"github.com/newel-ml/newel/internal/tune"
-)
-
-var (
-	pilotUnits, pilotRows = int(tune.Get("pu", 192)), int(tune.Get("pr", 3072))
-	mostRounds            = int(tune.Get("rounds", 5))
-	worthwhile            = tune.Get("worth", 0.98)
-	verbose               = tune.Get("v", 0) > 0
 )
 
 const (
-	pilotHeld             = 1024
-	leastScale, mostScale = 0.1, 64
-	manyFeatures          = 24
+	// A pilot has few units and rows, so that many can be tried.
+	pilotUnits, pilotRows, pilotHeld = 192, 3072, 1024
+	leastScale, mostScale            = 0.1, 64
+	mostRounds                       = 5
+	// A new scale must bring the loss below this share of the old one, and any other change below worthwhile.
+	noticeable, worthwhile = 0.99, 0.98
+	// With more than manyFeatures, most may not count at all.
+	manyFeatures = 24
 )
 
 // A design is a layer with no units yet, a recipe for each fold, and how a small layer drawn from them did.
@@ -75,9 +70,6 @@ func (l *learner) design(ctx context.Context) (design, error) {
 	if l.Rows.Features() == 1 {
 		return best.design, ctx.Err()
 	}
-	if next := d.try(d.alongData(best), best.Score.Notch); next.Score.Loss < worthwhile*best.Score.Loss {
-		best = next
-	}
 	for range mostRounds {
 		turned := d.turn(best)
 		next := d.try(turned, best.Score.Notch)
@@ -117,9 +109,6 @@ func (d designer) try(plan design, notches ...notch) pilot {
 		}
 		plan.Score = p.tune(d.ctx, notches...)
 	}
-	if verbose {
-		fmt.Fprintln(os.Stderr, plan.Blank.Kind, plan.Blank.Linear, plan.Recipes[0].Scale, plan.Recipes[0].Directions != nil, plan.Score)
-	}
 	return pilot{plan, trials}
 }
 
@@ -133,7 +122,7 @@ func (d designer) rescale(start pilot) pilot {
 				break
 			}
 			next := d.try(plan, best.Score.Notch)
-			if !(next.Score.Loss < best.Score.Loss*0.99) {
+			if !(next.Score.Loss < noticeable*best.Score.Loss) {
 				break
 			}
 			best = next
@@ -143,15 +132,6 @@ func (d designer) rescale(start pilot) pilot {
 		}
 	}
 	return best
-}
-
-// alongData returns the design with units that face the ways in which the inputs vary most.
-func (d designer) alongData(from pilot) design {
-	plan := from.scaled(1)
-	for i := range plan.Recipes {
-		plan.Recipes[i].Directions = chords(d.train[i], d.Random(directionStream, 0))
-	}
-	return plan
 }
 
 // turn returns the design with the slopes of each fold's own fit.

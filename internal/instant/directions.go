@@ -38,31 +38,12 @@ func (e evaluator) slopes(out simd.Mat, rows network.Rows, random *rand.Rand) []
 		}
 		simd.TMulSub(gradients, group, derivatives.RowRange(0, group.Rows))
 	}
-	return directionsOf(f, gradients)
-}
-
-// chords returns the differences between pairs of rows.
-func chords(rows network.Rows, random *rand.Rand) [][]float64 {
-	ends := func() simd.Mat {
-		picked := make([]int, directionCount)
-		for i := range picked {
-			picked[i] = random.IntN(rows.Len())
-		}
-		return network.Gather(rows.X, picked)
+	slopes := simd.NewMat(x.Cols, f.Len(e.Features))
+	simd.Transpose(slopes, f.Planes(gradients, 1, e.Features))
+	for i := 1; f == network.Complex && i < slopes.Cols; i += 2 {
+		slopes.ColRange(i, 1).Scale(-1)
 	}
-	differences := ends()
-	differences.AddScaled(-1, ends())
-	return directionsOf(rows.Field, differences)
-}
-
-// directionsOf returns the weights, less the bias, that respond most to each row of data in x.
-func directionsOf(f network.Field, x simd.Mat) [][]float64 {
-	directions := simd.NewMat(x.Cols, x.Rows-f.Len(1))
-	simd.Transpose(directions, x.RowRange(f.Len(1), directions.Cols))
-	for i := 1; f == network.Complex && i < directions.Cols; i += 2 {
-		directions.ColRange(i, 1).Scale(-1)
-	}
-	return normalised(directions)
+	return normalised(slopes)
 }
 
 // narrow returns random directions among the features that stand out in some slopes.

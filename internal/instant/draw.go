@@ -29,8 +29,8 @@ const (
 type Recipe struct {
 	// Scale is the usual deviation, over the rows, of a unit's weighted sum.
 	Scale float64 `json:"scale"`
-	// Directions, if there are any, are the ways that units should face: along the
-	// data, or along the slopes of an earlier fit. Their mean square length is 1.
+	// Directions, if there are any, are the ways that units should face, from
+	// the slopes of an earlier fit. Their mean square length is 1.
 	Directions [][]float64 `json:"directions,omitempty"`
 	// Stray is then the length of a random part, which lets units find what those miss.
 	Stray float64 `json:"stray"`

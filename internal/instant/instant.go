@@ -138,7 +138,9 @@ func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool)
 	if units <= firstUnits { // linear terms alone may want quite another ridge than the pilot did
 		starts = append(starts, -36, -6, 0, 6)
 	}
-	plan.Score = judged.tune(ctx, starts...)
+	if plan.Score = judged.tune(ctx, starts...); l.Classes != nil {
+		plan.Score = judged.stiffen(ctx, plan.Score)
+	}
 	if err := ctx.Err(); err != nil {
 		return progress{}, err
 	}

@@ -113,15 +113,16 @@ func clearlyBetter(residuals, others simd.Mat, specimens []int) bool {
 	if loss(residuals) < plainShare*loss(others) { // a few large targets would hide even this from the test below
 		return true
 	}
+	byRow := rowLosses(others)
+	simd.Axpy(byRow, -1, rowLosses(residuals))
 	var gains []float64
 	places := map[int]int{}
 	for row, specimen := range specimens {
 		if _, ok := places[specimen]; !ok {
 			places[specimen], gains = len(gains), append(gains, 0)
 		}
-		gains[places[specimen]] += others.ColRange(row, 1).SumSquares() - residuals.ColRange(row, 1).SumSquares()
+		gains[places[specimen]] += byRow[row]
 	}
-	total := sum(gains)
-	simd.Affine(gains, gains, -total/float64(len(gains)), 1, 0)
-	return total > standardErrors*math.Sqrt(simd.Dot(gains, gains))
+	mean := sum(gains) / float64(len(gains))
+	return mean > standardErrors*standardError(gains)
 }

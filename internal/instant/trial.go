@@ -88,18 +88,55 @@ func loss(residuals simd.Mat) float64 {
 	return math.Inf(1)
 }
 
+// rowLosses returns the sum of the squared residuals in each row.
+func rowLosses(residuals simd.Mat) []float64 {
+	losses, squares := make([]float64, residuals.Cols), make([]float64, residuals.Cols)
+	for p := range residuals.Rows {
+		simd.Times(squares, residuals.Row(p), residuals.Row(p))
+		simd.Axpy(losses, 1, squares)
+	}
+	return losses
+}
+
+// standardError returns that of the mean of the values, which it overwrites.
+func standardError(values []float64) float64 {
+	count := float64(len(values))
+	simd.Affine(values, values, -sum(values)/count, 1, 0)
+	return math.Sqrt(simd.Dot(values, values)) / count
+}
+
 // A score is the ridge with which some rung did best on held-out rows, and its loss there.
 type score struct {
 	Notch       notch
 	Ridge, Loss float64
+	// Doubt is the standard error of the loss.
+	Doubt float64
 }
 
 func (p panel) score(n notch, ridge float64) score {
-	s := score{n, ridge, math.Inf(1)}
+	s := score{Notch: n, Ridge: ridge, Loss: math.Inf(1)}
 	for _, residuals := range p.residuals(ridge) {
-		s.Loss = min(s.Loss, loss(residuals))
+		if l := loss(residuals); l < s.Loss {
+			s.Loss, s.Doubt = l, standardError(rowLosses(residuals))
+		}
 	}
 	return s
+}
+
+// stiffen returns the largest ridge whose loss is within one standard error of the best.
+//
+// A classifier's scores need only be in the right order, so this costs it next to
+// nothing, and it then holds up better on rows of a style that it has not seen.
+func (p panel) stiffen(ctx context.Context, best score) score {
+	limit, high := best.Loss+best.Doubt, notchAbove(mostRidge*float64(p.trials[0].sums.Rows))
+	for p.fixed == nil && best.Notch < high && ctx.Err() == nil {
+		next := p.score(best.Notch+1, (best.Notch + 1).ridge())
+		if !(next.Loss <= limit) {
+			break
+		}
+		best = next
+	}
+	return best
 }
 
 // tune tries the given notches, and then walks downhill from the best of them.
