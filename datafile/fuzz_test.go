@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"testing"
+	"unicode/utf8"
 
 	"github.com/newel-ml/newel/dataset"
 )
@@ -49,6 +50,9 @@ func FuzzFastPathAgrees(f *testing.F) {
 		f.Add(c.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		if !utf8.ValidString(text) {
+			return // the padding is no line ends in UTF-16
+		}
 		slow, err := loadBytes("a.csv", []byte(text+"\n"))
 		fast, fastErr := loadBytes("a.csv", []byte(text+padding))
 		if err == nil && fastErr == nil && show(slow.Columns()) != show(fast.Columns()) {
