@@ -83,7 +83,8 @@ func cloneDomains(domains []spec.Domain) []spec.Domain {
 // Fit solves for the model of the state's rows. Of the options it heeds Units,
 // MaxUnits, MaxParams, Ridge, Validation and Threads. The result's State remembers Units and Ridge.
 //
-// Without those it keeps the basis's ridge and size, except that it takes a larger stair if added rows support one.
+// Without those it keeps the basis's ridge and size until the rows have doubled. It may
+// then change the ridge and take a larger stair, by generalised cross-validation.
 func (s *State) Fit(ctx context.Context, options Options) (*Result, error) {
 	options.KeepState = true
 	if err := options.check(); err != nil {

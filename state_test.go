@@ -112,11 +112,14 @@ func TestUpdatedOrMergedEqualsFittedAtOnce(t *testing.T) {
 
 func TestAddedRowsWidenTheRangesAndSupportMoreUnits(t *testing.T) {
 	data := newShardable(4000, 2, false)
+	// The first rows' targets are shuffled, so that they support only a constant and a huge ridge.
+	rand.New(rand.NewPCG(1, 0)).Shuffle(24, func(i, j int) { data[5].Re[i], data[5].Re[j] = data[5].Re[j], data[5].Re[i] })
 	first := sure(newel.Fit(t.Context(), data.rows(0, 24), newel.Options{KeepState: true, MaxUnits: new(128)}))
 	before := stateBytes(first.State)
 	model := sure(withRows(t, first.State, data.rows(24, 4000)).Fit(t.Context(), newel.Options{})).Model
-	if model.Units() <= first.Model.Units() {
-		t.Errorf("%d units on 24 rows, and %d on 4000", first.Model.Units(), model.Units())
+	test := sure(model.Evaluate(t.Context(), newShardable(1000, 9, false).rows(0, 1000), newel.EvaluateOptions{}))[0]
+	if first.Model.Units() > 0 || test.MSE > 0.1 {
+		t.Errorf("%d units on 24 rows, and %d on 4000, with a test MSE of %g where the variance is 1.2", first.Model.Units(), model.Units(), test.MSE)
 	}
 	if got, want := model.Spec().Inputs[0].High[0], slices.Max(data[0].Re); got != want {
 		t.Errorf("the range ends at %g, want %g", got, want)

@@ -2,12 +2,10 @@ package instant
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/internal/simd"
-	"github.com/newel-ml/newel/internal/split"
 )
 
 const (
@@ -44,7 +42,7 @@ func newHoldout(p *search.Problem, most int) (holdout, error) {
 	// A few large groups say little about the next one, however many rows they have.
 	count := max((enoughHeld*parts+rows/2)/rows, enoughHeld/20*parts/specimens.Count)
 	folds := specimens.Folds(min(max(count, 1), parts, most), parts, p.Random(foldStream, 0))
-	h := holdout{description: describe(specimens, folds, parts)}
+	h := holdout{description: specimens.Describe(folds)}
 	for _, f := range folds {
 		h.folds = append(h.folds, fold{f.Train, p.Rows.Select(f.Held)})
 		for _, row := range f.Held {
@@ -52,13 +50,6 @@ func newHoldout(p *search.Problem, most int) (holdout, error) {
 		}
 	}
 	return h, nil
-}
-
-func describe(specimens split.Specimens, folds []split.Fold, parts int) string {
-	if len(folds) == 1 || len(folds) == parts {
-		return specimens.Describe(folds)
-	}
-	return fmt.Sprintf("%d folds of %s", len(folds), specimens.Describe(make([]split.Fold, parts)))
 }
 
 // targets returns those of the held-out rows, fold after fold.

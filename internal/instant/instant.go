@@ -161,7 +161,8 @@ func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool)
 	next.Verdict.Notes = l.notes(plan, chosen == 0, sampled, units == l.top && next.Verdict.Units == units)
 	if l.KeepState && !sampled {
 		next.State = &State{Sums: all, Basis: Basis{
-			Layer: e.Layer, Recipe: plan.Recipes[0], Ridge: plan.Score.Ridge, Chosen: int(p.rungs[chosen]), Asked: l.Exactly,
+			Layer: e.Layer, Recipe: plan.Recipes[0], Ridge: plan.Score.Ridge, Chosen: int(p.rungs[chosen]),
+			RidgeAsked: l.Ridge != nil, SizeAsked: l.Exactly,
 			ChosenOn: all.Rows, Repeats: float64(l.Rows.Len()) / float64(l.Specimens.Count),
 		}}
 	}
@@ -222,7 +223,7 @@ func (l *learner) notes(plan design, constant, sampled, atTop bool) []string {
 	if constant {
 		notes = append(notes, "the inputs do not predict the targets on held-out rows, so the model is a constant")
 	} else if l.Ridge == nil {
-		notes = append(notes, fmt.Sprintf("the ridge is %v, chosen on held-out rows", plan.Score.Ridge))
+		notes = append(notes, fmt.Sprintf("the ridge is %.3g, chosen on held-out rows", plan.Score.Ridge))
 	}
 	if sampled {
 		notes = append(notes, fmt.Sprintf("the stairs are fitted to an even sample of %d rows", l.Rows.Len()))

@@ -11,7 +11,6 @@ import (
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
-	"github.com/newel-ml/newel/internal/simd"
 )
 
 // A Basis is all that a fit chose. With it, the model of any rows follows from their sums.
@@ -19,10 +18,12 @@ type Basis struct {
 	Layer  Layer   `json:"layer"`
 	Recipe Recipe  `json:"recipe"`
 	Ridge  float64 `json:"ridge"`
-	// Chosen is the number of units in use, or -1 for the constant alone. Asked says that the user gave it.
-	Chosen int  `json:"chosen"`
-	Asked  bool `json:"asked"`
-	// ChosenOn is how many rows there were then, and Repeats how many to a specimen.
+	// Chosen is the number of units in use, or -1 for the constant alone.
+	Chosen int `json:"chosen"`
+	// RidgeAsked and SizeAsked say which of the two the user gave.
+	RidgeAsked bool `json:"ridge_asked"`
+	SizeAsked  bool `json:"size_asked"`
+	// ChosenOn is how many rows they were chosen on, and Repeats how many of those made a specimen.
 	ChosenOn int     `json:"chosen_on"`
 	Repeats  float64 `json:"repeats"`
 }
@@ -72,7 +73,8 @@ func (s State) Merge(other State) (State, error) {
 	case a.Chosen != b.Chosen:
 		return State{}, fmt.Errorf("they use %d and %d of their units", rung(a.Chosen).units(), rung(b.Chosen).units())
 	}
-	s.Basis.Asked, s.Basis.ChosenOn = a.Asked || b.Asked, max(a.ChosenOn, b.ChosenOn)
+	s.Basis.RidgeAsked, s.Basis.SizeAsked = a.RidgeAsked || b.RidgeAsked, a.SizeAsked || b.SizeAsked
+	s.Basis.ChosenOn, s.Basis.Repeats = max(a.ChosenOn, b.ChosenOn), max(a.Repeats, b.Repeats)
 	s.Sums = s.Sums.join(other.Sums)
 	return s, nil
 }
@@ -89,7 +91,7 @@ func (s State) AddUnits(ctx context.Context, p *search.Problem, blocks Blocks, c
 	}
 	grown := State{Basis: s.Basis}
 	grown.Basis.Layer = s.Basis.Recipe.grow(p, old, old.Units()+count, p.Rows)
-	grown.Basis.Chosen, grown.Basis.Asked = old.Units()+count, true
+	grown.Basis.Chosen, grown.Basis.SizeAsked = old.Units()+count, true
 	grown, err := grown.Add(ctx, p.Pool, blocks)
 	if err == nil && !sameRows(s, grown) {
 		err = errors.New("adding units takes the state's own rows again, but the data has other values")
@@ -110,97 +112,4 @@ func sameRows(old, grown State) bool {
 		}
 	}
 	return true
-}
-
-// A solver is the search that turns a state into stairs, in one step.
-type solver struct {
-	search.Problem
-	top      int
-	progress progress
-}
-
-// Solve returns a [Keeper] that makes the stairs of a state, which must have rows.
-// The problem has no rows of its own, but may have others for validation.
-func Solve(p search.Problem, s State) (search.Search, error) {
-	if err := checkOptions(&p); err != nil {
-		return nil, err
-	}
-	l := s.Basis.Layer
-	top := l.Units()
-	switch {
-	case p.Unit != "" && p.Unit != l.Kind:
-		return nil, search.Refuse("the state has %s units, not %s", l.Kind, p.Unit)
-	case p.Exactly && p.MaxUnits > top:
-		return nil, search.Refuse("%d units were asked for, but the state has %d; add units to it first", p.MaxUnits, top)
-	case p.Exactly:
-		top, s.Basis.Chosen, s.Basis.Asked = p.MaxUnits, p.MaxUnits, true
-	case p.MaxUnits >= 0:
-		top = l.affordable(min(top, p.MaxUnits), p.MaxParams)
-	default:
-		top = l.affordable(top, p.MaxParams)
-	}
-	if p.Ridge != nil {
-		s.Basis.Ridge = *p.Ridge
-	}
-	v := &solver{Problem: p, top: top, progress: progress{State: &s}}
-	return v, v.solve()
-}
-
-func (v *solver) Step(context.Context) (bool, error) { return false, nil }
-func (v *solver) Stairs() []search.Stair             { return v.progress.Stairs }
-func (v *solver) Verdict() search.Verdict            { return v.progress.Verdict }
-func (v *solver) State() any                         { return &v.progress }
-func (v *solver) Kept() *State                       { return v.progress.State }
-
-func (v *solver) solve() error {
-	basis, sums := v.progress.State.Basis, v.progress.State.Sums
-	solved, ok := sums.solve(basis.Layer, basis.Ridge)
-	if !ok {
-		return errOverflow
-	}
-	wanted, all := rung(min(basis.Chosen, v.top)), rungs(v.top)
-	chosen, listed := slices.BinarySearch(all, wanted)
-	if !listed {
-		all = slices.Insert(all, chosen, wanted)
-	}
-	stairs := solved.stairs(v.Pool, sums, all)
-	verdict := search.Verdict{Reason: "the first fit chose that size"}
-	var residuals []simd.Mat
-	if v.Validation.Len() > 0 {
-		verdict.HeldOutBy = v.ValidationDescription()
-		residuals = parallel.Map(v.Pool, len(stairs), func(i int) simd.Mat {
-			r := v.Validation.Residuals(stairs[i].Blocks)
-			stairs[i].HeldOut = v.Summarise(r, v.Validation.Y)
-			return r
-		})
-	} else {
-		verdict.Notes = []string{"a state keeps no rows to hold out, so the model has no error estimate or intervals; validation data gives both"}
-	}
-	switch {
-	case basis.Asked:
-		verdict.Reason = reasonAsked
-	case residuals != nil:
-		chosen, verdict.Reason = chooseRung(residuals, network.Span(0, v.Validation.Len()))
-	case sums.Rows > basis.ChosenOn:
-		if larger := chosen + supported(stairs[chosen:], float64(sums.Rows)/basis.Repeats); larger > chosen {
-			chosen, verdict.Reason = larger, "the rows added since the first fit support that size"
-		}
-	}
-	verdict.Units = stairs[chosen].Units
-	v.progress.Stairs, v.progress.Verdict = descending(stairs, chosen), verdict
-	return nil
-}
-
-// supported returns the place of the smallest stair that is within 1% of the best by generalised
-// cross-validation. It counts each weight twice, since some of the rows also shaped the layer.
-func supported(stairs []search.Stair, specimens float64) int {
-	scores := make([]float64, len(stairs))
-	for i, stair := range stairs {
-		scores[i] = math.Inf(1)
-		if spare := 1 - 2*float64(len(stair.Blocks))/specimens; spare > 0 {
-			scores[i] = sum(stair.Errors) / (spare * spare)
-		}
-	}
-	least := slices.Min(scores)
-	return max(0, slices.IndexFunc(scores, func(score float64) bool { return score <= sizeMargin*least }))
 }
