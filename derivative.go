@@ -1,6 +1,7 @@
 package newel
 
 import (
+	"errors"
 	"math"
 
 	"github.com/newel-ml/newel/dataset"
@@ -14,6 +15,9 @@ import (
 // values, so the parts of a complex number count as two real ones. The derivative
 // by a category is 0. It does not allocate.
 func (m *Model) Derivative(dy, x []float64) error {
+	if m.spec.Signal != nil {
+		return errors.New("a signal model has no derivative by a row, as each prediction depends on many samples")
+	}
 	const cells = 1 << 16
 	size := m.OutputWidth() * m.InputWidth()
 	chunk := max(1, min(chunkRows, cells/(m.OutputWidth()*(1+len(m.spec.Features)))))

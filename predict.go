@@ -28,8 +28,12 @@ func (m *Model) InputWidth() int { return m.coder.Inputs.Width() }
 func (m *Model) OutputWidth() int { return m.coder.OutputWidth() }
 
 // Predict sets y from x. Each holds any number of rows, one after another, of
-// [Model.OutputWidth] and [Model.InputWidth] values. It does not allocate.
+// [Model.OutputWidth] and [Model.InputWidth] values. For a signal model x is
+// one whole record; [Model.Filter] takes one in pieces. It does not allocate.
 func (m *Model) Predict(y, x []float64) error {
+	if m.spec.Signal != nil {
+		return m.predictRecord(y, x)
+	}
 	return m.mapRows(y, x, m.OutputWidth(), chunkRows, (*Model).predictChunk)
 }
 
@@ -57,8 +61,8 @@ func (m *Model) mapRows(y, x []float64, out, chunk int, compute func(m *Model, w
 
 // PredictComplex is Predict for a model whose inputs and targets are all complex.
 func (m *Model) PredictComplex(y, x []complex128) error {
-	if m.InputWidth() != 2*len(m.spec.Inputs) || m.coder.Targets.Width() != 2*len(m.spec.Targets) {
-		return fmt.Errorf("the model has columns that are not complex; use Predict, with two values for each complex one")
+	if err := m.checkComplex(); err != nil {
+		return err
 	}
 	return m.Predict(parts(y), parts(x))
 }
@@ -80,8 +84,8 @@ func (m *Model) predictPlanes(predictions, raw simd.Mat) {
 
 func (m *Model) predictChunk(w *workspace, predictions, raw simd.Mat) {
 	f := m.coder.Field
-	w.features = w.features.Reuse(f.Len(1+len(m.spec.Features)), raw.Cols)
-	w.sums = w.sums.Reuse(f.Len(len(m.spec.Outputs)), raw.Cols)
+	w.features = w.features.Reuse(f.Len(1+m.coder.Features()), predictions.Cols)
+	w.sums = w.sums.Reuse(f.Len(len(m.spec.Outputs)), predictions.Cols)
 	m.coder.Encode(w.features, raw)
 	m.sum.Evaluate(w.sums, w.features, &w.scratch)
 	m.coder.Decode(predictions, w.sums)
