@@ -5,7 +5,6 @@ import (
 	"go/format"
 	"go/token"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -22,7 +21,7 @@ func writeGo(w io.Writer, n *network) error {
 			Function: func(op formula.Op) string { return "math." + title(string(op)) },
 		},
 		quote: strconv.Quote, table: nested(shortest, "{}"),
-		functions: template.FuncMap{"title": title, "camel": camel, "uses": n.uses},
+		functions: template.FuncMap{"title": title, "camel": camel},
 	}.write(&source, n)
 	if err != nil {
 		return err
@@ -45,11 +44,4 @@ func camel(name string) string {
 		words[i] = title(words[i])
 	}
 	return strings.Join(words, "")
-}
-
-// uses reports whether any group's arithmetic has one of the operations.
-func (n *network) uses(ops ...formula.Op) bool {
-	return slices.ContainsFunc(n.Groups, func(g *group) bool {
-		return slices.ContainsFunc(formula.Walk(g.Values...), func(e formula.Expr) bool { return slices.Contains(ops, e.Op()) })
-	})
 }

@@ -19,7 +19,7 @@ type numbering struct {
 func (n *network) header(by numbering) []string {
 	m, stair := n.Model, n.stair()
 	lines := []string{
-		fmt.Sprintf("%s: %s and %s, fitted by Newel to %s.", n.Name, count(stair.Units, "unit"), count(stair.Params, "parameter"), count(m.Rows, "row")),
+		fmt.Sprintf("%s: a model of %s, fitted by Newel to %s.", n.Name, count(stair.Params, "parameter"), count(m.Rows, "row")),
 		"", "Inputs, in order, with their training ranges. Beyond those the model is guessing.",
 	}
 	for i, input := range n.Inputs {
@@ -40,6 +40,9 @@ func (n *network) header(by numbering) []string {
 			about = fmt.Sprintf("RMSE %.4g on held-out rows", math.Sqrt(held.MSE[t]))
 		}
 		lines = append(lines, by.describe(t, target, about)...)
+	}
+	if n.Stream != nil {
+		lines = append(lines, n.describeSignal()...)
 	}
 	return lines
 }

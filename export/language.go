@@ -42,11 +42,11 @@ func (l language) write(w io.Writer, n *network) error {
 		"header": func() string { return comment(l.commentMark, n.header(l.numbering)) },
 		"values": l.values, "slopes": l.slopes, "table": l.table, "number": l.syntax.Number, "list": l.list,
 		"names": names, "anyComplex": func(c []column) bool { return slices.ContainsFunc(c, column.IsComplex) },
-		"upper": strings.ToUpper, "add": func(a, b int) int { return a + b },
+		"uses": n.uses, "upper": strings.ToUpper, "add": func(a, b int) int { return a + b },
 	}
 	maps.Copy(functions, l.functions)
 	file := string(l.target) + ".tmpl"
-	t, err := template.New(file).Funcs(functions).ParseFS(templates, "templates/"+file)
+	t, err := template.New(file).Funcs(functions).ParseFS(templates, "templates/"+string(l.target)+"*")
 	if err != nil {
 		return err
 	}
@@ -76,6 +76,13 @@ func (l language) list(texts []string) string {
 		quoted[i] = l.quote(text)
 	}
 	return strings.Join(quoted, ", ")
+}
+
+// uses reports whether any group's arithmetic has one of the operations.
+func (n *network) uses(ops ...formula.Op) bool {
+	return slices.ContainsFunc(n.Groups, func(g *group) bool {
+		return slices.ContainsFunc(formula.Walk(g.Values...), func(e formula.Expr) bool { return slices.Contains(ops, e.Op()) })
+	})
 }
 
 func names(columns []column) (names []string) {

@@ -23,8 +23,10 @@ type network struct {
 	Inputs, Targets []column
 	// InputWidth, Features and OutputWidth are the lengths of x, f and y.
 	InputWidth, Features, OutputWidth int
-	Groups                            []*group
-	Tables                            []*table
+	// Stream is nil unless the model is of a signal.
+	Stream *stream
+	Groups []*group
+	Tables []*table
 
 	// planes has the places in f of each of the model's features that the stair reads: one, or two if it is complex.
 	planes map[int][]int
@@ -60,9 +62,12 @@ func layOut(fields []dataset.Field, domains []spec.Domain) (columns []column, wi
 }
 
 func lower(m *spec.Model, options Options) (*network, error) {
-	n := &network{Options: options, Model: m, planes: map[int][]int{}}
+	n := &network{Options: options, Model: m, Stream: newStream(m), planes: map[int][]int{}}
 	n.Inputs, n.InputWidth = layOut(m.Schema.Inputs, m.Inputs)
 	n.Targets, _ = layOut(m.Schema.Targets, m.Targets)
+	if m.Signal != nil && m.Signal.Inverse != nil { // its predictions are the amplifier's input
+		n.Targets[0].Field = n.Inputs[0].Field
+	}
 	for _, input := range n.Inputs {
 		if input.Kind == dataset.Text {
 			n.appendIndex("category", input.At)
@@ -71,6 +76,9 @@ func lower(m *spec.Model, options Options) (*network, error) {
 	}
 	n.lowerFeatures()
 	n.lowerOutputs()
+	if n.Stream != nil {
+		n.lowerSignal()
+	}
 	return n, n.lowerBlocks()
 }
 
@@ -102,6 +110,9 @@ func (n *network) lowerFeatures() {
 }
 
 func (n *network) lowerPlane(feature spec.Feature, part, source int) {
+	if n.Stream != nil {
+		source += (n.Stream.History - feature.Lag) * n.InputWidth
+	}
 	n.appendIndex("source", source)
 	n.append("center", feature.Center[part])
 	n.append("gain", 1/feature.Scale)

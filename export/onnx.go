@@ -16,6 +16,7 @@ type graph struct {
 	*network
 	element        elementType
 	nodes, tensors []message
+	names          int
 }
 
 func writeONNX(w io.Writer, n *network) error {
@@ -23,7 +24,15 @@ func writeONNX(w io.Writer, n *network) error {
 	if n.Float {
 		g.element = onnxFloat
 	}
-	g.nodes = append(g.nodes, nodeProto("Identity", []string{g.outputs("x")}, "y", nil))
+	var y string
+	header := n.header(numbering{pairs: true})
+	if n.Stream != nil {
+		y = g.record("x")
+		header = append(header, "This graph has no state: it takes a whole record, and flushes it. To run a stream, overlap the blocks and drop the predictions at their ends.")
+	} else {
+		y = g.outputs("x", func() string { return g.columns("x", n.InputWidth, n.table("source")) })
+	}
+	g.nodes = append(g.nodes, nodeProto("Identity", []string{y}, []string{"y"}, nil))
 
 	var metadata [][2]string
 	for _, side := range []struct {
@@ -36,21 +45,28 @@ func writeONNX(w io.Writer, n *network) error {
 		}
 		metadata = append(metadata, [2]string{side.key, string(text)})
 	}
-	encoded := graphProto(n.Name, g.nodes, g.tensors, rowsProto("x", g.element, n.InputWidth), rowsProto("y", g.element, n.OutputWidth))
-	_, err := w.Write(modelProto(encoded, strings.Join(n.header(numbering{pairs: true}), "\n"), metadata))
+	encoded := graphProto(n.Name, g.nodes, g.tensors,
+		[]message{valueProto("x", g.element, anyRows, n.InputWidth)}, []message{valueProto("y", g.element, anyRows, n.OutputWidth)})
+	_, err := w.Write(modelProto(encoded, strings.Join(header, "\n"), metadata))
 	return err
 }
 
+// fresh returns a name that no value has.
+func (g *graph) fresh(stem string) string {
+	g.names++
+	return fmt.Sprint(stem, "_", g.names)
+}
+
 func (g *graph) node(op string, attributes []attribute, inputs ...string) string {
-	output := fmt.Sprint(strings.ToLower(op), len(g.nodes))
-	g.nodes = append(g.nodes, nodeProto(op, inputs, output, attributes))
+	output := g.fresh(strings.ToLower(op))
+	g.nodes = append(g.nodes, nodeProto(op, inputs, []string{output}, attributes))
 	return output
 }
 
 func (g *graph) op(op string, inputs ...string) string { return g.node(op, nil, inputs...) }
 
 func (g *graph) tensor(t *table) string {
-	name, element := fmt.Sprint(t.Name, "_", len(g.tensors)), g.element
+	name, element := g.fresh(t.Name), g.element
 	if t.Index {
 		element = onnxInt64
 	}
@@ -73,7 +89,7 @@ func (g *graph) indices(places ...int) string {
 }
 
 func (g *graph) concat(axis int, inputs ...string) string {
-	return g.node("Concat", []attribute{{"axis", axis}}, inputs...)
+	return g.node("Concat", []attribute{{name: "axis", value: axis}}, inputs...)
 }
 
 // columns returns some columns of a matrix of the given width.
@@ -85,7 +101,7 @@ func (g *graph) columns(matrix string, width int, places *table) string {
 	if unmoved {
 		return matrix
 	}
-	return g.node("Gather", []attribute{{"axis", 1}}, matrix, g.tensor(places))
+	return g.node("Gather", []attribute{{name: "axis", value: 1}}, matrix, g.tensor(places))
 }
 
 // change replaces the columns of a matrix that a table lists, if there is such a table.
@@ -108,13 +124,14 @@ func (g *graph) change(matrix string, width int, name string, change func(string
 	return g.columns(g.concat(1, matrix, changed), width+len(places.values), merged)
 }
 
-func (g *graph) outputs(x string) string {
+// outputs has a row for each of x. It calls gather for the features' sources, if it needs any.
+func (g *graph) outputs(x string, gather func() string) string {
 	s := g.named("constant")
 	if len(g.Groups) == 0 {
 		rows := g.node("Gather", nil, g.op("Shape", x), g.indices(0))
 		s = g.op("Expand", s, g.concat(0, rows, g.indices(g.OutputWidth)))
 	} else {
-		f := g.features(x)
+		f := g.features(gather())
 		for _, group := range g.Groups {
 			s = g.addGroup(s, f, group)
 		}
@@ -130,10 +147,9 @@ func (g *graph) outputs(x string) string {
 	return g.op("Add", g.op("Mul", s, g.named("scale")), g.named("offset"))
 }
 
-func (g *graph) features(x string) string {
-	f := g.columns(x, g.InputWidth, g.table("source"))
+func (g *graph) features(f string) string {
 	f = g.change(f, g.Features, "indicator", func(f string) string {
-		return g.node("Cast", []attribute{{"to", int(g.element)}}, g.op("Equal", f, g.named("level")))
+		return g.node("Cast", []attribute{{name: "to", value: int(g.element)}}, g.op("Equal", f, g.named("level")))
 	})
 	f = g.op("Mul", g.op("Sub", f, g.named("center")), g.named("gain"))
 	return g.change(f, g.Features, "warped", func(f string) string {
@@ -149,7 +165,7 @@ func (g *graph) addGroup(s, f string, group *group) string {
 	values := map[formula.Expr]string{}
 	for a, argument := range group.Arguments {
 		if group.IsUnit {
-			values[argument.Expr] = g.node("Gemm", []attribute{{"transB", 1}}, f, g.tensor(part("_weights", a)), g.tensor(part("_bias", a)))
+			values[argument.Expr] = g.node("Gemm", []attribute{{name: "transB", value: 1}}, f, g.tensor(part("_weights", a)), g.tensor(part("_bias", a)))
 		} else {
 			values[argument.Expr] = g.columns(f, g.Features, part("_picks", a))
 		}

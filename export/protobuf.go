@@ -22,12 +22,20 @@ func (m message) text(field protowire.Number, value string) message {
 	return m.bytes(field, []byte(value))
 }
 
+func (m message) each(field protowire.Number, values []message) message {
+	for _, value := range values {
+		m = m.bytes(field, value)
+	}
+	return m
+}
+
 // An elementType is a TensorProto.DataType.
 type elementType int
 
 const (
 	onnxFloat  elementType = 1
 	onnxInt64  elementType = 7
+	onnxBool   elementType = 9
 	onnxDouble elementType = 11
 )
 
@@ -49,40 +57,51 @@ func tensorProto(name string, element elementType, shape []int, values []float64
 	return m.int(2, int(element)).text(8, name).bytes(9, raw)
 }
 
-// An attribute is one of a node's settings. All that are needed here are integers.
+// An attribute is one of a node's settings: a graph if it has one, or else an integer.
 type attribute struct {
 	name  string
 	value int
+	graph message
 }
 
-func nodeProto(op string, inputs []string, output string, attributes []attribute) (m message) {
-	const typeInt = 2
+func nodeProto(op string, inputs, outputs []string, attributes []attribute) (m message) {
+	const typeInt, typeGraph = 2, 5
 	for _, input := range inputs {
 		m = m.text(1, input)
 	}
-	m = m.text(2, output).text(4, op)
+	for _, output := range outputs {
+		m = m.text(2, output)
+	}
+	m = m.text(4, op)
 	for _, a := range attributes {
-		m = m.bytes(5, message{}.text(1, a.name).int(3, a.value).int(20, typeInt))
+		if named := (message{}).text(1, a.name); a.graph != nil {
+			m = m.bytes(5, named.bytes(6, a.graph).int(20, typeGraph))
+		} else {
+			m = m.bytes(5, named.int(3, a.value).int(20, typeInt))
+		}
 	}
 	return m
 }
 
-// rowsProto is the ValueInfoProto of a matrix with any number of rows.
-func rowsProto(name string, element elementType, width int) message {
-	shape := message{}.bytes(1, message{}.text(2, "rows")).bytes(1, message{}.int(1, width))
-	tensor := message{}.int(1, int(element)).bytes(2, shape)
+// anyRows stands in a shape for a length that the caller chooses.
+const anyRows = -1
+
+// valueProto is the ValueInfoProto of a tensor.
+func valueProto(name string, element elementType, shape ...int) message {
+	var dimensions message
+	for _, length := range shape {
+		if length == anyRows {
+			dimensions = dimensions.bytes(1, message{}.text(2, "rows"))
+		} else {
+			dimensions = dimensions.bytes(1, message{}.int(1, length))
+		}
+	}
+	tensor := message{}.int(1, int(element)).bytes(2, dimensions)
 	return message{}.text(1, name).bytes(2, message{}.bytes(1, tensor))
 }
 
-func graphProto(name string, nodes, tensors []message, input, output message) (m message) {
-	for _, node := range nodes {
-		m = m.bytes(1, node)
-	}
-	m = m.text(2, name)
-	for _, tensor := range tensors {
-		m = m.bytes(5, tensor)
-	}
-	return m.bytes(11, input).bytes(12, output)
+func graphProto(name string, nodes, tensors, inputs, outputs []message) message {
+	return message{}.each(1, nodes).text(2, name).each(5, tensors).each(11, inputs).each(12, outputs)
 }
 
 func modelProto(graph message, doc string, metadata [][2]string) message {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +25,7 @@ type trial struct {
 }
 
 func newTrial(t *testing.T, target export.Target, float bool, pattern string) trial {
-	r := trial{t, t.TempDir(), testkit.Cases(t)}
+	r := trial{t, t.TempDir(), append(testkit.Cases(t), testkit.Signals(t)...)}
 	if float { // these are beyond its range
 		r.cases = slices.DeleteFunc(r.cases, func(c testkit.Case) bool { return c.Name == "tails" || c.Name == "poles" })
 	}
@@ -52,7 +53,8 @@ func (r trial) write(name, text string) {
 	}
 }
 
-// driver copies a program from testdata. A line of it that has NAME is repeated for each case.
+// driver copies a program from testdata. A line of it that has NAME is repeated for each case,
+// one that has TABLE for each that is not a signal, and one that has SIGNAL for each that is.
 func (r trial) driver(from, to string) {
 	text, err := os.ReadFile(filepath.Join("testdata", from))
 	if err != nil {
@@ -60,15 +62,26 @@ func (r trial) driver(from, to string) {
 	}
 	var program strings.Builder
 	for line := range strings.Lines(string(text)) {
-		if !strings.Contains(line, "NAME") {
+		if !regexp.MustCompile("NAME|TABLE|SIGNAL").MatchString(line) {
 			program.WriteString(line)
 			continue
 		}
 		for _, c := range r.cases {
-			program.WriteString(strings.NewReplacer("UPPERNAME", strings.ToUpper(c.Name), "NAME", c.Name).Replace(line))
+			word := "NAME"
+			if !strings.Contains(line, word) {
+				word = map[bool]string{false: "TABLE", true: "SIGNAL"}[isSignal(c)]
+			}
+			if strings.Contains(line, word) {
+				program.WriteString(strings.NewReplacer("UPPER"+word, strings.ToUpper(c.Name), word, c.Name).Replace(line))
+			}
 		}
 	}
 	r.write(to, program.String())
+}
+
+func isSignal(c testkit.Case) bool {
+	_, err := c.Model.Filter()
+	return err == nil
 }
 
 func (r trial) run(command ...string) string { return testkit.Run(r, r.dir, command...) }
@@ -85,11 +98,11 @@ func (r trial) check(output string, tolerance float64, derivatives bool) {
 	for _, c := range r.cases {
 		out := c.Model.OutputWidth()
 		y, dy := make([]float64, len(c.X)/c.Model.InputWidth()*out), make([]float64, len(c.X)*out)
-		if c.Model.Predict(y, c.X) != nil || c.Model.Derivative(dy, c.X) != nil {
+		if c.Model.Predict(y, c.X) != nil || !isSignal(c) && c.Model.Derivative(dy, c.X) != nil {
 			r.Fatalf("%s: the library refuses the rows", c.Name)
 		}
 		r.compare(c.Name+" y", printed, y, tolerance)
-		if derivatives {
+		if derivatives && !isSignal(c) {
 			r.compare(c.Name+" dy", printed, dy, tolerance)
 		}
 		if classes := c.Model.Spec().Classes(); classes != nil {

@@ -36,10 +36,31 @@ static void run(const char *name, const char *path, void (*predict)(const REAL *
     fclose(file);
 }
 
+// Runs a record whole, and then again in pieces of 1, 2, 3... samples with the same state.
+#define STREAM(name, in, out)                                                                   \
+    do {                                                                                        \
+        static name##_state state;                                                              \
+        REAL x[400], y[400];                                                                    \
+        size_t count = 0, given = 0;                                                            \
+        FILE *file = fopen(#name ".txt", "r");                                                  \
+        while (read_row(file, x + count * in, in))                                              \
+            count++;                                                                            \
+        fclose(file);                                                                           \
+        name##_process(&state, x, count, y);                                                    \
+        name##_flush(&state, y);                                                                \
+        given += name##_flush(&state, y);                                                       \
+        for (size_t at = 0, piece = 1; at < count; at += piece++)                               \
+            given += name##_process(&state, x + at * in, at + piece < count ? piece : count - at, y + given * out); \
+        given += name##_flush(&state, y + given * out);                                         \
+        for (size_t i = 0; i < given * out; i++)                                                \
+            printf(#name " y %.17g\n", (double)y[i]);                                           \
+    } while (0)
+
 int main(void)
 {
     const REAL unseen[] = {0, CLASSES_OUTPUTS};
-    run("NAME", "NAME.txt", NAME_predict, UPPERNAME_INPUTS, UPPERNAME_OUTPUTS);
+    run("TABLE", "TABLE.txt", TABLE_predict, UPPERTABLE_INPUTS, UPPERTABLE_OUTPUTS);
+    STREAM(SIGNAL, UPPERSIGNAL_INPUTS, UPPERSIGNAL_OUTPUTS);
     for (int k = 0; k < CLASSES_OUTPUTS; k++)
         print_text("all", classes_classes[k]);
     if (classes_classify(unseen) == -1)

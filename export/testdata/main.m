@@ -8,6 +8,10 @@ function X = columns_of(name)
       X = [X(:, 1), complex(X(:, 2), X(:, 3)), X(:, 4:5), X(:, 6) + 1];
     case {'complexes', 'flat'}
       X = [X(:, 1), complex(X(:, 2), X(:, 3)), X(:, 4), complex(X(:, 5), X(:, 6)), X(:, 7) + 1];
+    case 'channels'
+      X = [X(:, 1), complex(X(:, 2), X(:, 3))];
+    case {'amplifier', 'short'}
+      X = complex(X(:, 1), X(:, 2));
     case 'curve'
       X = complex(X(:, 1), X(:, 2)).';
     case 'classes'
@@ -16,7 +20,7 @@ function X = columns_of(name)
 end
 
 function show(name, what, Y)
-  if any(strcmp(name, {'complexes', 'flat', 'curve'}))
+  if any(strcmp(name, {'complexes', 'flat', 'curve', 'amplifier', 'short', 'channels'}))
     Y = [real(Y(:, 1, :)), imag(Y(:, 1, :)), Y(:, 2:end, :)];
   end
   printf([name ' ' what ' %.17g\n'], permute(Y, [3 2 1]));
@@ -41,7 +45,20 @@ function try_model(name)
   show(name, 'dy', J);
 end
 
-try_model('NAME');
+function try_stream(name)
+  X = columns_of(name);
+  Y = feval(name, X);
+  show(name, 'y', Y);
+  [pieces, state] = feval(name, X(1, :), []);
+  for first = 2:4:rows(X)
+    [piece, state] = feval(name, X(first:min(end, first + 3), :), state);
+    pieces = [pieces; piece];
+  end
+  assert([pieces; feval(name, 'flush', state)], Y, 1e-13);
+end
+
+try_model('TABLE');
+try_stream('SIGNAL');
 
 % The texts are private to the file, so its table of them is run here.
 eval(regexp(fileread('classes.m'), '\nm\.classes = [^\n]*', 'match', 'once'));

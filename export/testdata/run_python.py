@@ -57,4 +57,16 @@ def run(name: str) -> None:
             print("classes unseen refused")
 
 
-run("NAME")
+def stream(name: str) -> None:
+    model = importlib.import_module(name)
+    x = np.loadtxt(name + ".txt", ndmin=2)
+    y = model.predict(dict(zip(model.INPUTS, columns_of(model, x), strict=True)))
+    print(name, "y", *parts_of(model, y).ravel())
+    running = model.Filter()
+    for cuts in ([0, 1, 1, 2, 4, 9, 30], [3]):
+        pieces = [running.process(piece) for piece in np.split(x, cuts)]
+        np.testing.assert_allclose(np.concatenate([*pieces, running.flush()]), y, rtol=0, atol=1e-13)
+
+
+run("TABLE")
+stream("SIGNAL")

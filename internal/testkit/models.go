@@ -43,6 +43,49 @@ func Cases(t testing.TB) (cases []Case) {
 	return cases
 }
 
+// Signals returns signal models with random weights, each with a record.
+func Signals(t testing.TB) (cases []Case) {
+	t.Helper()
+	for _, c := range []struct {
+		name    string
+		model   *spec.Model
+		samples int
+	}{
+		{"amplifier", Signal(5, -2, 7, dataset.Complex), 90}, {"short", Signal(6, -3, 2, dataset.Complex), 2},
+		{"channels", Signal(3, -6, 1, dataset.Real, dataset.Complex), 60}, {"causal", Signal(0, 0, 0, dataset.Real), 20},
+	} {
+		cases = append(cases, Case{c.name, Load(t, c.model), Rows(c.model, c.samples)})
+	}
+	return cases
+}
+
+// Signal returns a model with an input of each kind, a target of the last kind, and a feature at each lag.
+// Its limits all take effect, unless the order of its extension is 0, when it has none.
+func Signal(order, firstLag, lastLag int, kinds ...dataset.Kind) *spec.Model {
+	last := kinds[len(kinds)-1]
+	b, on := newBuilder(last == dataset.Complex), float64(min(order, 1))
+	b.Signal = &spec.Signal{Limit: 1.1 * on, Power: 1}
+	for i, kind := range kinds {
+		b.input(Hostile()[i], kind)
+		channel, imaginary := spec.Channel{Limit: 1.7 * on, Peak: 0.6 * on}, float64(len(b.Inputs[i].Low)-1)
+		channel.Image = [2]float64{0.1 * imaginary, -0.2 * imaginary}
+		for range max(0, order-i) {
+			channel.Extension = append(channel.Extension, [2]float64{0.3 * b.random.NormFloat64(), 0.3 * imaginary * b.random.NormFloat64()})
+		}
+		b.Signal.Channels = append(b.Signal.Channels, channel)
+		for lag := firstLag; lag <= lastLag; lag++ {
+			b.Features = append(b.Features, spec.Feature{Scaling: b.scalings(i, kind, spec.Whole)[0], Lag: lag})
+		}
+	}
+	b.target("y", last, spec.Whole)
+	for _, feature := range network.Span(1, len(b.Features)) {
+		b.block(network.Linear, 0, 0.1, feature)
+		b.block(network.Envelope, 1+feature%3, 0.05, feature/2, feature)
+	}
+	b.block(network.Gated, 0, 0.3, network.Span(1, len(b.Features))...)
+	return b.Model
+}
+
 // Load returns the model that a description gives.
 func Load(t testing.TB, m *spec.Model) *newel.Model {
 	t.Helper()
