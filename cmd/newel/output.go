@@ -64,7 +64,7 @@ func isStream(path string) bool {
 
 // writeFile replaces a file with what write gives, or leaves it as it was.
 func writeFile(path string, write func(io.Writer) error) error {
-	return commit(atomicfile.Create, path, write)
+	return atomicfile.Write(path, write)
 }
 
 // writeOutput is writeFile, or for an empty path writes the command's result.
@@ -79,7 +79,7 @@ func (e *environment) writeOutput(path string, write func(io.Writer) error) erro
 func writeNewFile(stem, suffix string, write func(io.Writer) error) (string, error) {
 	for {
 		path := freeName(stem, suffix)
-		if err := commit(atomicfile.CreateNew, path, write); !errors.Is(err, fs.ErrExist) {
+		if err := atomicfile.WriteNew(path, write); !errors.Is(err, fs.ErrExist) {
 			return path, err
 		}
 	}
@@ -93,18 +93,6 @@ func freeName(stem, suffix string) string {
 		}
 		path = fmt.Sprintf("%s-%d%s", stem, n, suffix)
 	}
-}
-
-func commit(create func(string) (*atomicfile.File, error), path string, write func(io.Writer) error) error {
-	file, err := create(path)
-	if err != nil {
-		return err
-	}
-	defer file.Discard()
-	if err := write(file); err != nil {
-		return err
-	}
-	return file.Commit()
 }
 
 // stem returns a path without its extension.

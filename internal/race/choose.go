@@ -7,9 +7,6 @@ import (
 	"github.com/newel-ml/newel/internal/network"
 )
 
-// A fall in training error of less than this share is slight.
-const slightGain = 0.12
-
 // A choice has the places of the rung with the lowest held-out error, and of
 // the smallest one that cannot be told from it.
 type choice struct{ chosen, lowest int }
@@ -47,8 +44,16 @@ func benefitOfDoubt(smaller, larger *rung) float64 {
 	if len(smaller.Stair.Blocks) == 1 {
 		return 2
 	}
+	return 2.5 * max(0, 1-progress(smaller, larger))
+}
+
+// progress is 1 or more where a larger rung fits the training rows much better
+// than a smaller one: by an eighth, or by several times what its extra parameters would get from noise.
+func progress(smaller, larger *rung) float64 {
+	const marked, timesChance = 0.125, 6
 	gain := 1 - total(larger.Stair.Errors)/total(smaller.Stair.Errors)
-	return 2.5 * max(0, 1-gain/slightGain)
+	chance := float64(len(larger.Lead.Net.Hidden)-len(smaller.Lead.Net.Hidden)) / float64(larger.Lead.Values)
+	return max(gain/marked, 3*gain/(timesChance*chance)-2)
 }
 
 // isExact reports whether a rung's error is so small, beside the targets'

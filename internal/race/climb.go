@@ -2,6 +2,7 @@ package race
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/newel-ml/newel/internal/search"
@@ -68,7 +69,7 @@ func (c *climb) grow(l *lane, below varpro.Net, units, count, key int) []start {
 	if !s.Load(c.ctx, l.data, c.relax(l, below)) {
 		return nil
 	}
-	return startsAbove(s, l, units-l.data.Units(below), count, c.problem.Random(units, key))
+	return startsAbove(c.ctx, s, l, units-l.data.Units(below), count, c.problem.Random(units, key))
 }
 
 // relax eases the decay before a net grows, so that an input which has not mattered yet can come to.
@@ -81,7 +82,7 @@ func (r *racer) relax(l *lane, net varpro.Net) varpro.Net {
 	limit := precision * net.Squares / float64(l.data.Values())
 	net.Decay.Inputs = slices.Clone(net.Decay.Inputs)
 	for i, decay := range net.Decay.Inputs {
-		net.Decay.Inputs[i] = min(decay, limit/(l.prior.TypicalWeight*l.prior.TypicalWeight))
+		net.Decay.Inputs[i] = min(decay, limit/math.Pow(max(1, l.prior.TypicalWeight), 2))
 	}
 	net.Decay.Units = min(net.Decay.Units, limit)
 	return net

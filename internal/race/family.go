@@ -16,18 +16,24 @@ type family struct {
 	Warped bool
 	// Steep expects units that change within a small part of the inputs' range.
 	Steep bool
+	// Sparse expects most inputs not to matter.
+	Sparse bool
 }
 
 // families lists the forms worth trying. A tanh is a sigmoid with other weights, so only one of them is.
 func families(p *search.Problem, warps []search.Warp) []family {
+	const fineResolution, manyFeatures = 30, 10
 	all := []family{{Unit: network.Tanh}}
 	if p.Unit != "" {
 		all = []family{{Unit: p.Unit}}
 	} else if p.Rows.Field == network.Complex {
 		all = []family{{Unit: network.Sigmoid}, {Unit: network.Exp}, {Unit: network.Radial}}
 	}
-	if p.Rows.Field == network.Real && resolution(p.Rows) >= 30 {
+	if p.Rows.Field == network.Real && resolution(p.Rows) >= fineResolution {
 		all = append(all, family{Unit: all[0].Unit, Steep: true})
+	}
+	if p.Rows.Features() >= manyFeatures {
+		all = append(all, family{Unit: all[0].Unit, Sparse: true})
 	}
 	if len(warps) > 0 {
 		all = append(all, family{Unit: all[0].Unit, Warped: true})
@@ -46,12 +52,39 @@ func resolution(rows network.Rows) float64 {
 	return math.Pow(float64(rows.Len()), 1/float64(max(dimensions, 1)))
 }
 
+// hasWaves reports whether the features are real in a complex network, so that a unit can oscillate without growing.
+func hasWaves(rows network.Rows) bool {
+	for p := 1; p < rows.X.Rows; p += 2 {
+		if rows.X.RowRange(p, 1).SumSquares() > 0 {
+			return false
+		}
+	}
+	return rows.Field == network.Complex
+}
+
 // typicalWeight returns the size of hidden weight that the family expects, before the data says otherwise.
 func (f family) typicalWeight(rows network.Rows) float64 {
-	if f.Steep {
+	switch {
+	case f.Steep:
 		return min(100, max(5, resolution(rows)/20))
+	case f.Unit == network.Exp && hasWaves(rows):
+		return max(1, resolution(rows)/4)
+	case f.Sparse:
+		return 0.03
 	}
 	return 1
+}
+
+// caution returns the factor on the decay of the units' output weights. Left to
+// itself the evidence favours pairs of huge weights that cancel on the training
+// rows and not between them. Decay is in proportion to the noise, so clean data
+// is not held back. An exponential's output weight stands for its bias too, so
+// it can be of any order of magnitude, and shrinking it bends the exponent.
+func (f family) caution() float64 {
+	if f.Unit == network.Exp {
+		return 0.1
+	}
+	return 5
 }
 
 // reads returns the first of the columns that the family's units read, and how many.

@@ -15,8 +15,10 @@ const (
 	firstSteps, finalSteps = 5, 20
 	// A runner that gains less than this share of its loss in a step has arrived.
 	arrived = 1e-4
-	// A polish takes the steps that polishBudget operations buy, within these bounds.
+	// A polish takes the steps that polishBudget operations buy, within these bounds,
+	// and up to four times as many while each still gains briskGain.
 	fewestPolishSteps, polishSteps, polishBudget = 6, 100, 3e9
+	briskGain                                    = 0.05
 )
 
 // A foothold is the best that a lane has at one size.
@@ -24,7 +26,9 @@ type foothold struct {
 	// Net is the least-squares fit. Seed is where to climb on from: the robust fit beside it, for units that have poles.
 	Net, Seed varpro.Net
 	// Typical is a squared error that the few worst rows do not sway.
-	Typical          float64
+	Typical float64
+	// Values is how many real numbers it was fitted to.
+	Values           int
 	Searches, Pruned int
 }
 
@@ -133,14 +137,17 @@ func (r *racer) polish(ctx context.Context, l *lane, run *runner, steps int) foo
 	}
 	// A gain of less than this is a small part of what the parameters get from noise.
 	tolerance := 0.05 * float64(len(run.net.Hidden)+1) / float64(l.data.Values())
-	steps = min(steps, int(max(fewestPolishSteps, polishBudget/l.data.StepCost(run.net.Unit, l.data.Units(run.net)))))
+	affordable := int(max(fewestPolishSteps, polishBudget/l.data.StepCost(run.net.Unit, l.data.Units(run.net))))
 	before, slow := math.Inf(1), 0
 	for i := 0; i < steps && slow < 2 && ctx.Err() == nil; i++ {
 		run.steps++
 		gain := s.Step(prior)
 		squares := s.Squares()
-		if slow++; gain > tolerance || math.Abs(squares/before-1) > 3*tolerance {
+		if slow++; s.Timid() || gain > tolerance || math.Abs(squares/before-1) > 3*tolerance {
 			slow = 0
+		}
+		if i+1 >= affordable && (i+1 >= 4*affordable || gain < briskGain) {
+			break
 		}
 		before = squares
 	}
@@ -149,5 +156,5 @@ func (r *racer) polish(ctx context.Context, l *lane, run *runner, steps int) foo
 		return foothold{}
 	}
 	run.score = run.net.Squares
-	return foothold{Net: run.net, Seed: run.net, Typical: s.RobustLoss()}
+	return foothold{Net: run.net, Seed: run.net, Typical: s.RobustLoss(), Values: l.data.Values()}
 }

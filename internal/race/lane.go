@@ -22,7 +22,7 @@ func (pl plan) lane(f family, train, held network.Rows) *lane {
 	if pl.repeats {
 		l.prior = repeats(train)
 	}
-	l.prior.TypicalWeight = f.typicalWeight(train)
+	l.prior.TypicalWeight, l.prior.Caution = f.typicalWeight(train), f.caution()
 	return l
 }
 

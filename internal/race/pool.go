@@ -42,18 +42,17 @@ type drawer struct {
 	// spreads has each feature's standard deviation.
 	spreads    []float64
 	resolution float64
-	// waves says that the features are real in a complex network, so that a unit can oscillate without growing.
+	// waves says to draw units that oscillate.
 	waves bool
 }
 
 func newDrawer(l *lane, kind network.Kind, random *rand.Rand) *drawer {
 	f, x := l.train.Field, l.train.X
 	d := &drawer{field: f, x: x, random: random, width: l.data.Inputs().Rows, resolution: resolution(l.train), spreads: make([]float64, f.Count(x.Rows))}
-	d.waves = f == network.Complex && kind.Unit().Holomorphic()
+	d.waves = hasWaves(l.train) && kind.Unit().Holomorphic()
 	means, squares := network.Mean(x), network.MeanSquares(x)
 	for p := int(f); p < x.Rows; p++ {
 		d.spreads[f.Count(p)] = math.Hypot(d.spreads[f.Count(p)], math.Sqrt(max(0, squares[p]-means[p]*means[p])))
-		d.waves = d.waves && (p%2 == 0 || squares[p] == 0)
 	}
 	return d
 }

@@ -6,8 +6,9 @@ import (
 )
 
 const (
-	// Unasked, a race stops at usualUnits, or at usualWeights hidden weights, whose cube a step's time grows with.
-	usualUnits, usualWeights = 64, 1000
+	// Unasked, a race stops at usualUnits, or at usualWeights hidden weights, whose cube a
+	// step's time grows with. Past fewWeights it stops at one for every two values to fit.
+	usualUnits, usualWeights, fewWeights = 64, 1000, 200
 	// Past maxWeights it refuses.
 	maxWeights = 8000
 	// Up to singleUnits it tries every size, if a step takes at most cheapStep operations.
@@ -46,7 +47,8 @@ func (r *racer) width(f family) int {
 func (r *racer) limit(f family) (units int, asked bool) {
 	p := &r.problem
 	if p.MaxUnits < 0 && p.MaxParams == 0 {
-		return min(maxWeights/r.width(f), usualUnits, max(4, usualWeights/r.width(f))), false
+		weights := min(usualWeights, max(fewWeights, p.Rows.Len()*p.Rows.Y.Rows/2))
+		return min(maxWeights/r.width(f), usualUnits, max(4, weights/r.width(f))), false
 	}
 	units = maxWeights / r.width(f)
 	if p.MaxUnits >= 0 {
@@ -92,8 +94,8 @@ func (r *racer) worthClimbing(tracks []track) bool {
 	}
 	// While the training error still falls fast, the held-out error may be only pausing.
 	reach := t.Rungs[c.chosen].Units
-	if total(top.Stair.Errors) < (1-slightGain)*total(t.Rungs[c.chosen].Stair.Errors) {
-		return top.Units < max(reach+patience+1, reach*5/2)
+	if progress(&t.Rungs[c.chosen], top) >= 1 {
+		return top.Units < max(reach+patience+1, 3*reach-1)
 	}
-	return top.Units < max(reach+patience, reach*3/2)
+	return top.Units < max(reach+patience, 2*reach-1)
 }

@@ -2,6 +2,7 @@ package race
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -18,53 +19,67 @@ type start struct {
 	net  varpro.Net
 }
 
+// splitOffset is how far each half of a split unit moves.
+const splitOffset = 0.2
+
 // startsAbove returns at most count ways to add units to the solver's net, from
 // both papers: split a unit along its most negative curvature, or expand the
 // rank with the best of a pool of random units.
-func startsAbove(s *varpro.Solver, l *lane, added, count int, random *rand.Rand) []start {
-	below := s.Net()
-	width := l.data.Width(below.Unit)
-	splits := s.Splits()
+func startsAbove(ctx context.Context, s *varpro.Solver, l *lane, added, count int, random *rand.Rand) []start {
+	below, splits := s.Net(), s.Splits()
 	slices.SortStableFunc(splits, func(a, b varpro.Split) int { return cmp.Compare(a.Curvature, b.Curvature) })
-
 	var starts []start
-	splitStarts := min(count/2, len(splits))
-	if added > 1 {
-		splitStarts = 0
+	for i := 0; added == 1 && i < min(count/2, len(splits)); i++ {
+		starts = append(starts, start{fmt.Sprintf("split unit %d", splits[i].Unit+1), below.With(applySplits(below.Hidden, splits[i:i+1], splitOffset))})
 	}
-	for _, split := range splits[:splitStarts] {
-		starts = append(starts, start{fmt.Sprintf("split unit %d", split.Unit+1), below.With(applySplit(below.Hidden, split))})
+
+	// Of several new units, half come from splits.
+	var together []varpro.Split
+	for _, split := range splits {
+		if len(together) < added/2 && !slices.ContainsFunc(together, func(other varpro.Split) bool { return other.Unit == split.Unit }) {
+			together = append(together, split)
+		}
 	}
-	expansions := min(count-splitStarts, maxEntrants)
-	pool := drawUnits(l, below.Unit, s.SquaredErrors(), expansions*added, random)
-	gains := s.Gains(pool)
-	// Each part of the pool gives its best unit, since the best few of the whole are often alike.
-	part := len(gains) / (expansions * added)
-	for e := range expansions {
-		// Of several new units, half come from splits.
-		hidden := slices.Clone(below.Hidden)
-		var parted []int
-		for _, split := range splits {
-			if len(parted) < added/2 && !slices.Contains(parted, split.Unit) {
-				hidden, parted = applySplit(hidden, split), append(parted, split.Unit)
-			}
-		}
-		for a := len(parted); a < added; a++ {
-			first := (e*added + a) * part
-			best := first + slices.Index(gains[first:first+part], slices.Max(gains[first:first+part]))
-			hidden = append(hidden, pool[best*width:][:width]...)
-		}
-		starts = append(starts, start{fmt.Sprintf("expansion %d", e+1), below.With(hidden)})
+	expansions, each := min(count-len(starts), maxEntrants), added-len(together)
+	fresh := bestUnits(s, l, below.Unit, expansions*each, random)
+	parted := splitGently(ctx, s, l, below, together)
+	for e, units := range slices.Collect(slices.Chunk(fresh, len(fresh)/expansions)) {
+		starts = append(starts, start{fmt.Sprintf("expansion %d", e+1), below.With(slices.Concat(parted, units))})
 	}
 	return starts
 }
 
-func applySplit(hidden []float64, split varpro.Split) []float64 {
-	const offset = 0.2
-	width := len(split.Direction)
-	hidden = slices.Concat(hidden, hidden[split.Unit*width:][:width])
-	simd.Axpy(hidden[split.Unit*width:][:width], -offset, split.Direction)
-	simd.Axpy(hidden[len(hidden)-width:], offset, split.Direction)
+// bestUnits returns the hidden weights of count units that would add most to the solver's net.
+// Each is the best of its own part of a pool, since the best few of the whole are often alike.
+func bestUnits(s *varpro.Solver, l *lane, unit network.Kind, count int, random *rand.Rand) (hidden []float64) {
+	pool, width := drawUnits(l, unit, s.SquaredErrors(), count, random), l.data.Width(unit)
+	gains := s.Gains(pool)
+	for i := range count {
+		first, end := i*len(gains)/count, (i+1)*len(gains)/count
+		best := first + slices.Index(gains[first:end], slices.Max(gains[first:end]))
+		hidden = append(hidden, pool[best*width:][:width]...)
+	}
+	return hidden
+}
+
+// splitGently applies splits with an offset small enough to lose nothing, which in a close fit is very small.
+func splitGently(ctx context.Context, s *varpro.Solver, l *lane, net varpro.Net, splits []varpro.Split) []float64 {
+	for offset := splitOffset; ; offset /= 4 {
+		hidden := applySplits(net.Hidden, splits, offset)
+		if len(splits) == 0 || offset < splitOffset/100 || s.Load(ctx, l.data, net.With(hidden)) && s.Squares() <= net.Squares {
+			return hidden
+		}
+	}
+}
+
+func applySplits(hidden []float64, splits []varpro.Split, offset float64) []float64 {
+	hidden = slices.Clone(hidden)
+	for _, split := range splits {
+		width := len(split.Direction)
+		hidden = append(hidden, hidden[split.Unit*width:][:width]...)
+		simd.Axpy(hidden[split.Unit*width:][:width], -offset, split.Direction)
+		simd.Axpy(hidden[len(hidden)-width:], offset, split.Direction)
+	}
 	return hidden
 }
 

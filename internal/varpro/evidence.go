@@ -14,12 +14,9 @@ type Prior struct {
 	Scatter float64
 	// TypicalWeight is the size of hidden weight to expect, where the data says little.
 	TypicalWeight float64
+	// Caution multiplies the decay on the units' output weights.
+	Caution float64
 }
-
-// caution multiplies the decay on the units' output weights. Left to itself the
-// evidence favours pairs of huge weights that cancel on the training rows and not
-// between them. The decay is in proportion to the noise, so clean data is not held back.
-const caution = 5
 
 // A tally sums up the weights that share a decay.
 type tally struct{ determined, squares float64 }
@@ -64,7 +61,7 @@ func (s *Solver) reestimate(prior *Prior) {
 	estimate := func(t tally, imagined, typical float64) float64 {
 		return noise * (t.determined + imagined) / (t.squares + imagined*typical*typical)
 	}
-	s.net.Decay = Decay{Inputs: make([]float64, len(inputs)), Terms: estimate(terms, 3, 1), Units: caution * estimate(units, 1, math.Sqrt(0.1))}
+	s.net.Decay = Decay{Inputs: make([]float64, len(inputs)), Terms: estimate(terms, 3, 1), Units: prior.Caution * estimate(units, 1, math.Sqrt(0.1))}
 	for i, input := range inputs {
 		s.net.Decay.Inputs[i] = estimate(input, 3, prior.TypicalWeight)
 	}

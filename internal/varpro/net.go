@@ -104,7 +104,9 @@ func (d *Data) Uniform(decay float64) Decay {
 }
 
 // With returns an unsolved net that has other hidden weights.
-func (n Net) With(hidden []float64) Net { return Net{Unit: n.Unit, Hidden: hidden, Decay: n.Decay} }
+func (n Net) With(hidden []float64) Net {
+	return Net{Unit: n.Unit, Hidden: hidden, Decay: n.Decay, Damping: min(firstDamping, 1e3*n.Damping)}
+}
 
 // Units returns a net's number of units.
 func (d *Data) Units(n Net) int { return len(n.Hidden) / d.Width(n.Unit) }

@@ -13,6 +13,9 @@ import (
 type stepper struct {
 	out, reach, gaussNewton, factor, scratch simd.Mat
 	column, errors, sorted, weightStore      []float64
+	// damped is what was last added to the diagonal.
+	damped float64
+	timid  bool
 }
 
 const (
@@ -37,8 +40,10 @@ func (s *Solver) Step(reestimate *Prior) (gain float64) {
 	}
 	start, gradient := s.net, s.gradient()
 	damping := cmp.Or(start.Damping, firstDamping)
-	for range maxRefusals {
+	s.timid = false
+	for refusals := range maxRefusals {
 		if s.factorise(damping) && s.moveTo(s.stepFrom(start.Hidden, gradient, nil)) && s.net.Loss < start.Loss {
+			s.timid = refusals == 0 && damping > leastDamping && s.damped > slices.Min(start.Decay.Inputs)
 			s.net.Damping = max(damping/5, leastDamping)
 			s.followUp(start.Hidden, gradient)
 			return 1 - s.net.Loss/start.Loss
@@ -49,6 +54,9 @@ func (s *Solver) Step(reestimate *Prior) (gain float64) {
 	s.net.Damping = 0
 	return 0
 }
+
+// Timid reports whether the last step was held back by damping that it has not been shown to need. A small gain then says little.
+func (s *Solver) Timid() bool { return s.timid }
 
 // factorise sets factor to the Cholesky factor of the Gauss-Newton matrix, damped
 // by a share of its mean diagonal. Damping every weight alike keeps a unit that
@@ -62,8 +70,9 @@ func (s *Solver) factorise(damping float64) bool {
 		s.factor.Add(i, i, s.net.Decay.Inputs[s.input(i)])
 		mean += s.factor.At(i, i) / float64(n)
 	}
+	s.damped = damping * mean
 	for i := range n {
-		s.factor.Add(i, i, damping*mean)
+		s.factor.Add(i, i, s.damped)
 	}
 	return linalg.Cholesky(s.factor)
 }
