@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/varpro"
 )
 
 // drawUnits returns the hidden weights of a pool of random units, at least a few for each that is wanted.
-func drawUnits(l *lane, kind network.Kind, errors []float64, wanted int, random *rand.Rand) []float64 {
-	d := newDrawer(l, kind, random)
+func drawUnits(l *lane, net varpro.Net, errors []float64, wanted int, random *rand.Rand) []float64 {
+	d := newDrawer(l, net, random)
 	const fewestEach, usualEach, most, mostValues = 8, 48, 256, 2_000_000
 	count := max(fewestEach*wanted, min(usualEach*wanted, most, mostValues/l.data.Rows()))
 	if d.waves {
@@ -25,7 +27,7 @@ func drawUnits(l *lane, kind network.Kind, errors []float64, wanted int, random 
 		if errors[other] > errors[row] {
 			row = other
 		}
-		for range kind.Unit().Projections {
+		for range net.Unit.Unit().Projections {
 			pool = d.appendProjection(pool, row)
 		}
 	}
@@ -39,6 +41,8 @@ type drawer struct {
 	random *rand.Rand
 	// width is the length of a projection's weights, which may lack the bias.
 	width int
+	// known has the weights of the projections that the net has already.
+	known [][]float64
 	// spreads has each feature's standard deviation.
 	spreads    []float64
 	resolution float64
@@ -46,10 +50,11 @@ type drawer struct {
 	waves bool
 }
 
-func newDrawer(l *lane, kind network.Kind, random *rand.Rand) *drawer {
+func newDrawer(l *lane, net varpro.Net, random *rand.Rand) *drawer {
 	f, x := l.train.Field, l.train.X
 	d := &drawer{field: f, x: x, random: random, width: l.data.Inputs().Rows, resolution: resolution(l.train), spreads: make([]float64, f.Count(x.Rows))}
-	d.waves = hasWaves(l.train) && kind.Unit().Holomorphic()
+	d.waves = hasWaves(l.train) && net.Unit.Unit().Holomorphic()
+	d.known = slices.Collect(slices.Chunk(net.Hidden, d.width))
 	means, squares := network.Mean(x), network.MeanSquares(x)
 	for p := int(f); p < x.Rows; p++ {
 		d.spreads[f.Count(p)] = math.Hypot(d.spreads[f.Count(p)], math.Sqrt(max(0, squares[p]-means[p]*means[p])))
@@ -57,27 +62,60 @@ func newDrawer(l *lane, kind network.Kind, random *rand.Rand) *drawer {
 	return d
 }
 
-func (d *drawer) appendProjection(pool []float64, row int) []float64 {
-	f, random := d.field, d.random
-	between := func(low, high float64) float64 { return low + (high-low)*random.Float64() }
-	features := float64(len(d.spreads) - 1)
-	size := math.Exp(between(math.Log(0.2), math.Log(max(4, d.resolution/8)))) / math.Sqrt(features*float64(f))
-	wave := d.waves && random.IntN(4) > 0
+func (d *drawer) between(low, high float64) float64 { return low + (high-low)*d.random.Float64() }
 
-	weights, centre := make([]float64, d.x.Rows), 0.0
+func (d *drawer) appendProjection(pool []float64, row int) []float64 {
+	f, weights := d.field, make([]float64, d.x.Rows)
+	size := math.Exp(d.between(math.Log(0.2), math.Log(max(4, d.resolution/8))))
+	switch {
+	case d.waves && d.random.IntN(4) > 0:
+		d.drawWave(weights)
+	case len(d.known) > 1 && d.random.IntN(2) == 0:
+		d.drawMixture(weights, size)
+	default:
+		d.drawAnywhere(weights, size)
+	}
+	bias := 0.0
 	for i := 1; i < len(d.spreads); i++ {
-		w := complex(size*random.NormFloat64(), size*random.NormFloat64())
-		if wave {
-			// Evenly spread values span √12 deviations, which puts the Nyquist frequency at 0.9 times the resolution.
-			w = complex(0.5*random.NormFloat64()/math.Sqrt(features), d.resolution*between(-0.9, 0.9))
-		}
-		f.Set(weights, i, w/complex(cmp.Or(d.spreads[i], 1), 0))
-		centre += real(f.At(weights, i) * f.Sample(d.x, i, row))
+		bias -= real(f.At(weights, i) * f.Sample(d.x, i, row))
 	}
-	shift := 0.0
-	if f == network.Complex && random.IntN(2) == 0 {
-		shift = between(-6, 6) // out in a sigmoid's tail, it has no poles among the rows
+	if f == network.Complex && d.random.IntN(2) == 0 {
+		bias += d.between(-6, 6) // out in a sigmoid's tail, it has no poles among the rows
 	}
-	f.Set(weights, 0, complex(shift-centre, between(-math.Pi, math.Pi)))
+	f.Set(weights, 0, complex(bias, d.between(-math.Pi, math.Pi)))
 	return append(pool, weights[len(weights)-d.width:]...)
+}
+
+// fill sets each feature's weight to a draw, in units of its spread.
+func (d *drawer) fill(weights []float64, draw func() complex128) {
+	for i := 1; i < len(d.spreads); i++ {
+		d.field.Set(weights, i, draw()/complex(cmp.Or(d.spreads[i], 1), 0))
+	}
+}
+
+func (d *drawer) drawAnywhere(weights []float64, size float64) {
+	size /= math.Sqrt(float64(d.field.Len(len(d.spreads) - 1)))
+	d.fill(weights, func() complex128 { return complex(size*d.random.NormFloat64(), size*d.random.NormFloat64()) })
+}
+
+// drawWave covers the frequencies up to Nyquist's, which for evenly spread values is 0.9 times the resolution.
+func (d *drawer) drawWave(weights []float64) {
+	growth := 0.5 / math.Sqrt(float64(len(d.spreads)-1))
+	d.fill(weights, func() complex128 { return complex(growth*d.random.NormFloat64(), d.resolution*d.between(-0.9, 0.9)) })
+}
+
+// drawMixture mixes the directions of known units. Among many inputs, a
+// direction drawn from nothing would seldom lie in the few that matter.
+func (d *drawer) drawMixture(weights []float64, size float64) {
+	slopes := weights[d.field:]
+	for range 3 {
+		known := d.known[d.random.IntN(len(d.known))][d.width-len(slopes):]
+		simd.Axpy(slopes, d.random.NormFloat64()/math.Sqrt(simd.Dot(known, known)+1e-300), known)
+	}
+	squares := 1e-300
+	for i, w := range slopes {
+		spread := d.spreads[1+d.field.Count(i)]
+		squares += w * w * spread * spread
+	}
+	simd.Scale(slopes, size/math.Sqrt(squares), slopes)
 }

@@ -41,7 +41,7 @@ func startsAbove(ctx context.Context, s *varpro.Solver, l *lane, added, count in
 		}
 	}
 	expansions, each := min(count-len(starts), maxEntrants), added-len(together)
-	fresh := bestUnits(s, l, below.Unit, expansions*each, random)
+	fresh := bestUnits(s, l, below, expansions*each, random)
 	parted := splitGently(ctx, s, l, below, together)
 	for e, units := range slices.Collect(slices.Chunk(fresh, len(fresh)/expansions)) {
 		starts = append(starts, start{fmt.Sprintf("expansion %d", e+1), below.With(slices.Concat(parted, units))})
@@ -51,8 +51,8 @@ func startsAbove(ctx context.Context, s *varpro.Solver, l *lane, added, count in
 
 // bestUnits returns the hidden weights of count units that would add most to the solver's net.
 // Each is the best of its own part of a pool, since the best few of the whole are often alike.
-func bestUnits(s *varpro.Solver, l *lane, unit network.Kind, count int, random *rand.Rand) (hidden []float64) {
-	pool, width := drawUnits(l, unit, s.SquaredErrors(), count, random), l.data.Width(unit)
+func bestUnits(s *varpro.Solver, l *lane, net varpro.Net, count int, random *rand.Rand) (hidden []float64) {
+	pool, width := drawUnits(l, net, s.SquaredErrors(), count, random), l.data.Width(net.Unit)
 	gains := s.Gains(pool)
 	for i := range count {
 		first, end := i*len(gains)/count, (i+1)*len(gains)/count
