@@ -27,6 +27,9 @@ func (j *job) result(stopped bool) (*Result, error) {
 	if err := description.Check(); err != nil {
 		return nil, fmt.Errorf("the fit failed: %w", err)
 	}
+	if j.signal != nil {
+		j.signal.finish(description)
+	}
 	model := newModel(description, verdict.Units)
 	if j.inputs.Cols > 0 {
 		model.stair.Importance = model.importance(j.inputs, j.problem.Pool)
@@ -101,7 +104,11 @@ func (j *job) describeErrors(stair search.Stair, verdict search.Verdict) spec.St
 
 func (j *job) params(stair search.Stair, verdict search.Verdict) int {
 	f := j.problem.Rows.Field
-	return search.CountParams(f, stair.Blocks, verdict.Warps) + search.CountLinkParams(f, verdict.Links)
+	count := search.CountParams(f, stair.Blocks, verdict.Warps) + search.CountLinkParams(f, verdict.Links)
+	if signal := j.problem.Signal; signal != nil && stair.Units > 0 {
+		count += signal.Params
+	}
+	return count
 }
 
 func (j *job) summarise(stairs []search.Stair) []Stair {

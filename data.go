@@ -6,6 +6,7 @@ import (
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/spec"
 )
 
 // Data is rows to fit or to score.
@@ -57,12 +58,20 @@ var errNoSource = errors.New("the data has no Source")
 
 var errSignalGaps = search.Refuse("a signal's samples cannot be left out, since that would shift those after them; fill the gaps, or cut the record at them")
 
-// match finds the model's columns in the data.
-func (m *Model) match(data Data, targets bool) (*dataset.Examples, error) {
-	if m.spec.Signal != nil && data.DropMissing {
+// name returns what messages call the data.
+func (d Data) name() string {
+	if d.Targets != nil {
+		return d.Source.Name() + " and " + d.Targets.Name()
+	}
+	return d.Source.Name()
+}
+
+// matchModel is match, but refuses to leave gaps in a signal.
+func (d Data) matchModel(m *spec.Model, targets bool) (*dataset.Examples, error) {
+	if m.Signal != nil && d.DropMissing {
 		return nil, errSignalGaps
 	}
-	return data.match(m.spec.Schema, targets)
+	return d.match(m.Schema, targets)
 }
 
 // match finds a model's columns in the data.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/simd"
@@ -21,6 +22,7 @@ type Score struct {
 	RMSE    float64       `json:"rmse"`
 	Targets []TargetScore `json:"targets,omitempty"`
 	*ClassScore
+	*SignalScore
 	// Notes says what was left out of the data.
 	Notes []string `json:"-"`
 }
@@ -50,14 +52,22 @@ type ClassScore struct {
 type EvaluateOptions struct {
 	// AllStairs scores every stair, smallest first, and not just the one in use.
 	AllStairs bool
+	// Band, unless it is zero, gives a signal's score its ACLR.
+	Band Band
 	// Threads is the most that work at once, or 0 for one per CPU.
 	Threads int
 }
 
 // Evaluate compares the model's predictions with the data's targets, in one pass.
 // With AllStairs it leaves out any other stair that overflows on the data.
+//
+// A signal's data is one record, which is held in memory. A predistorter
+// is scored on its amplifier's record, by how well it recovers the input from the output.
 func (m *Model) Evaluate(ctx context.Context, data Data, options EvaluateOptions) ([]Score, error) {
-	examples, err := data.match(m.spec.Schema, true)
+	if err := options.Band.check(m.spec); err != nil {
+		return nil, err
+	}
+	examples, err := data.matchModel(m.spec, true)
 	if err != nil {
 		return nil, err
 	}
@@ -69,30 +79,43 @@ func (m *Model) Evaluate(ctx context.Context, data Data, options EvaluateOptions
 			tallies = append(tallies, newTally(newModel(m.spec, stair.Units)))
 		}
 	}
-	pool := parallel.NewPool(options.Threads)
+	var notes []string
+	var r record
+	if m.spec.Signal == nil {
+		err = m.evaluateRows(ctx, examples, tallies, parallel.NewPool(options.Threads))
+	} else if r, err = readRecord(ctx, data, m.coder, examples); err == nil {
+		notes, err = m.evaluateSignal(r, tallies, options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var scores []Score
+	for _, t := range tallies {
+		if !t.overflowed {
+			scores = append(scores, t.score(append(examples.Notes(), notes...)))
+		}
+	}
+	return scores, nil
+}
+
+func (m *Model) evaluateRows(ctx context.Context, examples *dataset.Examples, tallies []*tally, pool *parallel.Pool) error {
 	var predictions simd.Mat
 	for raw, err := range m.coder.ScanRaw(ctx, examples) {
 		if err != nil {
-			return nil, err
+			return err
 		}
 		predictions = predictions.Reuse(m.OutputWidth(), raw.Inputs.Cols)
 		for _, t := range tallies {
 			t.model.predictInParallel(pool, predictions, raw.Inputs)
 			if rows := overflows(predictions); rows != nil && t.model == m {
-				return nil, fmt.Errorf("%s: the model overflows on this row, which is far outside its training range", raw.Batch.Place(rows[0]))
+				return fmt.Errorf("%s: the model overflows on this row, which is far outside its training range", raw.Batch.Place(rows[0]))
 			} else if rows != nil {
 				t.overflowed = true
 			}
 			t.add(predictions, raw.Targets)
 		}
 	}
-	var scores []Score
-	for _, t := range tallies {
-		if !t.overflowed {
-			scores = append(scores, t.score(examples.Notes()))
-		}
-	}
-	return scores, nil
+	return nil
 }
 
 // A tally gathers one stair's errors.
@@ -103,6 +126,7 @@ type tally struct {
 	// errors has an entry for each numeric target, or for each class's score.
 	errors    []metric.Errors
 	confusion [][]int
+	signal    *SignalScore
 }
 
 func newTally(m *Model) *tally {
@@ -134,7 +158,7 @@ func (t *tally) add(predictions, targets simd.Mat) {
 
 func (t *tally) score(notes []string) Score {
 	m := t.model
-	s := Score{Units: m.stair.Units, Params: m.stair.Params, Rows: t.rows, Notes: notes}
+	s := Score{Units: m.stair.Units, Params: m.stair.Params, Rows: t.rows, SignalScore: t.signal, Notes: notes}
 	for i := range t.errors {
 		e := &t.errors[i]
 		s.MSE += e.MSE() / float64(len(t.errors))

@@ -27,6 +27,8 @@ type job struct {
 	// inputs is the raw planes of the problem's rows.
 	inputs  simd.Mat
 	problem search.Problem
+	// signal is nil for a table.
+	signal *signalJob
 
 	search   search.Search
 	finished bool
@@ -50,7 +52,13 @@ func prepare(ctx context.Context, data Data, options Options) (*job, error) {
 		return nil, err
 	}
 	j := newJob(options, method)
-	notes, err := j.read(ctx, data)
+	read := j.read
+	if options.Signal != nil {
+		if read = j.readSignal; method.name == Auto || method.name == Race {
+			j.method = signalMethod
+		}
+	}
+	notes, err := read(ctx, data)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +149,7 @@ func (j *job) read(ctx context.Context, data Data) (notes []string, err error) {
 	if p.Rows.Len() == p.Total {
 		p.Scan = scanMemory(p.Rows)
 	}
-	return slices.Concat(examples.Notes(), notes), j.readValidation(ctx)
+	return slices.Concat(examples.Notes(), notes, signalHint(j.frame.Schema, j.inputs, survey.Sample.Targets())), j.readValidation(ctx)
 }
 
 // readValidation gives the problem what it needs to score held-out rows: the classes, and any rows of the user's.

@@ -46,6 +46,7 @@ type method struct {
 
 var (
 	raceMethod    = method{name: Race, start: race.New, streams: true}
+	signalMethod  = method{name: Race, start: race.NewSignal, streams: true}
 	instantMethod = method{name: Instant, start: instant.New, streams: true}
 )
 

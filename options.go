@@ -20,6 +20,9 @@ type Options struct {
 	Group string
 	// Classify reads the target as labels even if it is numbers.
 	Classify bool
+	// Signal, if set, says that the rows are samples in time. A stair's size then counts
+	// terms, and each hidden unit as the terms that cost as much.
+	Signal *SignalOptions
 
 	Method Method
 	// Unit is "tanh", "sigmoid", "exp", "radial" or "gated", or empty for the method to choose.
@@ -86,6 +89,8 @@ func (o *Options) check() error {
 			names = append(names, string(unit.Kind))
 		}
 		return search.Refuse("unknown unit %q: choose from %s", o.Unit, strings.Join(names, ", "))
+	case o.Signal != nil:
+		return o.Signal.check(o)
 	}
 	return nil
 }

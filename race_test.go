@@ -65,7 +65,9 @@ func TestRepeatedSpecimensDoNotFoolTheEstimate(t *testing.T) {
 	const specimens, repeats, offset = 60, 5, 0.3
 	for _, jitter := range []float64{0, 1e-3} {
 		random := rand.New(rand.NewPCG(5, 5))
-		own := drawn(specimens, func(int) [3]float64 { return [3]float64{random.NormFloat64(), random.NormFloat64(), random.NormFloat64()} })
+		own := drawn(specimens, func(int) [3]float64 {
+			return [3]float64{random.NormFloat64(), random.NormFloat64(), random.NormFloat64()}
+		})
 		column := func(name string, value func(s [3]float64) float64) dataset.Column {
 			return dataset.Reals(name, drawn(specimens*repeats, func(i int) float64 { return value(own[i%specimens]) }))
 		}
@@ -141,7 +143,9 @@ func TestRaceClassifiesByTheModulusOfAComplexInput(t *testing.T) {
 	draw := func(seed uint64) newel.Data {
 		random := rand.New(rand.NewPCG(seed, 9))
 		z := drawn(300, func(int) complex128 { return complex(random.NormFloat64(), random.NormFloat64()) })
-		ring := drawn(300, func(i int) string { return map[bool]string{true: "in", false: "out"}[math.Hypot(real(z[i]), imag(z[i])) < 1.2] })
+		ring := drawn(300, func(i int) string {
+			return map[bool]string{true: "in", false: "out"}[math.Hypot(real(z[i]), imag(z[i])) < 1.2]
+		})
 		return tableData(t, dataset.Complexes("z", z), dataset.Texts("ring", ring))
 	}
 	model := check(newel.Fit(t.Context(), draw(1), newel.Options{Method: newel.Race}))(t).Model

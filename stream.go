@@ -54,7 +54,7 @@ func (m *Model) Stream(data Data, options StreamOptions) (*Stream, error) {
 		}
 		s.Fields = append(s.Fields, intervalFields(s.Fields)...)
 	}
-	s.examples, err = m.match(data, false)
+	s.examples, err = data.matchModel(m.spec, false)
 	return s, err
 }
 

@@ -13,6 +13,10 @@ type evalCmd struct {
 	Targets   string `arg:"" optional:"" help:"A second file that holds the targets."`
 	AllStairs bool   `help:"Score every stair as well."`
 	JSON      bool   `help:"Print the result as one JSON object."`
+
+	SampleRate float64 `group:"Signals" placeholder:"HZ" help:"With --bandwidth, measure adjacent-channel leakage (ACLR)."`
+	Bandwidth  float64 `group:"Signals" placeholder:"HZ" help:"The width of the main channel, and of each one beside it."`
+	Through    string  `group:"Signals" placeholder:"AMPLIFIER" help:"Judge a predistorter by simulating this model of the amplifier after it."`
 	reportFlag
 	reader
 }
@@ -30,7 +34,10 @@ func (c *evalCmd) Run(env *environment) error {
 	if err != nil {
 		return err
 	}
-	scores, err := model.Evaluate(env.ctx, data, newel.EvaluateOptions{AllStairs: c.AllStairs, Threads: c.Threads})
+	if c.Through != "" {
+		return c.through(env, model, data)
+	}
+	scores, err := model.Evaluate(env.ctx, data, c.options())
 	if err != nil {
 		return err
 	}
@@ -55,15 +62,23 @@ func (c *evalCmd) Run(env *environment) error {
 	return nil
 }
 
+func (c *evalCmd) options() newel.EvaluateOptions {
+	return newel.EvaluateOptions{AllStairs: c.AllStairs, Band: newel.Band{SampleRate: c.SampleRate, Bandwidth: c.Bandwidth}, Threads: c.Threads}
+}
+
 func printStairScores(env *environment, scores []newel.Score, chosen int) {
 	rows := [][]string{{"units", "params", "MSE", "RMSE"}}
 	if scores[0].ClassScore != nil {
 		rows[0] = append(rows[0], "accuracy")
+	} else if scores[0].SignalScore != nil {
+		rows[0] = append(rows[0], "NMSE", "inside")
 	}
 	for _, s := range scores {
 		row := []string{fmt.Sprint(s.Units), fmt.Sprint(s.Params), figure(s.MSE), figure(s.RMSE)}
 		if s.ClassScore != nil {
 			row = append(row, fmt.Sprintf("%.2f%%", 100*s.Accuracy))
+		} else if s.SignalScore != nil {
+			row = append(row, decibels(s.NMSE), decibels(s.InsideNMSE))
 		}
 		if s.Units == chosen {
 			row = append(row, "<- chosen")
@@ -84,6 +99,9 @@ func printScore(env *environment, s newel.Score) {
 		rows = append(rows, []string{printable(t.Name), figure(t.RMSE), figure(t.MSE), figure(t.MAE), figure(t.Median), figure(t.Max), fmt.Sprintf("%.6f", t.R2)})
 	}
 	env.printf("%s", table(rows, alignRight))
+	if s.SignalScore != nil {
+		printSignalScore(env, s.SignalScore)
+	}
 }
 
 func printConfusion(env *environment, s *newel.ClassScore) {

@@ -21,6 +21,8 @@ type fitCmd struct {
 	Group    string   `group:"Columns" placeholder:"COL" help:"Rows with the same value here are held out together."`
 	Classify bool     `group:"Columns" help:"The target is a label, even if it is a number."`
 
+	signalFlags `group:"Signals"`
+
 	Method   string            `group:"Method" placeholder:"NAME" help:"auto (the default), race, instant, ssf, reil, bfgs or bp."`
 	Unit     string            `group:"Method" placeholder:"NAME" help:"tanh, sigmoid, exp, radial or gated (default: the method chooses)."`
 	Set      map[string]string `group:"Method" placeholder:"KEY=VALUE" help:"Change one of the method's constants."`
@@ -56,6 +58,10 @@ func (c *fitCmd) Run(env *environment) error {
 		return err
 	}
 	options := c.options()
+	signal, err := c.signalOptions()
+	if options.Signal = signal; err != nil {
+		return err
+	}
 	data, err := c.open(c.Data, c.Targets)
 	if err != nil {
 		return err

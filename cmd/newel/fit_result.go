@@ -53,6 +53,7 @@ type modelSummary struct {
 	Complex   bool            `json:"complex"`
 	Inputs    []columnSummary `json:"inputs"`
 	Targets   []columnSummary `json:"targets"`
+	Signal    *signalSummary  `json:"signal,omitempty"`
 	HeldOutBy string          `json:"held_out_by,omitempty"`
 	Stairs    []stairSummary  `json:"stairs"`
 	Test      *newel.Score    `json:"test,omitempty"`
@@ -83,7 +84,7 @@ func summarise(m *spec.Model, stairs []newel.Stair) modelSummary {
 	chosen := m.Stair(m.Chosen)
 	s := modelSummary{
 		Method: m.Method, Unit: m.Unit(), Units: chosen.Units, Params: chosen.Params, Reason: m.Reason,
-		Rows: m.Rows, Complex: m.Complex, HeldOutBy: m.HeldOutBy,
+		Rows: m.Rows, Complex: m.Complex, Signal: summariseSignal(m), HeldOutBy: m.HeldOutBy,
 	}
 	for i, field := range m.Schema.Inputs {
 		s.Inputs = append(s.Inputs, columnSummary{Name: field.Name, Kind: string(field.Kind)})

@@ -16,5 +16,7 @@ func (f reportFlag) writeReport(env *environment, model *newel.Model, train, tes
 	if f.Report == "" {
 		return nil
 	}
-	return writeFile(f.Report, func(w io.Writer) error { return report.Write(env.ctx, w, model, report.Options{Train: train, Test: test, Threads: 1}) })
+	return writeFile(f.Report, func(w io.Writer) error {
+		return report.Write(env.ctx, w, model, report.Options{Train: train, Test: test, Threads: 1})
+	})
 }

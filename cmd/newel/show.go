@@ -53,7 +53,8 @@ func describeDomain(d spec.Domain) string {
 // printModel prints the staircase, and what is known about the stair in use.
 func printModel(env *environment, m *spec.Model, stairs []newel.Stair) {
 	chosen := m.Stair(m.Chosen)
-	env.printf("\n%s\nChose %s, with %d parameters, because %s.\n", stairTable(stairs, m.Chosen), describeBlocks(m, chosen), chosen.Params, printable(m.Reason))
+	env.printf("\n%s\nChose %s, with %d parameters, because %s.\n", stairTable(stairs, m.Chosen, signalPower(m)), describeBlocks(m, chosen), chosen.Params, printable(m.Reason))
+	printSignal(env, m)
 	if held := chosen.HeldOut; held != nil {
 		env.printf("Expected on new data, from %s:\n", printable(m.HeldOutBy))
 		for t, field := range m.Schema.Targets {
@@ -91,6 +92,9 @@ func describeBlocks(m *spec.Model, stair *spec.Stair) string {
 			noun = kind + " unit"
 		}
 		parts = append(parts, count(counts[kind], noun))
+	}
+	if last := len(parts) - 1; last > 1 {
+		parts = []string{strings.Join(parts[:last], ", "), parts[last]}
 	}
 	return cmp.Or(strings.Join(parts, " and "), "a constant")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/dsp"
 )
 
 const alignLeft, alignRight = 0, tabwriter.AlignRight
@@ -31,7 +32,8 @@ func table(rows [][]string, align uint) string {
 }
 
 // stairTable lays out a staircase, with only the columns that it has figures for.
-func stairTable(stairs []newel.Stair, chosen int) string {
+// Errors are in dB relative to a signal's power, unless that is 0.
+func stairTable(stairs []newel.Stair, chosen int, power float64) string {
 	rows := make([][]string, 1+len(stairs))
 	column := func(title string, cell func(newel.Stair) string) {
 		if !slices.ContainsFunc(stairs, func(s newel.Stair) bool { return cell(s) != "" }) {
@@ -50,8 +52,12 @@ func stairTable(stairs []newel.Stair, chosen int) string {
 	}
 	column("units", func(s newel.Stair) string { return fmt.Sprint(s.Units) })
 	column("params", func(s newel.Stair) string { return fmt.Sprint(s.Params) })
-	column("train MSE", func(s newel.Stair) string { return fmt.Sprintf("%#.4g", s.TrainMSE) })
-	column("held-out MSE", func(s newel.Stair) string { return when(!math.IsNaN(s.HeldOutMSE), "%#.4g", s.HeldOutMSE) })
+	measure, spell := "MSE", figure
+	if power > 0 {
+		measure, spell = "NMSE", func(mse float64) string { return decibels(dsp.Decibels(mse, power)) }
+	}
+	column("train "+measure, func(s newel.Stair) string { return spell(s.TrainMSE) })
+	column("held-out "+measure, func(s newel.Stair) string { return when(!math.IsNaN(s.HeldOutMSE), "%s", spell(s.HeldOutMSE)) })
 	column("searches", func(s newel.Stair) string { return when(s.Searches > 0, "%d", s.Searches) })
 	column("pruned", func(s newel.Stair) string { return when(s.Pruned > 0, "%d", s.Pruned) })
 	column("seconds", func(s newel.Stair) string { return when(s.Time > 0, "%.2f", s.Time.Seconds()) })

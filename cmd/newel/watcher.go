@@ -88,7 +88,7 @@ func (w *watcher) redraw(status string) {
 	w.erase()
 	text := status + "\n"
 	if len(w.stairs) > 0 {
-		text = stairTable(w.stairs[max(0, len(w.stairs)-mostStairs):], -1) + text
+		text = stairTable(w.stairs[max(0, len(w.stairs)-mostStairs):], -1, 0) + text
 	}
 	w.env.logf("%s", text)
 	w.drawn, w.redrawn = strings.Count(text, "\n"), time.Now()

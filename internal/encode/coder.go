@@ -132,19 +132,33 @@ func (c *Coder) Scan(ctx context.Context, examples *dataset.Examples) iter.Seq2[
 
 // Load encodes all the examples at once.
 func (c *Coder) Load(ctx context.Context, examples *dataset.Examples) (network.Rows, error) {
+	inputs, targets, err := c.load(ctx, examples, c.Field.Len(len(c.features)+len(c.outputs)))
+	if err != nil {
+		return network.Rows{}, err
+	}
+	return c.Rows(network.Rows{}, inputs, targets), nil
+}
+
+// LoadRaw reads all the examples at once.
+func (c *Coder) LoadRaw(ctx context.Context, examples *dataset.Examples) (inputs, targets simd.Mat, err error) {
+	return c.load(ctx, examples, c.Inputs.Width()+c.Targets.Width())
+}
+
+// load fails if there are too many rows to hold at the given width.
+func (c *Coder) load(ctx context.Context, examples *dataset.Examples, width int) (_, _ simd.Mat, _ error) {
 	var inputs, targets store
 	for raw, err := range c.ScanRaw(ctx, examples) {
+		if err == nil {
+			err = checkMemory(examples, inputs.Cols+raw.Inputs.Cols, width)
+		}
 		if err != nil {
-			return network.Rows{}, err
+			return simd.Mat{}, simd.Mat{}, err
 		}
 		all := network.Span(0, raw.Inputs.Cols)
 		inputs.append(raw.Inputs, all)
 		targets.append(raw.Targets, all)
-		if err := checkMemory(examples, inputs.Cols, c.Field.Len(len(c.features)+len(c.outputs))); err != nil {
-			return network.Rows{}, err
-		}
 	}
-	return c.Rows(network.Rows{}, inputs.Mat, targets.Mat), nil
+	return inputs.Mat, targets.Mat, nil
 }
 
 // Sample encodes an even sample of the examples, and counts them all.

@@ -6,6 +6,7 @@ import (
 	"github.com/newel-ml/newel/internal/dsp"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/spec"
 )
 
 // Features returns the number of features that Encode sets.
@@ -21,9 +22,8 @@ func (c *Coder) Prepare(raw simd.Mat) (limited int) {
 	return limited
 }
 
-// Narrow returns a coder of only the features that the blocks read, and
-// renumbers their Reads to suit. A small stair needs few of a signal's taps.
-func (c *Coder) Narrow(blocks []network.Block) *Coder {
+// Narrow returns only the features that the blocks read, and renumbers their Reads to suit.
+func Narrow(features []spec.Feature, blocks []network.Block) (kept []spec.Feature) {
 	read := []int{0}
 	for _, b := range blocks {
 		read = append(read, b.Reads...)
@@ -37,10 +37,15 @@ func (c *Coder) Narrow(blocks []network.Block) *Coder {
 		}
 		blocks[i].Reads = reads
 	}
-	narrow := *c
-	narrow.features = nil
 	for _, feature := range read[1:] {
-		narrow.features = append(narrow.features, c.features[feature-1])
+		kept = append(kept, features[feature-1])
 	}
+	return kept
+}
+
+// Narrow is the function of that name for a coder. A small stair needs few of a signal's taps.
+func (c *Coder) Narrow(blocks []network.Block) *Coder {
+	narrow := *c
+	narrow.features = Narrow(c.features, blocks)
 	return &narrow
 }

@@ -25,6 +25,8 @@ type Problem struct {
 	Specimens split.Specimens
 	// Validation is rows for choosing the size, if the user gave some.
 	Validation network.Rows
+	// Signal is nil unless the rows are samples in time.
+	Signal *Signal
 	// Classes is nil unless the outputs are the scores of one target's classes.
 	// Output k plus Classes[k] is then 1 in the rows of class k, and 0 in the others.
 	Classes []float64

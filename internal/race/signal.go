@@ -1,0 +1,256 @@
+package race
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/newel-ml/newel/internal/knob"
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/varpro"
+)
+
+// On a signal, terms compete with units. A rung's size counts terms, and each
+// unit as the terms that cost as much, so the best net of a size is the one that
+// removes the most error for its parameters.
+
+const (
+	// Unasked, a signal's race stops at usualSize. Past maxSize it refuses.
+	usualSize, maxSize = 200, 800
+)
+
+// A signalRace is a race on a signal. Its one track has the best of all the contenders at each size.
+type signalRace struct {
+	*racer
+	// train is the rows that the search sees, held the others, and starts where train's runs begin.
+	train, held network.Rows
+	starts      []int
+	// dictionary is made by the first Step, which can be cancelled.
+	dictionary *varpro.Dictionary
+	spent      parallel.Stock[*varpro.Data]
+	saved      signalState
+}
+
+type signalState struct {
+	Common *state
+	// Contenders are those still in the running, the one without units first.
+	Contenders []contender
+	// Squares is the sum of |error|² of the best of them.
+	Squares float64
+}
+
+// NewSignal returns a race on a problem that is a signal.
+func NewSignal(p search.Problem) (search.Search, error) {
+	switch err := p.Settings.Apply(nil); {
+	case err != nil:
+		return nil, err
+	case p.Ensemble > 1:
+		return nil, search.Refuse("a signal's models cannot be averaged into an ensemble")
+	case p.Exactly && p.MaxUnits > maxSize:
+		return nil, search.Refuse("a signal's model has at most %d units, not %d", maxSize, p.MaxUnits)
+	}
+	r := &signalRace{racer: &racer{problem: p, members: 1}, train: p.Rows, held: p.Validation}
+	r.solvers.New = func() *varpro.Solver { return varpro.NewSolver(p.Pool) }
+	r.spent.New = func() *varpro.Data { return nil }
+	r.plan.description = p.ValidationDescription()
+	samples := p.Signal.Samples
+	if p.Validation.Len() == 0 {
+		folds := p.Specimens.Folds(1, min(p.Specimens.Count, int(knob.Get("parts", 6))), p.Random(0, 0))
+		r.plan.description = p.Specimens.Describe(folds)
+		r.train, r.held, samples = p.Rows.Select(folds[0].Train), p.Rows.Select(folds[0].Held), nil
+		for _, row := range folds[0].Train {
+			samples = append(samples, p.Signal.Samples[row])
+		}
+	}
+	for row, sample := range samples {
+		if row == 0 || sample != samples[row-1]+1 {
+			r.starts = append(r.starts, row)
+		}
+	}
+	ground := r.rung(0, search.Ground(p.Rows).Blocks, search.Ground(r.train).Blocks)
+	ground.Lead.Typical = total(ground.Stair.Errors)
+	r.state.Tracks, r.saved.Common = []track{{Rungs: []rung{ground}}}, &r.state
+	return r, nil
+}
+
+func (r *signalRace) State() any { return &r.saved }
+
+// rung measures a net that was fitted to all the rows, and its twin that did not see the held ones.
+func (r *signalRace) rung(size int, whole, unseen []network.Block) rung {
+	measured := rung{Units: size, Stair: search.NewStair(r.problem.Rows, whole)}
+	measured.Stair.Units = size
+	residuals := r.held.Residuals(unseen)
+	measured.Stair.HeldOut, measured.Held = r.problem.Summarise(residuals, r.held.Y), make([]float64, residuals.Cols)
+	for p := range residuals.Rows {
+		for row, e := range residuals.Row(p) {
+			measured.Held[row] += e * e
+		}
+	}
+	measured.Usual = trimmedMean(measured.Held)
+	return measured
+}
+
+// sizeLimit returns the largest size allowed, and whether the user set that.
+func (r *signalRace) sizeLimit() (size int, asked bool) {
+	p := &r.problem
+	if size = maxSize; p.MaxUnits >= 0 {
+		size = min(size, p.MaxUnits)
+	}
+	if p.MaxParams > 0 && !p.Exactly {
+		size = min(size, (p.MaxParams-p.Signal.Params)/p.Rows.Y.Rows-r.given())
+	}
+	if p.MaxUnits < 0 && p.MaxParams == 0 {
+		return usualSize, false
+	}
+	return size, true
+}
+
+// given returns 1 if every net has the constant, which then does not count in its size.
+func (r *signalRace) given() int {
+	if r.problem.Signal.Centred {
+		return 1
+	}
+	return 0
+}
+
+// nextSignalSize climbs by about a quarter, through round numbers.
+func nextSignalSize(size int) int {
+	for decade := 1; ; decade *= 10 {
+		for _, tenths := range []int{10, 12, 16, 20, 25, 32, 40, 50, 64, 80} {
+			if next := tenths * decade / 10; next > size {
+				return next
+			}
+		}
+	}
+}
+
+func (r *signalRace) Step(ctx context.Context) (bool, error) {
+	next, saved := r.state, r.saved
+	next.Tracks, next.Climbed = []track{{Rungs: slices.Clone(r.state.Tracks[0].Rungs)}}, true
+	t := &next.Tracks[0]
+	limit, asked := r.sizeLimit()
+	var attempts []search.Attempt
+	if r.state.Climbed {
+		if err := r.measureAll(ctx, t.Rungs); err != nil {
+			return false, err
+		}
+		for i := 1; i < len(t.Rungs); i++ {
+			r.keepDescending(&t.Rungs[i], &t.Rungs[i-1])
+		}
+	} else if t.top().Units < limit {
+		saved, attempts = r.climbTo(ctx, t, min(limit, nextSignalSize(t.top().Units)))
+		if ctx.Err() == nil {
+			worth := r.worthGrowing(t)
+			next.Climbed = !worth || t.top().Units == limit
+			next.Capped = next.Climbed && worth && !asked
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return false, err
+	}
+	for i := 0; i < len(attempts) && r.problem.Trace != nil; i++ {
+		r.problem.Trace(attempts[i])
+	}
+	more := !next.Climbed || r.problem.Total > r.problem.Rows.Len() && !r.state.Climbed
+	r.state, r.saved = next, saved
+	return more, nil
+}
+
+// climbTo adds a rung of the given size to the track, and returns what the race's state would then be.
+func (r *signalRace) climbTo(ctx context.Context, t *track, size int) (_ signalState, attempts []search.Attempt) {
+	p, saved := &r.problem, r.saved
+	if r.dictionary == nil {
+		dictionary := varpro.NewDictionary(ctx, p.Pool, r.train, r.starts, p.Signal.Terms, p.Signal.Sooner)
+		if ctx.Err() != nil {
+			return saved, nil
+		}
+		r.dictionary = dictionary
+	}
+	if saved.Contenders == nil {
+		saved.Contenders, saved.Squares = contenders(p), r.train.Y.SumSquares()
+	}
+	// As if the weights were expected to be about 0.3, beside errors like the last rung's.
+	decay := knob.Get("prec", 10) * saved.Squares / float64(r.train.Len()*r.train.Outputs())
+	if p.Ridge != nil {
+		decay = *p.Ridge
+	}
+	var done atomic.Int64
+	began := time.Now()
+	bouts := parallel.Map(p.Pool, len(saved.Contenders), func(i int) *bout {
+		b := r.newBout(ctx, saved.Contenders[i], size, decay)
+		b.run(saved.Contenders[0].Terms)
+		p.Progress(int(done.Add(1)), len(saved.Contenders))
+		return b
+	})
+	if ctx.Err() != nil {
+		return saved, nil
+	}
+	best := slices.MinFunc(bouts, func(a, b *bout) int { return cmp.Compare(a.loss(), b.loss()) })
+	top := r.rung(size, best.blocks(p.Rows), best.blocks(r.train))
+	before := saved.Squares
+	saved.Contenders, saved.Squares = nil, best.Net.Squares
+	for i, b := range bouts {
+		if knob.Get("v", 0) > 0 {
+			fmt.Fprintf(os.Stderr, "  [%s%d J%d %.3f]", b.Unit, len(b.Reads), b.data.Units(b.Net), 10*log10(b.Net.Squares/r.train.Y.SumSquares()))
+		}
+		// One that is a whole rung behind, once it has had room for a unit and its terms, seldom catches up.
+		if room := int(knob.Get("room", 16)); i == 0 || b == best || size < b.unitSize()+room || b.Net.Squares < before && b.hasUnits() {
+			saved.Contenders = append(saved.Contenders, b.contender)
+		}
+		attempts = append(attempts, b.attempts...)
+		top.Stair.Searches, top.Stair.Pruned = top.Stair.Searches+b.searches, top.Stair.Pruned+b.pruned
+	}
+	if knob.Get("v", 0) > 0 {
+		fmt.Fprintln(os.Stderr, size, time.Since(began))
+	}
+	r.keepDescending(&top, t.top())
+	t.Rungs = append(t.Rungs, top)
+	return saved, attempts
+}
+
+// keepDescending gives a rung its full size, and no more error than the one below, if need be with idle terms.
+func (r *signalRace) keepDescending(above, below *rung) {
+	if !(total(above.Stair.Errors) <= total(below.Stair.Errors)) {
+		above.standIn(below)
+	}
+	width := r.problem.Rows.Y.Rows
+	size := network.CountParams(r.problem.Rows.Field, above.Stair.Blocks)/width - r.given()
+	idle := network.Block{Basis: network.Basis{Kind: network.Linear, Reads: r.problem.Signal.Near(0, 0)[:1]}, Out: make([]float64, width)}
+	above.Stair.Blocks = slices.Concat(above.Stair.Blocks, slices.Repeat([]network.Block{idle}, max(0, above.Units-size)))
+}
+
+// worthGrowing reports whether larger nets than the track's are likely to be chosen.
+func (r *signalRace) worthGrowing(t *track) bool {
+	const patience = 10
+	if r.problem.Exactly {
+		return true
+	}
+	reach := t.Rungs[choose(t.Rungs).chosen].Units
+	return !isExact(t.top(), &t.Rungs[0]) && t.top().Units < max(reach+patience, 2*reach)
+}
+
+// measureAll replaces the rungs' training errors on the sample by those on all the rows.
+func (r *signalRace) measureAll(ctx context.Context, rungs []rung) error {
+	p := &r.problem
+	sums := simd.NewMat(len(rungs), p.Rows.Y.Rows)
+	for rows, err := range p.Scan(ctx) {
+		if err != nil {
+			return err
+		}
+		means := parallel.Map(p.Pool, len(rungs), func(i int) []float64 { return search.NewStair(rows, rungs[i].Stair.Blocks).Errors })
+		for i := range rungs {
+			simd.Axpy(sums.Row(i), float64(rows.Len())/float64(p.Total), means[i])
+		}
+	}
+	for i := range rungs {
+		rungs[i].Stair.Errors = sums.Row(i)
+	}
+	return nil
+}
