@@ -24,17 +24,22 @@ func choose(rungs []rung) choice {
 	}
 	lowest := slices.Index(sums, slices.Min(sums))
 	for i := range lowest {
-		// The rungs are tested on the same rows, so the standard error is that of their differences.
-		excess, scatter := sums[i]-sums[lowest], 0.0
-		for row, loss := range losses[i] {
-			d := loss - losses[lowest][row] - excess/float64(len(losses[i]))
-			scatter += d * d
-		}
-		if excess <= benefitOfDoubt(&rungs[i], &rungs[lowest])*math.Sqrt(scatter) || isExact(&rungs[i], &rungs[0]) {
+		if !clearlyWorse(losses[i], losses[lowest], benefitOfDoubt(&rungs[i], &rungs[lowest])) && sums[i] < math.Inf(1) || isExact(&rungs[i], &rungs[0]) {
 			return choice{i, lowest}
 		}
 	}
 	return choice{lowest, lowest}
+}
+
+// clearlyWorse reports whether some losses exceed others by more than some standard errors.
+// They are of the same rows, so the standard error is that of their differences.
+func clearlyWorse(losses, others []float64, standardErrors float64) bool {
+	excess, scatter := total(losses)-total(others), 0.0
+	for row, loss := range losses {
+		d := loss - others[row] - excess/float64(len(losses))
+		scatter += d * d
+	}
+	return !(excess <= standardErrors*math.Sqrt(scatter))
 }
 
 // benefitOfDoubt returns by how many standard errors a smaller rung may be worse

@@ -33,9 +33,14 @@ func (c *climb) measure(r *rung) {
 	r.Stair = search.NewStair(c.course.lanes[whole].train, c.blocks(whole, r.Followers))
 	r.Stair.Searches, r.Stair.Pruned = r.Lead.Searches, r.Lead.Pruned
 	residuals := c.course.joinHeld(func(l int) simd.Mat { return c.course.lanes[l].held.Residuals(c.blocks(l, r.Followers)) })
-	r.Stair.HeldOut, r.Held = c.problem.Summarise(residuals, c.course.heldY), make([]float64, residuals.Cols)
-	for p := range residuals.Rows {
-		for row, e := range residuals.Row(p) {
+	r.test(&c.problem, residuals, c.course.heldY)
+}
+
+// test sets a rung's held-out errors from its residuals on rows whose targets are y.
+func (r *rung) test(p *search.Problem, residuals, y simd.Mat) {
+	r.Stair.HeldOut, r.Held = p.Summarise(residuals, y), make([]float64, residuals.Cols)
+	for plane := range residuals.Rows {
+		for row, e := range residuals.Row(plane) {
 			r.Held[row] += e * e
 		}
 	}
@@ -64,23 +69,21 @@ func total(values []float64) (sum float64) {
 }
 
 // measureAll replaces the training errors on the sample by those on all the rows.
-func (c *climb) measureAll(ctx context.Context) error {
-	rungs, p := c.track.Rungs, &c.problem
+func (r *racer) measureAll(ctx context.Context, t *track) error {
+	rungs, p := t.Rungs, &r.problem
 	sums := simd.NewMat(len(rungs), p.Rows.Y.Rows)
 	for rows, err := range p.Scan(ctx) {
 		if err != nil {
 			return err
 		}
-		rows = applyWarps(rows, c.warpsOf(c.track.Family))
+		rows = applyWarps(rows, r.warpsOf(t.Family))
 		means := parallel.Map(p.Pool, len(rungs), func(i int) []float64 { return search.NewStair(rows, rungs[i].Stair.Blocks).Errors })
 		for i := range rungs {
 			simd.Axpy(sums.Row(i), float64(rows.Len())/float64(p.Total), means[i])
 		}
 	}
 	for i := range rungs {
-		if rungs[i].Stair.Errors = sums.Row(i); i > 0 {
-			c.keepDescending(&rungs[i], &rungs[i-1])
-		}
+		rungs[i].Stair.Errors = sums.Row(i)
 	}
 	return nil
 }

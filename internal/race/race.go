@@ -64,18 +64,32 @@ func (r *racer) climb(ctx context.Context, t *track) *climb {
 }
 
 func (r *racer) Step(ctx context.Context) (bool, error) {
+	return r.step(ctx, func(next *state) []search.Attempt {
+		if !r.worthClimbing(next.Tracks) {
+			return nil
+		}
+		return r.climbAll(ctx, next)
+	}, func(t *track, above, below *rung) { r.climb(ctx, t).keepDescending(above, below) })
+}
+
+// step has climb work on a copy of the state, which it keeps unless ctx ends. Once the
+// climb is over, a race on a sample takes one more step to measure its rungs on all the rows.
+func (r *racer) step(ctx context.Context, climb func(*state) []search.Attempt, keepDescending func(t *track, above, below *rung)) (bool, error) {
 	next := state{Tracks: slices.Clone(r.state.Tracks), Climbed: true, Capped: r.state.Capped}
 	for i := range next.Tracks {
 		next.Tracks[i].Rungs = slices.Clone(next.Tracks[i].Rungs)
 	}
 	sampled := r.problem.Total > r.problem.Rows.Len()
 	var attempts []search.Attempt
-	if r.state.Climbed {
-		if err := r.climb(ctx, &next.Tracks[0]).measureAll(ctx); err != nil {
+	if t := &next.Tracks[0]; !r.state.Climbed {
+		attempts = climb(&next)
+	} else {
+		if err := r.measureAll(ctx, t); err != nil {
 			return false, err
 		}
-	} else if r.worthClimbing(next.Tracks) {
-		attempts = r.climbAll(ctx, &next)
+		for i := 1; i < len(t.Rungs); i++ {
+			keepDescending(t, &t.Rungs[i], &t.Rungs[i-1])
+		}
 	}
 	if err := ctx.Err(); err != nil {
 		return false, err
@@ -98,9 +112,10 @@ func (r *racer) Stairs() []search.Stair {
 
 func (r *racer) State() any { return &r.state }
 
-func (r *racer) Verdict() search.Verdict {
+func (r *racer) Verdict() search.Verdict { return r.verdict(choose(r.state.Tracks[0].Rungs)) }
+
+func (r *racer) verdict(c choice) search.Verdict {
 	t := &r.state.Tracks[0]
-	c := choose(t.Rungs)
 	chosen := &t.Rungs[c.chosen]
 	v := search.Verdict{Units: chosen.Stair.Units, HeldOutBy: r.plan.description, Warps: r.warpsOf(t.Family)}
 	switch {
@@ -113,7 +128,7 @@ func (r *racer) Verdict() search.Verdict {
 	default:
 		v.Reason = "no larger one is clearly better on the held-out rows"
 	}
-	if len(chosen.Stair.Blocks) == 1 && len(t.Rungs) > 1 && !r.problem.Exactly {
+	if c.chosen == 0 && len(chosen.Stair.Blocks) == 1 && len(t.Rungs) > 1 && !r.problem.Exactly {
 		v.Notes = append(v.Notes, "nothing predicts the held-out rows clearly better than their mean, so the model is a constant: the target looks like noise")
 	}
 	if r.state.Capped && c.lowest == len(t.Rungs)-1 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"sync/atomic"
@@ -13,7 +14,6 @@ import (
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
-	"github.com/newel-ml/newel/internal/simd"
 	"github.com/newel-ml/newel/internal/varpro"
 )
 
@@ -86,14 +86,7 @@ func (r *signalRace) State() any { return &r.saved }
 func (r *signalRace) rung(size int, whole, unseen []network.Block) rung {
 	measured := rung{Units: size, Stair: search.NewStair(r.problem.Rows, whole)}
 	measured.Stair.Units = size
-	residuals := r.held.Residuals(unseen)
-	measured.Stair.HeldOut, measured.Held = r.problem.Summarise(residuals, r.held.Y), make([]float64, residuals.Cols)
-	for p := range residuals.Rows {
-		for row, e := range residuals.Row(p) {
-			measured.Held[row] += e * e
-		}
-	}
-	measured.Usual = trimmedMean(measured.Held)
+	measured.test(&r.problem, r.held.Residuals(unseen), r.held.Y)
 	return measured
 }
 
@@ -132,35 +125,22 @@ func nextSignalSize(size int) int {
 }
 
 func (r *signalRace) Step(ctx context.Context) (bool, error) {
-	next, saved := r.state, r.saved
-	next.Tracks, next.Climbed = []track{{Rungs: slices.Clone(r.state.Tracks[0].Rungs)}}, true
-	t := &next.Tracks[0]
-	limit, asked := r.sizeLimit()
-	var attempts []search.Attempt
-	if r.state.Climbed {
-		if err := r.measureAll(ctx, t.Rungs); err != nil {
-			return false, err
-		}
-		for i := 1; i < len(t.Rungs); i++ {
-			r.keepDescending(&t.Rungs[i], &t.Rungs[i-1])
-		}
-	} else if t.top().Units < limit {
-		saved, attempts = r.climbTo(ctx, t, min(limit, nextSignalSize(t.top().Units)))
-		if ctx.Err() == nil {
+	saved := r.saved
+	more, err := r.step(ctx, func(next *state) (attempts []search.Attempt) {
+		t := &next.Tracks[0]
+		limit, asked := r.sizeLimit()
+		if t.top().Units < limit {
+			saved, attempts = r.climbTo(ctx, t, min(limit, nextSignalSize(t.top().Units)))
 			worth := r.worthGrowing(t)
 			next.Climbed = !worth || t.top().Units == limit
 			next.Capped = next.Climbed && worth && !asked
 		}
+		return attempts
+	}, func(_ *track, above, below *rung) { r.keepDescending(above, below) })
+	if err == nil {
+		r.saved = saved
 	}
-	if err := ctx.Err(); err != nil {
-		return false, err
-	}
-	for i := 0; i < len(attempts) && r.problem.Trace != nil; i++ {
-		r.problem.Trace(attempts[i])
-	}
-	more := !next.Climbed || r.problem.Total > r.problem.Rows.Len() && !r.state.Climbed
-	r.state, r.saved = next, saved
-	return more, nil
+	return more, err
 }
 
 // climbTo adds a rung of the given size to the track, and returns what the race's state would then be.
@@ -229,28 +209,29 @@ func (r *signalRace) keepDescending(above, below *rung) {
 // worthGrowing reports whether larger nets than the track's are likely to be chosen.
 func (r *signalRace) worthGrowing(t *track) bool {
 	const patience = 10
-	if r.problem.Exactly {
-		return true
-	}
-	reach := t.Rungs[choose(t.Rungs).chosen].Units
-	return !isExact(t.top(), &t.Rungs[0]) && t.top().Units < max(reach+patience, 2*reach)
+	reach := t.Rungs[r.choose(t.Rungs).chosen].Units
+	return r.problem.Exactly || !isExact(t.top(), &t.Rungs[0]) && t.top().Units < max(reach+patience, 2*reach)
 }
 
-// measureAll replaces the rungs' training errors on the sample by those on all the rows.
-func (r *signalRace) measureAll(ctx context.Context, rungs []rung) error {
-	p := &r.problem
-	sums := simd.NewMat(len(rungs), p.Rows.Y.Rows)
-	for rows, err := range p.Scan(ctx) {
-		if err != nil {
-			return err
-		}
-		means := parallel.Map(p.Pool, len(rungs), func(i int) []float64 { return search.NewStair(rows, rungs[i].Stair.Blocks).Errors })
-		for i := range rungs {
-			simd.Axpy(sums.Row(i), float64(rows.Len())/float64(p.Total), means[i])
+// choose goes on from the held-out choice to any larger rung that the training rows
+// vouch for and the held ones do not refute. With thousands of samples to a weight, the
+// training error tells of smaller gains. Each term must then remove more
+// of it than the best of the dictionary would by chance (Foster and George, 1994).
+func (r *signalRace) choose(rungs []rung) choice {
+	const standardErrors = 2
+	c, p := choose(rungs), &r.problem
+	if c.chosen == 0 || p.Validation.Len() > 0 || isExact(&rungs[c.chosen], &rungs[0]) {
+		return c
+	}
+	price := 2 * math.Log(float64(len(p.Signal.Terms))) / float64(p.Rows.Field.Len(p.Rows.Len()))
+	merit := func(i int) float64 { return math.Log(total(rungs[i].Stair.Errors)) + price*float64(rungs[i].Units) }
+	losses := softenedLosses(rungs)
+	for i := c.chosen + 1; i < len(rungs); i++ {
+		if merit(i) < merit(c.chosen) && !clearlyWorse(losses[i], losses[c.lowest], standardErrors) && !isExact(&rungs[c.chosen], &rungs[0]) {
+			c.chosen = i
 		}
 	}
-	for i := range rungs {
-		rungs[i].Stair.Errors = sums.Row(i)
-	}
-	return nil
+	return c
 }
+
+func (r *signalRace) Verdict() search.Verdict { return r.verdict(r.choose(r.state.Tracks[0].Rungs)) }
