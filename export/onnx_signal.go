@@ -30,7 +30,8 @@ func (g *graph) extend(neighbours string, count int, weights string) string {
 		[]message{valueProto(stillGoing, onnxBool), valueProto(next, g.element, order, width), valueProto(made, g.element, 1, width)})
 
 	all := g.fresh("made")
-	g.nodes = append(outer, nodeProto("Loop", []string{g.integer(count), "", neighbours}, []string{g.fresh("last"), all}, []attribute{{name: "body", graph: body}}))
+	g.nodes = outer
+	g.nodes = append(g.nodes, nodeProto("Loop", []string{g.integer(count), "", neighbours}, []string{g.fresh("last"), all}, []attribute{{name: "body", graph: body}}))
 	return g.op("Reshape", all, g.indices(count, width))
 }
 

@@ -77,7 +77,7 @@ func (r *report) checkSkill(t int) []check {
 // exceeds reports whether an error is more than a factor above another, by enough to matter and not by chance.
 func (r *report) exceeds(t int, a, b, factor float64, rows int) bool {
 	if r.Classes() != nil {
-		return a > factor*b && a-b > max(0.02, 3*math.Sqrt(b/float64(rows)))
+		return a > factor*b && a-b > max(0.01, 3*math.Sqrt((a+b)/2/float64(rows)))
 	}
 	return a > (factor+2/math.Sqrt(float64(rows)))*b && a > 1e-6*r.Outputs[t].Scale
 }

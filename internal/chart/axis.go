@@ -103,11 +103,15 @@ func (s span) ticks(whole bool) (ticks plot.ConstantTicks) {
 // logTicks takes a span of exponents.
 func (s span) logTicks() (ticks plot.ConstantTicks) {
 	switch decades := s.high - s.low; {
-	case decades < 1:
+	case decades < 0.5:
 		return span{math.Pow(10, s.low), math.Pow(10, s.high)}.ticks(false)
 	case decades < 2.5:
+		factors := []float64{1, 2, 5}
+		if decades < 1.2 {
+			factors = []float64{1, 2, 3, 5, 7}
+		}
 		for exponent := math.Floor(s.low); exponent <= s.high; exponent++ {
-			for _, factor := range []float64{1, 2, 5} {
+			for _, factor := range factors {
 				if at := exponent + math.Log10(factor); at >= s.low && at <= s.high {
 					ticks = append(ticks, plot.Tick{Value: math.Pow(10, at), Label: label(math.Pow(10, at), 1)})
 				}

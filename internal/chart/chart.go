@@ -48,7 +48,7 @@ func SVG(width, height float64, rows ...[]Panel) string {
 	canvas := vgsvg.New(vg.Length(width), vg.Length(height))
 	page := draw.New(canvas)
 	page.SetColor(color.White) // for readers with a dark theme
-	page.Fill(page.Rectangle.Path())
+	page.Fill(page.Path())
 	const pad = 5
 	tiles := draw.Tiles{Rows: len(rows), Cols: len(rows[0]), PadX: 4 * pad, PadY: 2 * pad, PadTop: pad, PadBottom: pad, PadLeft: pad, PadRight: pad}
 	for i, row := range plot.Align(plots, tiles, page) {
