@@ -1,0 +1,112 @@
+// Package newelbeam fits an instant model to many files on Apache Beam.
+//
+// One pass draws a sample, from which the scaling and the hidden layer are
+// chosen. A second sums each file's rows into a [newel.State], and a combiner
+// merges those, as newel merge does.
+package newelbeam
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/dataset"
+)
+
+// Options are the ones of [newel.Options] that apply.
+type Options struct {
+	Roles dataset.Roles
+	// Units fixes the size, and MaxUnits limits it. Ridge fixes the weight decay.
+	Units, MaxUnits *int
+	Ridge           *float64
+	Seed            uint64
+}
+
+func init() {
+	register.DoFn2x2[context.Context, string, []byte, error](&firstSchema{})
+	register.DoFn3x2[context.Context, string, []byte, []byte, error](&sampleFile{})
+	register.Function2x2(mergeSamples)
+	register.DoFn3x2[context.Context, []byte, []byte, []byte, error](&chooseBasis{})
+	register.DoFn3x2[context.Context, string, []byte, []byte, error](&sumFile{})
+	register.Function2x2(mergeStates)
+	register.DoFn2x1[context.Context, []byte, error](&save{})
+}
+
+// Fit returns a collection of one element: the state of all the files' rows, as
+// [newel.State.Save] writes it. There must be a file, and the first decides the columns.
+func Fit(s beam.Scope, files []string, options Options) beam.PCollection {
+	s = s.Scope("newel.Fit")
+	paths := beam.Reshuffle(s, beam.CreateList(s, files))
+	schema := beam.SideInput{Input: beam.ParDo(s, &firstSchema{options}, beam.Create(s, files[0]))}
+	sample := beam.Combine(s, mergeSamples, beam.ParDo(s, &sampleFile{options}, paths, schema))
+	basis := beam.SideInput{Input: beam.ParDo(s, &chooseBasis{options}, sample, schema)}
+	return beam.Combine(s, mergeStates, beam.ParDo(s, &sumFile{options}, paths, basis))
+}
+
+// Save solves for the model of a state from Fit, and writes it. It writes the state too, unless its path is empty.
+func Save(s beam.Scope, state beam.PCollection, modelPath, statePath string) {
+	beam.ParDo0(s.Scope("newel.Save"), &save{modelPath, statePath}, state)
+}
+
+type sumFile struct{ Options Options }
+
+func (fn *sumFile) ProcessElement(ctx context.Context, path string, basis []byte) ([]byte, error) {
+	state, err := newel.LoadState(bytes.NewReader(basis))
+	if err != nil {
+		return nil, err
+	}
+	err = withFile(ctx, path, func(source dataset.Source) (err error) {
+		state, _, err = state.Add(ctx, newel.Data{Source: source, DropMissing: fn.Options.Roles.DropMissing}, newel.UpdateOptions{})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return encoded(state.Save)
+}
+
+func mergeStates(a, b []byte) ([]byte, error) {
+	if len(a) == 0 || len(b) == 0 { // a runner may start from an empty accumulator
+		return append(a, b...), nil
+	}
+	first, errA := newel.LoadState(bytes.NewReader(a))
+	second, errB := newel.LoadState(bytes.NewReader(b))
+	if err := errors.Join(errA, errB); err != nil {
+		return nil, err
+	}
+	merged, err := first.Merge(second)
+	if err != nil {
+		return nil, err
+	}
+	return encoded(merged.Save)
+}
+
+type save struct{ Model, State string }
+
+func (fn *save) ProcessElement(ctx context.Context, saved []byte) error {
+	state, err := newel.LoadState(bytes.NewReader(saved))
+	if err != nil {
+		return err
+	}
+	result, err := state.Fit(ctx, newel.Options{})
+	if err != nil {
+		return err
+	}
+	if fn.State != "" {
+		if err := writeFile(ctx, fn.State, result.State.Save); err != nil {
+			return err
+		}
+	}
+	return writeFile(ctx, fn.Model, result.Model.Save)
+}
+
+func encoded(write func(io.Writer) error) ([]byte, error) {
+	var buffer bytes.Buffer
+	err := write(&buffer)
+	return buffer.Bytes(), err
+}
