@@ -38,6 +38,9 @@ func (r *report) accuracy() (sections []section) {
 		sections = append(sections, section{Title: "Targets", Columns: 1, Tables: []table{r.targetTable()}})
 	}
 	for _, target := range r.plotted() {
+		if r.Signal != nil {
+			sections = append(sections, r.signalSection(target))
+		}
 		s := section{Title: "Accuracy", Columns: 3, Plots: r.realPlots(target)}
 		if target.width == 2 {
 			s.Plots = r.complexPlots(target)

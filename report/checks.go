@@ -125,7 +125,7 @@ func (r *report) checkBias(t int) []check {
 }
 
 func (r *report) checkCoverage(t int) []check {
-	if _, err := r.model.Interval(level); err != nil || r.test == nil {
+	if r.radii == nil || r.test == nil {
 		return nil
 	}
 	rows := float64(r.test.Rows)

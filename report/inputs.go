@@ -181,6 +181,9 @@ func trimmedMean(values []float64) float64 {
 }
 
 func (r *report) responses() (sections []section, err error) {
+	if r.Signal != nil { // its transfer curves take their place
+		return nil, nil
+	}
 	var traces []trace
 	for _, target := range r.plotted() {
 		traces = append(traces, r.traces(target)...)

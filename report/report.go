@@ -56,6 +56,8 @@ type report struct {
 	*spec.Model
 	stair           *spec.Stair
 	inputs, targets []column
+	// radii has each target's interval, if the model has them.
+	radii []float64
 	// Either of train and test may be nil. Surveys has those that are not, the test last.
 	train, test *survey
 	surveys     []*survey
@@ -63,10 +65,15 @@ type report struct {
 
 func newReport(model *newel.Model) *report {
 	m := model.Spec()
-	return &report{
+	r := &report{
 		model: model, Model: m, stair: m.Stair(m.Chosen),
 		inputs: layOut(m.Schema.Inputs, m.Inputs), targets: layOut(m.Schema.Targets, m.Targets),
 	}
+	r.radii, _ = model.Interval(level)
+	if m.Signal != nil && m.Signal.Inverse != nil {
+		r.inputs[0].Name, r.targets[0].Name = "wanted output", "drive"
+	}
+	return r
 }
 
 func (r *report) survey(ctx context.Context, options Options) (err error) {
@@ -80,7 +87,7 @@ func (r *report) survey(ctx context.Context, options Options) (err error) {
 			return err
 		}
 		// Passed off as unseen, the training rows would flatter the model.
-		if own := mean(r.stair.TrainMSE); r.test.Rows == r.Rows && math.Abs(r.test.MSE-own) <= 1e-6*own {
+		if r.isTraining(r.test) {
 			r.train, r.test = r.test, nil
 		}
 	}
@@ -96,6 +103,14 @@ func (r *report) survey(ctx context.Context, options Options) (err error) {
 		return errors.New("a report needs training or test data")
 	}
 	return nil
+}
+
+func (r *report) isTraining(s *survey) bool {
+	if r.Signal != nil {
+		return math.Abs(s.power-r.Signal.Power) <= 1e-10*s.power
+	}
+	own := mean(r.stair.TrainMSE)
+	return s.Rows == r.Rows && math.Abs(s.MSE-own) <= 1e-6*own
 }
 
 // fairest returns the test rows, or else the training rows.

@@ -14,12 +14,16 @@ const halfWidth, halfHeight = 440, 270
 
 // staircase shows the errors of every size, beside what the chosen one depends on.
 func (r *report) staircase() section {
-	reason := fmt.Sprintf("The ringed stair, of %s, is in use because %s.", r.units(r.Chosen), clip(r.Reason, 400))
+	size, about := r.units(r.Chosen), r.inputTable
+	if r.Signal != nil {
+		size, about = count(r.stair.Params, "parameter"), r.signalTable
+	}
+	reason := fmt.Sprintf("The ringed stair, of %s, is in use because %s.", size, clip(r.Reason, 400))
 	if r.stair.HeldOut != nil && r.HeldOutBy != "" {
 		reason += fmt.Sprintf(" Held-out errors come from %s.", clip(r.HeldOutBy, 400))
 	}
 	return section{
-		Title: "The model", Columns: 2, Tables: []table{r.inputTable()},
+		Title: "The model", Columns: 2, Tables: []table{about()},
 		Plots: []plot{draw("Staircase", reason, halfWidth, halfHeight, r.stairsPanel())},
 	}
 }
@@ -28,23 +32,27 @@ func (r *report) stairsPanel() chart.Panel {
 	const mostStairs = 200
 	stairs := r.model.Stairs()
 	panel := chart.Panel{X: chart.Axis{Label: "parameters", Whole: true}, Y: chart.Axis{Label: "RMSE", Log: true}}
-	panel.X.Log = stairs[len(stairs)-1].Params > 20*stairs[len(stairs)/2].Params/3 // as on a ladder of doubling sizes
+	panel.X.Log = stairs[len(stairs)-1].Params > 5*stairs[len(stairs)/2].Params && r.stair.Params > 0 // as on a ladder of doubling sizes
+	height := math.Sqrt
 	if r.Classes() != nil {
 		panel.Y.Label = "RMSE of the class scores"
+	} else if r.Signal != nil {
+		panel.Y, height = chart.Axis{Label: "NMSE, dB"}, r.nmse
 	}
 	curves := []chart.Series{{Name: "training", Colour: chart.Blue}, {Name: "held-out", Colour: chart.Green}, {Name: "test", Colour: chart.Orange}}
 	chosen := chart.Series{Colour: chart.Ink, Style: chart.Marks, Marker: chart.Ring}
 	for i, stair := range stairs {
-		if i%(1+len(stairs)/mostStairs) > 0 && stair.Units != r.Chosen {
+		// A signal's lowest stair predicts silence, and would squash the rest.
+		if (i%(1+len(stairs)/mostStairs) > 0 || r.Signal != nil && stair.Units == 0) && stair.Units != r.Chosen {
 			continue
 		}
 		for c, mse := range []float64{stair.TrainMSE, stair.HeldOutMSE, r.testMSE(stair.Units)} {
 			if math.IsNaN(mse) {
 				continue
 			}
-			curves[c].X, curves[c].Y = append(curves[c].X, float64(stair.Params)), append(curves[c].Y, math.Sqrt(mse))
+			curves[c].X, curves[c].Y = append(curves[c].X, float64(stair.Params)), append(curves[c].Y, height(mse))
 			if stair.Units == r.Chosen && c < 2 { // on the curve that chose it
-				chosen.X, chosen.Y = []float64{float64(stair.Params)}, []float64{math.Sqrt(mse)}
+				chosen.X, chosen.Y = []float64{float64(stair.Params)}, []float64{height(mse)}
 			}
 		}
 	}
@@ -53,7 +61,7 @@ func (r *report) stairsPanel() chart.Panel {
 			panel.Series = append(panel.Series, curve)
 		}
 	}
-	panel.Y.Log = chosen.Y[0] > 0
+	panel.Y.Log = panel.Y.Log && chosen.Y[0] > 0
 	panel.Series = append(panel.Series, chosen)
 	return panel
 }
@@ -62,6 +70,9 @@ func (r *report) stairsPanel() chart.Panel {
 func (r *report) testMSE(units int) float64 {
 	if r.test != nil {
 		if i := slices.IndexFunc(r.test.stairs, func(s newel.Score) bool { return s.Units == units }); i >= 0 {
+			if r.Signal != nil { // as it would be at the training record's power
+				return r.test.stairs[i].MSE * r.Signal.Power / r.test.power
+			}
 			return r.test.stairs[i].MSE
 		}
 	}

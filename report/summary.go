@@ -22,6 +22,11 @@ func (r *report) title() string {
 		}
 		return strings.Join(names, ", ")
 	}
+	if s := r.Signal; s != nil && s.Inverse != nil {
+		return "Predistorter"
+	} else if s != nil {
+		return "Signal model of " + name(r.targets, "output")
+	}
 	return name(r.targets, "target") + " from " + name(r.inputs, "input")
 }
 
@@ -90,6 +95,9 @@ func (r *report) weakest() column {
 }
 
 func (r *report) keyFigures() (figures []keyFigure) {
+	if r.Signal != nil {
+		return r.signalFigures()
+	}
 	target := r.weakest()
 	e := r.errorRates(target.index)
 	measure, spell, of := "RMSE", figure, ""
@@ -110,8 +118,8 @@ func (r *report) keyFigures() (figures []keyFigure) {
 			figures = append(figures, keyFigure{f.Label + " " + measure, spell(f.rate), of + f.Note, f.Colour})
 		}
 	}
-	if radii, err := r.model.Interval(level); err == nil {
-		figures = append(figures, keyFigure{Label: "95% interval", Value: fmt.Sprintf("±%.3g", radii[target.index]), Note: of + "from the held-out errors"})
+	if r.radii != nil {
+		figures = append(figures, keyFigure{Label: "95% interval", Value: fmt.Sprintf("±%.3g", r.radii[target.index]), Note: of + "from the held-out errors"})
 	}
 	return append(figures, keyFigure{Label: "Parameters", Value: grouped(r.stair.Params), Note: "with " + r.units(r.Chosen)})
 }

@@ -38,6 +38,10 @@ type survey struct {
 	// For each target, covered counts the rows within its interval, and residual sums actual less predicted.
 	covered  []int
 	residual []complex128
+	recording
+
+	seen   int
+	random *rand.Rand
 }
 
 // An example is one row. A classifier has its scores as predicted, and the number of its class as actual.
@@ -59,7 +63,7 @@ func (r *report) newSurvey(ctx context.Context, data newel.Data, options newel.E
 		return nil, err
 	}
 	s := &survey{
-		path: data.Source.Name(), name: clip(filepath.Base(data.Source.Name()), 60), stairs: scores,
+		path: data.Source.Name(), name: clip(filepath.Base(data.Source.Name()), 60), stairs: scores, random: rand.New(rand.NewPCG(0, 0)),
 		Score:   scores[slices.IndexFunc(scores, func(s newel.Score) bool { return s.Units == r.Chosen })],
 		covered: make([]int, len(r.targets)), residual: make([]complex128, len(r.targets)),
 	}
@@ -67,43 +71,60 @@ func (r *report) newSurvey(ctx context.Context, data newel.Data, options newel.E
 	if err != nil {
 		return nil, err
 	}
-	coder, random := encode.NewCoder(r.Model), rand.New(rand.NewPCG(0, 0))
-	radii, _ := r.model.Interval(level) // nil if the model has none
-	size := min(sampleRows, sampleCells/(r.model.InputWidth()+2*r.model.OutputWidth()))
-	seen := 0
-	for raw, err := range coder.ScanRaw(ctx, examples) {
-		if err != nil {
-			return nil, err
-		}
-		s.outside += coder.Inputs.CountOutside(raw.Inputs)
-		inputs, actual := asRows(raw.Inputs), asRows(raw.Targets)
-		predicted := simd.Dense(inputs.Rows, r.model.OutputWidth(), make([]float64, inputs.Rows*r.model.OutputWidth()))
-		if err := r.model.Predict(predicted.Data, inputs.Data); err != nil {
-			return nil, err
-		}
-		for row := range inputs.Rows {
-			e := example{inputs: inputs.Row(row), predicted: predicted.Row(row), actual: actual.Row(row)}
-			e.loss = r.tally(s, e, radii)
-			s.keepIfWorst(e, func() string { return raw.Batch.Place(row) })
-			if seen++; seen <= size {
-				s.sample = append(s.sample, e.clone())
-			} else if at := random.IntN(seen); at < size {
-				s.sample[at] = e.clone()
-			}
-		}
+	if r.Signal == nil {
+		err = r.surveyRows(ctx, s, encode.NewCoder(r.Model), examples)
+	} else {
+		err = r.surveyRecord(ctx, s, encode.NewCoder(r.Model), examples)
 	}
-	random.Shuffle(len(s.sample), func(i, j int) { s.sample[i], s.sample[j] = s.sample[j], s.sample[i] })
-	return s, nil
+	s.random.Shuffle(len(s.sample), func(i, j int) { s.sample[i], s.sample[j] = s.sample[j], s.sample[i] })
+	return s, err
 }
 
-func asRows(planes simd.Mat) simd.Mat {
-	rows := simd.Dense(planes.Cols, planes.Rows, make([]float64, planes.Rows*planes.Cols))
-	simd.Transpose(rows, planes)
-	return rows
+func (r *report) surveyRows(ctx context.Context, s *survey, coder *encode.Coder, examples *dataset.Examples) error {
+	for raw, err := range coder.ScanRaw(ctx, examples) {
+		if err != nil {
+			return err
+		}
+		s.outside += coder.Inputs.CountOutside(raw.Inputs)
+		x, y := transposed(raw.Inputs), transposed(raw.Targets)
+		predicted, err := r.predict(x)
+		if err != nil {
+			return err
+		}
+		for row := range x.Rows {
+			r.add(s, example{inputs: x.Row(row), predicted: predicted.Row(row), actual: y.Row(row)}, func() string { return raw.Batch.Place(row) })
+		}
+	}
+	return nil
+}
+
+func dense(rows, cols int) simd.Mat { return simd.Dense(rows, cols, make([]float64, rows*cols)) }
+
+func transposed(m simd.Mat) simd.Mat {
+	t := dense(m.Cols, m.Rows)
+	simd.Transpose(t, m)
+	return t
+}
+
+func (r *report) predict(x simd.Mat) (simd.Mat, error) {
+	y := dense(x.Rows, r.model.OutputWidth())
+	return y, r.model.Predict(y.Data, x.Data)
+}
+
+// add takes in a row, and copies it if it is among the worst or is drawn for the sample.
+func (r *report) add(s *survey, e example, place func() string) {
+	e.loss = r.tally(s, e)
+	s.keepIfWorst(e, place)
+	size := min(sampleRows, sampleCells/(len(e.inputs)+2*len(e.predicted)))
+	if s.seen++; s.seen <= size {
+		s.sample = append(s.sample, e.clone())
+	} else if at := s.random.IntN(s.seen); at < size {
+		s.sample[at] = e.clone()
+	}
 }
 
 // tally adds a row to the survey's sums, and returns its loss.
-func (r *report) tally(s *survey, e example, radii []float64) (loss float64) {
+func (r *report) tally(s *survey, e example) (loss float64) {
 	if r.Classes() != nil {
 		class, rival := int(e.actual[0]), math.Inf(-1)
 		for k, score := range e.predicted {
@@ -117,7 +138,7 @@ func (r *report) tally(s *survey, e example, radii []float64) (loss float64) {
 		residual := target.residual(e)
 		size := cmplx.Abs(residual)
 		s.residual[t] += residual
-		if radii != nil && size <= radii[t] {
+		if r.radii != nil && size <= r.radii[t] {
 			s.covered[t]++
 		}
 		size /= r.Outputs[t].Scale

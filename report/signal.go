@@ -1,0 +1,208 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/cmplx"
+	"slices"
+	"strings"
+
+	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/chart"
+	"github.com/newel-ml/newel/internal/dsp"
+	"github.com/newel-ml/newel/internal/encode"
+	"github.com/newel-ml/newel/internal/simd"
+)
+
+// A recording is what a survey keeps of a whole record.
+type recording struct {
+	// power is the targets' mean.
+	power float64
+	// For each target, spectra has those of the first input, the actual values, the predictions and the errors, in dB from the second's peak.
+	spectra [][4][]float64
+	// For each target, drift has the error's power in each stretch of the record, in dB from the target's.
+	drift [][]float64
+}
+
+const stretches = 120
+
+// surveyRecord is surveyRows for a signal, whose examples get the input that is a delay earlier.
+func (r *report) surveyRecord(ctx context.Context, s *survey, coder *encode.Coder, examples *dataset.Examples) error {
+	inputs, actual, err := coder.LoadRaw(ctx, examples)
+	if err != nil {
+		return err
+	}
+	if inverse := r.Signal.Inverse; inverse != nil { // the amplifier's output should give its input
+		actual, inputs = dsp.Align(inputs, actual, inverse.Delay)
+		inputs.Scale(1 / inverse.Gain)
+	}
+	s.outside = coder.Inputs.CountOutside(inputs)
+	x, y := transposed(inputs), transposed(actual)
+	predicted, err := r.predict(x)
+	if err != nil {
+		return err
+	}
+	for n := range x.Rows {
+		cause := max(0, min(x.Rows-1, n-r.Signal.Delay))
+		r.add(s, example{inputs: x.Row(cause), predicted: predicted.Row(n), actual: y.Row(n)}, func() string { return fmt.Sprintf("%s, sample %d", s.path, n+1) })
+	}
+	s.power = dsp.Power(actual) / float64(len(r.targets))
+	predicted = transposed(predicted)
+	for t := range r.targets {
+		s.record(coder.Inputs.Planes(inputs, 0), coder.Targets.Planes(actual, t), coder.Targets.Planes(predicted, t))
+	}
+	return nil
+}
+
+func (r *recording) record(input, actual, predicted simd.Mat) {
+	residual := actual.Clone()
+	residual.AddScaled(-1, predicted)
+	var spectra [4][]float64
+	for i, signal := range []simd.Mat{input, actual, predicted, residual} {
+		const mostBins = 512
+		bins := dsp.Spectrum(signal)
+		for neighbours := range slices.Chunk(bins, max(1, len(bins)/mostBins)) {
+			spectra[i] = append(spectra[i], mean(neighbours))
+		}
+	}
+	own, peak := slices.Max(spectra[0]), slices.Max(spectra[1])
+	for i, reference := range []float64{own, peak, peak, peak} {
+		for bin, power := range spectra[i] {
+			spectra[i][bin] = dsp.Decibels(power, reference)
+		}
+	}
+	drift, power := make([]float64, min(stretches, actual.Cols)), dsp.Power(actual)
+	for i := range drift {
+		from, to := i*actual.Cols/len(drift), (i+1)*actual.Cols/len(drift)
+		drift[i] = dsp.Decibels(dsp.Power(residual.ColRange(from, to-from)), power)
+	}
+	r.spectra, r.drift = append(r.spectra, spectra), append(r.drift, drift)
+}
+
+func (r *report) signalSection(target column) section {
+	s := section{Title: "Signal", Columns: 2, Plots: []plot{r.spectra(target), r.drift(target)}}
+	if len(r.targets) > 1 {
+		s.Title += " " + target.Name
+	}
+	if r.Signal.Inverse != nil {
+		s.Text = "A predistorter is judged here by how well it recovers the amplifier's input from its output, divided by the gain."
+	}
+	if len(r.inputs) == 1 {
+		s.Plots = append(s.Plots, r.transfer(r.inputs[0], target)...)
+	}
+	return s
+}
+
+func (r *report) spectra(target column) plot {
+	s := r.fairest()
+	// A generated input has no noise, and would stretch the scale.
+	floor := max(-200, slices.Min(s.spectra[target.index][3])-25)
+	panel := chart.Panel{X: chart.Axis{Label: "frequency / sample rate"}, Y: chart.Axis{Label: "power, dB from the peak"}}
+	for i, series := range []chart.Series{
+		{Name: "input", Colour: chart.Grey}, {Name: "actual", Colour: chart.Ink}, {Name: "predicted", Colour: s.colour}, {Name: "error", Colour: chart.Purple},
+	} {
+		levels := s.spectra[target.index][i]
+		for bin, level := range levels {
+			if frequency := (float64(bin)+0.5)/float64(len(levels)) - 0.5; frequency >= 0 || target.width == 2 {
+				series.X, series.Y = append(series.X, frequency), append(series.Y, max(level, floor))
+			}
+		}
+		panel.Series = append(panel.Series, series)
+	}
+	return draw("Spectra", fmt.Sprintf("Of the %s record. The error should lie far below the actual signal, beside the channel as well as in it.", s.role), halfWidth, halfHeight, panel)
+}
+
+func (r *report) drift(target column) plot {
+	panel := chart.Panel{X: chart.Axis{Label: "% of the record", Include: []float64{0, 100}}, Y: chart.Axis{Label: "NMSE, dB"}}
+	for _, s := range r.surveys {
+		series := chart.Series{Name: s.role, Y: s.drift[target.index], Colour: s.colour}
+		for i := range series.Y {
+			series.X = append(series.X, 100*(float64(i)+0.5)/float64(len(series.Y)))
+		}
+		// A narrow scale would make chance look like drift.
+		panel.Y.Include = append(panel.Y.Include, s.NMSE-5, s.NMSE+5)
+		panel.Series = append(panel.Series, series)
+	}
+	return draw("Error along the record", "A slope is drift, and a spike a glitch or an edge.", halfWidth, halfHeight, panel)
+}
+
+// transfer plots the actual and the predicted output against the input.
+func (r *report) transfer(input, target column) []plot {
+	s := r.fairest()
+	both := func(xLabel, yLabel string, point func(x, y complex128) (float64, float64)) chart.Panel {
+		actual := s.cloud(func(e example) (x, y float64) { return point(input.value(e.inputs), target.value(e.actual)) })
+		predicted := s.cloud(func(e example) (x, y float64) { return point(input.value(e.inputs), target.value(e.predicted)) })
+		actual.Name, actual.Colour, predicted.Name = "actual", chart.Ink, "predicted"
+		return chart.Panel{X: chart.Axis{Label: xLabel}, Y: chart.Axis{Label: yLabel}, Series: []chart.Series{actual, predicted}}
+	}
+	const memory = "The cloud's width is memory, which the model should match."
+	if input.width+target.width < 4 {
+		value := func(z complex128, c column) float64 { return []float64{real(z), cmplx.Abs(z)}[c.width-1] }
+		return []plot{draw("Transfer curve", memory, halfWidth, halfHeight,
+			both("input", "output", func(x, y complex128) (float64, float64) { return value(x, input), value(y, target) }))}
+	}
+	var rotation complex128
+	peak := 0.0
+	for _, e := range s.sample {
+		rotation += target.value(e.actual) * cmplx.Conj(input.value(e.inputs))
+		peak = max(peak, cmplx.Abs(input.value(e.inputs)))
+	}
+	return []plot{
+		draw("AM/AM", memory, halfWidth, halfHeight,
+			both("|input|", "|output|", func(x, y complex128) (float64, float64) { return cmplx.Abs(x), cmplx.Abs(y) })),
+		draw("AM/PM", "The mean shift is taken out. Below a tenth of the peak input, phase means little and is not shown.", halfWidth, halfHeight,
+			both("|input|", "phase shift, degrees", func(x, y complex128) (float64, float64) {
+				if cmplx.Abs(x) < peak/10 {
+					return 0, math.NaN()
+				}
+				return cmplx.Abs(x), cmplx.Phase(y*cmplx.Conj(x*rotation)) * 180 / math.Pi
+			})),
+	}
+}
+
+// signalTable says what the stair in use is made of, and what running it takes.
+func (r *report) signalTable() table {
+	t := table{Title: "Structure", Head: []string{"Property", "Value"}}
+	first, last := r.Lags()
+	t.Rows = [][]cell{
+		cells("Delay", count(r.Signal.Delay, "sample")), cells("Taps", fmt.Sprintf("%d to %d", first, last)), cells("Latency", count(r.Latency(), "sample")),
+	}
+	if inverse := r.Signal.Inverse; inverse != nil {
+		t.Rows = append(t.Rows, cells("Amplifier's gain", figure(inverse.Gain)), cells("Drive limit", figure(r.Signal.Limit)))
+	}
+	var kinds []string
+	counts := map[string]int{}
+	for _, place := range r.stair.Bases {
+		kind := r.Bases[place].Kind + " terms"
+		if r.Bases[place].Weights != nil {
+			kind = r.Bases[place].Kind + " units"
+		}
+		if counts[kind]++; counts[kind] == 1 {
+			kinds = append(kinds, kind)
+		}
+	}
+	for _, kind := range kinds {
+		t.Rows = append(t.Rows, cells(strings.ToUpper(kind[:1])+kind[1:], grouped(counts[kind])))
+	}
+	for _, input := range r.inputs {
+		t.Rows = append(t.Rows, cells("Range of "+input.Name, input.trainingRange()))
+	}
+	return t
+}
+
+func (r *report) signalFigures() (figures []keyFigure) {
+	decibels := func(level float64) string { return fmt.Sprintf("%.2f dB", level) }
+	if r.test != nil {
+		figures = append(figures, keyFigure{"Test NMSE", decibels(r.test.NMSE), decibels(r.test.InsideNMSE) + " without the edges", hex(chart.Orange)})
+	}
+	if held := r.stair.HeldOut; held != nil {
+		figures = append(figures, keyFigure{"Held-out NMSE", decibels(r.nmse(mean(held.MSE))), "expected on a new record", hex(chart.Green)})
+	}
+	return append(figures,
+		keyFigure{"Training NMSE", decibels(r.nmse(mean(r.stair.TrainMSE))), "inside the record fitted", hex(chart.Blue)},
+		keyFigure{Label: "Parameters", Value: grouped(r.stair.Params), Note: "real numbers"},
+		keyFigure{Label: "Latency", Value: count(r.Latency(), "sample"), Note: "of look-ahead"})
+}
+
+func (r *report) nmse(mse float64) float64 { return dsp.Decibels(mse, r.Signal.Power) }
