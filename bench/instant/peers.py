@@ -11,7 +11,6 @@ import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
@@ -29,7 +28,9 @@ class Recipe:
         w = random.standard_normal((units, inputs)) / np.sqrt(inputs)
         if self.slopes is not None:
             picked = self.slopes[random.integers(len(self.slopes), size=(units, 3))]
-            w = 0.5 * w + np.einsum("uk,uki->ui", random.standard_normal((units, 3)), picked)
+            w = 0.5 * w + np.einsum(
+                "uk,uki->ui", random.standard_normal((units, 3)), picked
+            )
         spread = np.exp(0.3 * random.standard_normal(units))
         w *= (self.scale * spread / (x[:128, 1:] @ w.T).std(axis=0))[:, None]
         centres = x[random.integers(len(x), size=units), 1:]
@@ -78,14 +79,18 @@ class Pilot:
     gram: Array
 
 
-def design(x: Array, y: Array, train: NDArray[np.int64], held: NDArray[np.int64]) -> Pilot:
+def design(
+    x: Array, y: Array, train: NDArray[np.int64], held: NDArray[np.int64]
+) -> Pilot:
     xt, yt, xh, yh = x[train], y[train], x[held], y[held]
 
     def pilot(recipe: Recipe, *notches: int) -> Pilot:
         weights = recipe.draw(xt, PILOT_UNITS)
         planes = expand(xt, yt, weights)
         gram = planes @ planes.T
-        return Pilot(recipe, *tune(gram, expand(xh, yh, weights), list(notches)), weights, gram)
+        return Pilot(
+            recipe, *tune(gram, expand(xh, yh, weights), list(notches)), weights, gram
+        )
 
     def rescale(start: Pilot) -> Pilot:
         best = start
@@ -127,7 +132,8 @@ def fit_numpy(x: Array, y: Array, units: int) -> tuple[Array, Array]:
 
 
 def fit_ridgecv(x: Array, y: Array, units: int) -> tuple[Array, Array]:
-    from sklearn.linear_model import RidgeCV  # only this peer pays for the import
+    # Only this peer pays for the import.
+    from sklearn.linear_model import RidgeCV  # type: ignore[import-untyped]
 
     weights = Recipe().draw(x, units)
     model = RidgeCV(alphas=np.logspace(-6, 2, 9)).fit(expand(x, y, weights)[1:-1].T, y)
@@ -136,11 +142,13 @@ def fit_ridgecv(x: Array, y: Array, units: int) -> tuple[Array, Array]:
 
 def main() -> None:
     peer, path, units, saved = sys.argv[1:]
-    table = pd.read_csv(path, engine="pyarrow").to_numpy()
+    table = np.loadtxt(path, delimiter=",", skiprows=1)
     mean, deviation = table.mean(axis=0), table.std(axis=0)
     table = (table - mean) / deviation
     x = np.column_stack([np.ones(len(table)), table[:, :-1]])
-    weights, out = {"numpy": fit_numpy, "ridgecv": fit_ridgecv}[peer](x, table[:, -1], int(units))
+    weights, out = {"numpy": fit_numpy, "ridgecv": fit_ridgecv}[peer](
+        x, table[:, -1], int(units)
+    )
     np.savez(saved, mean=mean, deviation=deviation, weights=weights, out=out)
 
 

@@ -161,7 +161,7 @@ func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool)
 	next.Verdict.Notes = l.notes(plan, chosen == 0, sampled, units == l.top && next.Verdict.Units == units)
 	if l.KeepState && !sampled {
 		next.State = &State{Sums: all, Basis: Basis{
-			Layer: e.Layer, Recipe: plan.Recipes[0], Ridge: plan.Score.Ridge, Chosen: int(p.rungs[chosen]),
+			Layer: e.Layer, Recipe: l.recipe(plan, 0, units), Ridge: plan.Score.Ridge, Chosen: int(p.rungs[chosen]),
 			RidgeAsked: l.Ridge != nil, SizeAsked: l.Exactly,
 			ChosenOn: all.Rows, Repeats: float64(l.Rows.Len()) / float64(l.Specimens.Count),
 		}}
@@ -169,9 +169,19 @@ func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool)
 	return next, nil
 }
 
+// recipe returns a fold's for a layer of the given size. The edges of classes
+// are sharp, so a layer with more units than the pilot can use steeper ones.
+func (l *learner) recipe(plan design, fold, units int) Recipe {
+	r := plan.Recipes[fold]
+	if l.Classes != nil && units > pilotUnits {
+		r.Scale *= math.Pow(float64(units)/pilotUnits, 1.0/6)
+	}
+	return r
+}
+
 // draw returns a fold's layer. The first fold's is the model's.
 func (l *learner) draw(plan design, fold, units int) evaluator {
-	return plan.Recipes[fold].grow(&l.Problem, plan.Blank, units, l.Rows.Select(pick(l.folds[fold].train, mostHeld))).evaluator()
+	return l.recipe(plan, fold, units).grow(&l.Problem, plan.Blank, units, l.Rows.Select(pick(l.folds[fold].train, mostHeld))).evaluator()
 }
 
 // scan reads all the rows, and reports its progress.

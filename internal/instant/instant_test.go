@@ -126,7 +126,7 @@ func TestRepeatsAndGroupsDoNotFoolTheEstimate(t *testing.T) {
 func TestPlainLeastSquaresKeepsItsDigits(t *testing.T) {
 	var x, y [][]float64
 	for v := 0.0; v <= 20; v++ {
-		row := []float64{v, v * v, v * v, math.Pow(v, 3), math.Pow(v, 4), math.Pow(v, 5), 7}
+		row := []float64{v, v * v, v * v, v * v * v, math.Pow(v, 4), math.Pow(v, 5), 7}
 		x, y = append(x, row), append(y, []float64{1 + v + row[1] + row[3] + row[4] + row[5]})
 	}
 	model, got := fit(t, must(newel.FromRows(x, y)), newel.Options{Units: new(0), Ridge: new(0.0)}).Model, []float64{0}

@@ -26,8 +26,8 @@ const (
 func blankLayer(p *search.Problem) (l Layer, top int, err error) {
 	f := p.Rows.Field
 	l = Layer{Field: f, Features: p.Rows.Features(), Outputs: p.Rows.Outputs(), Kind: cmp.Or(p.Unit, network.Tanh), Linear: true}
-	if p.MaxUnits != 0 && f.Len(l.Features) > maxLinear || p.MaxParams > 0 && l.params(0) > p.MaxParams && !(p.Exactly && p.MaxUnits == 0) {
-		l.Linear = false
+	if onlyLinear := p.Exactly && p.MaxUnits == 0; !onlyLinear {
+		l.Linear = (p.MaxUnits == 0 || f.Len(l.Features) <= maxLinear) && (p.MaxParams == 0 || l.params(0) <= p.MaxParams)
 	}
 	if p.Exactly {
 		return l, p.MaxUnits, l.checkRoom(p.MaxUnits)
