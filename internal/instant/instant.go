@@ -169,12 +169,15 @@ func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool)
 	return next, nil
 }
 
-// recipe returns a fold's for a layer of the given size. The edges of classes
-// are sharp, so a layer with more units than the pilot can use steeper ones.
+// recipe returns a fold's for a layer of the given size.
+//
+// A classifier with more units than the pilot spends them on steeper ones, since the edges of classes are
+// sharp, and on directions that its rows did not need, since rows from a new source may.
 func (l *learner) recipe(plan design, fold, units int) Recipe {
 	r := plan.Recipes[fold]
 	if l.Classes != nil && units > pilotUnits {
-		r.Scale *= math.Pow(float64(units)/pilotUnits, 1.0/6)
+		surplus := float64(units) / pilotUnits
+		r.Scale, r.Stray = r.Scale*math.Pow(surplus, 1.0/6), r.Stray*math.Pow(surplus, 2.0/3)
 	}
 	return r
 }
