@@ -142,7 +142,7 @@ func (d designer) turn(from pilot) design {
 		if d.ctx.Err() != nil { // its sums may be missing
 			return
 		}
-		if s, ok := t.sums.solve(t.layer, from.Score.Ridge); ok {
+		if s, ok := t.sums.solve(d.Pool, t.layer, from.Score.Ridge); ok {
 			plan.Recipes[i].Directions = t.layer.evaluator().slopes(s.out(t.layer.planes(t.layer.Units())), d.train[i], d.Random(directionStream, 0))
 		}
 	})

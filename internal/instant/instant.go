@@ -99,6 +99,9 @@ func (l *learner) Step(ctx context.Context) (bool, error) {
 	if first := l.progress.Design == nil; !l.Exactly && (first || !streaming) {
 		units = min(l.top, max(firstUnits, growth*l.progress.Units))
 	}
+	if units > firstUnits && 2*units >= l.top { // so small a last step is not worth a fit of its own
+		units = l.top
+	}
 	// Data that is not in memory is read just once more, for the largest layer.
 	sampled := streaming && units < l.top
 	next, err := l.fit(ctx, *plan, units, sampled)
@@ -130,22 +133,12 @@ func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool)
 	if err != nil {
 		return progress{}, err
 	}
-	judged := p
-	if l.Exactly {
-		judged.rungs = p.rungs[len(p.rungs)-1:]
-	}
-	starts := []notch{plan.Score.Notch, plan.Score.Notch + 2}
-	if units <= firstUnits { // linear terms alone may want quite another ridge than the pilot did
-		starts = append(starts, -36, -6, 0, 6)
-	}
-	if plan.Score = judged.tune(ctx, starts...); l.Classes != nil {
-		plan.Score = judged.stiffen(ctx, plan.Score)
-	}
+	plan.Score = l.chooseRidge(ctx, p, plan.Score, units)
 	if err := ctx.Err(); err != nil {
 		return progress{}, err
 	}
 	residuals := p.residuals(plan.Score.Ridge)
-	solved, ok := all.solve(e.Layer, plan.Score.Ridge)
+	solved, ok := all.solve(l.Pool, e.Layer, plan.Score.Ridge)
 	if !ok || residuals == nil || math.IsInf(plan.Score.Loss, 0) {
 		return progress{}, errOverflow
 	}
@@ -167,6 +160,26 @@ func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool)
 		}}
 	}
 	return next, nil
+}
+
+// chooseRidge tunes the ridge for a layer of the given size, from the score of the last one.
+func (l *learner) chooseRidge(ctx context.Context, p panel, last score, units int) score {
+	if l.Exactly {
+		p.rungs = p.rungs[len(p.rungs)-1:]
+	} else if units > usualUnits && l.Ridge == nil && l.progress.Units >= fewestUnits {
+		// A search would now be most of the work. A ridge in step with the units smooths as the last one did.
+		last.Ridge *= float64(units) / float64(l.progress.Units)
+		return last
+	}
+	starts := []notch{last.Notch, last.Notch + 2}
+	if units <= firstUnits { // linear terms alone may want quite another ridge than the pilot did
+		starts = append(starts, -36, -6, 0, 6)
+	}
+	best := p.tune(ctx, starts...)
+	if l.Classes != nil {
+		return p.stiffen(ctx, best)
+	}
+	return best
 }
 
 // recipe returns a fold's for a layer of the given size.

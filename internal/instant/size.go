@@ -16,7 +16,7 @@ const (
 	// Past maxLinear planes of features, linear terms would cost more than all the units.
 	maxLinear = 2048
 
-	// Unasked, a layer has at most usualUnits. It has fewer, down to fewestUnits, if summing
+	// Unasked, a layer has at most usualUnits, or a classifier's twice that. It has fewer, down to fewestUnits, if summing
 	// would take more than usualWork multiplications or the model hold more than usualWeights.
 	usualUnits, fewestUnits = 2048, 256
 	usualWork, usualWeights = 2e11, 1 << 22
@@ -37,7 +37,11 @@ func blankLayer(p *search.Problem) (l Layer, top int, err error) {
 	if p.KeepState {
 		useful = max(useful, spareUnits)
 	}
-	top = min(f.Count(min(usualUnits, max(fewestUnits, work))), useful, usualWeights/f.Len(1+l.Features+4*l.Outputs))
+	usual := usualUnits
+	if p.Classes != nil && !p.KeepState { // the noise of a finite layer is what flips the closest calls
+		usual *= 2
+	}
+	top = min(f.Count(min(usual, max(fewestUnits, work))), useful, usualWeights/f.Len(1+l.Features+4*l.Outputs))
 	if p.MaxUnits >= 0 {
 		top = min(top, p.MaxUnits)
 	}

@@ -29,7 +29,7 @@ type solution struct {
 
 // solve minimises the sum of squared errors plus ridge times the sum of the squared
 // output weights, the constant's apart. It fails if rounding or overflow gets the better of it.
-func (s Sums) solve(l Layer, ridge float64) (solution, bool) {
+func (s Sums) solve(pool *parallel.Pool, l Layer, ridge float64) (solution, bool) {
 	f, r := l.Field, s.Matrix.Clone()
 	unknowns := l.planes(l.Units())
 	if !s.Factored {
@@ -37,7 +37,7 @@ func (s Sums) solve(l Layer, ridge float64) (solution, bool) {
 		for j := f.Len(1); j < unknowns; j++ {
 			r.Add(j, j, ridge)
 		}
-		return solution{l, r}, linalg.Cholesky(r.RowRange(0, unknowns))
+		return solution{l, r}, linalg.LargeCholesky(pool, r.RowRange(0, unknowns))
 	}
 	if f == network.Complex {
 		linalg.Join(r, timesI(s.Matrix))

@@ -47,7 +47,7 @@ func TestSolutionsMeetTheNormalEquations(t *testing.T) {
 		planes := e.planesOf(pool, rows)
 		plain, _ := e.sum(t.Context(), pool, oneBlock(rows), false)
 		for _, sums := range []Sums{factored, factored.gram(), plain} {
-			s, ok := sums.solve(e.Layer, ridge)
+			s, ok := sums.solve(pool, e.Layer, ridge)
 			if !ok {
 				t.Fatal("no solution")
 			}
@@ -71,7 +71,7 @@ func TestSolutionsMeetTheNormalEquations(t *testing.T) {
 func TestSlopesMatchFiniteDifferences(t *testing.T) {
 	eachLayer(t, 1, func(t *testing.T, e evaluator, rows network.Rows, sums Sums) {
 		f, row := e.Field, rows.Select([]int{5})
-		s, _ := sums.solve(e.Layer, 1)
+		s, _ := sums.solve(parallel.NewPool(1), e.Layer, 1)
 		out := s.out(e.planes(e.Units()))
 		along := func(feature int, step complex128) complex128 {
 			at := func(step complex128) complex128 {

@@ -59,12 +59,12 @@ func (v *solver) solve() error {
 	specimens, outgrown := float64(sums.Rows)/basis.Repeats, sums.Rows >= 2*basis.ChosenOn
 	verdict, ridge := search.Verdict{Reason: "the first fit chose that size"}, basis.Ridge
 	if outgrown && !basis.RidgeAsked {
-		ridge = retune(basis, sums.gram(), v.top, specimens)
+		ridge = v.retune(basis, sums.gram(), specimens)
 	}
 	if ridge != basis.Ridge {
 		verdict.Notes = append(verdict.Notes, fmt.Sprintf("the ridge is now %.3g, chosen by generalised cross-validation", ridge))
 	}
-	solved, ok := sums.solve(basis.Layer, ridge)
+	solved, ok := sums.solve(v.Pool, basis.Layer, ridge)
 	if !ok {
 		return errOverflow
 	}
@@ -110,13 +110,13 @@ func crossValidated(errors []float64, weights, specimens float64) float64 {
 	return math.Inf(1)
 }
 
-// retune walks from the basis's ridge to a better one for the stair of the given size, if there clearly is one.
-func retune(basis Basis, gram Sums, units int, specimens float64) float64 {
+// retune walks from the basis's ridge to a better one for the top stair, if there clearly is one.
+func (v *solver) retune(basis Basis, gram Sums, specimens float64) float64 {
 	l, rows := basis.Layer, float64(gram.Rows)
-	planes := l.planes(units)
+	planes := l.planes(v.top)
 	var scratch simd.Mat
 	score := func(ridge float64) float64 {
-		s, ok := gram.solve(l, ridge)
+		s, ok := gram.solve(v.Pool, l, ridge)
 		if !ok || ridge < safeRidge*rows || ridge > mostRidge*rows {
 			return math.Inf(1)
 		}

@@ -66,7 +66,7 @@ func (p panel) residuals(ridge float64) []simd.Mat {
 	}
 	solved := parallel.Map(p.pool, len(p.trials), func(fold int) bool {
 		t := p.trials[fold]
-		s, ok := t.sums.solve(t.layer, ridge)
+		s, ok := t.sums.solve(p.pool, t.layer, ridge)
 		for i := 0; ok && i < len(p.rungs); i++ {
 			out, part := s.out(p.rungs[i].planes(l)), residuals[i].ColRange(starts[fold], t.held.Cols)
 			simd.Mul(part, out, t.held.RowRange(0, out.Cols))

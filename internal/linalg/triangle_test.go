@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/simd"
 )
 
@@ -101,5 +102,19 @@ func TestQRSolvesLeastSquaresAndRefusesDependentColumns(t *testing.T) {
 	}
 	if !mat.EqualApprox(asGonum(got).T(), &want, 1e-12) {
 		t.Errorf("got %v, want %v", got.Data, want.RawMatrix().Data)
+	}
+}
+
+func TestLargeCholeskyMatchesGonum(t *testing.T) {
+	const size = 300
+	var gram mat.SymDense
+	gram.SymOuterK(1, asGonum(gaussianMat(rand.New(rand.NewPCG(3, 0)), size, 2*size)))
+	var want mat.Cholesky
+	a := simd.Dense(size, size, mat.DenseCopyOf(&gram).RawMatrix().Data)
+	if !want.Factorize(&gram) || !LargeCholesky(parallel.NewPool(3), a) {
+		t.Fatal("the matrix was not positive definite")
+	}
+	if !mat.EqualApprox(mat.NewTriDense(size, mat.Upper, a.Data), want.RawU(), 1e-11) {
+		t.Error("the factors differ")
 	}
 }

@@ -1,0 +1,27 @@
+package linalg
+
+import (
+	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/simd"
+)
+
+// LargeCholesky is Cholesky for matrices that do not fit in the cache. It reads the
+// finished rows once for each wide strip, and shares that work among the pool's threads.
+func LargeCholesky(pool *parallel.Pool, a simd.Mat) bool {
+	const strip, piece = 96, 264
+	var above simd.Mat
+	for first := 0; first < a.Rows; first += strip {
+		rows, width := min(strip, a.Rows-first), a.Cols-first
+		above = above.Reuse(first, rows)
+		above.Copy(a.View(0, first, first, rows))
+		pool.For((width+piece-1)/piece, func(i int) {
+			from := first + i*piece
+			cols := min(piece, a.Cols-from)
+			simd.TMulSub(a.View(first, from, rows, cols), above, a.View(0, from, first, cols))
+		})
+		if !Cholesky(a.View(first, first, rows, width)) {
+			return false
+		}
+	}
+	return true
+}
