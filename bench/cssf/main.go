@@ -110,6 +110,7 @@ func threads(p *problem) error {
 	var first []byte
 	var alone float64
 	for _, n := range []int{1, 2, 5} {
+		began := papers.CPUTime()
 		model, seconds, err := p.fit(newel.Options{Method: newel.SSF, Threads: n})
 		if err != nil {
 			return err
@@ -124,7 +125,7 @@ func threads(p *problem) error {
 		if !bytes.Equal(file.Bytes(), first) {
 			return fmt.Errorf("%d threads gave another model file than 1", n)
 		}
-		fmt.Printf("  threads %d %6.2f s  %5.2fx\n", n, seconds, alone/seconds)
+		fmt.Printf("  threads %d %6.2f s  %5.2fx  (%.2f CPU s)\n", n, seconds, alone/seconds, (papers.CPUTime() - began).Seconds())
 	}
 	return nil
 }
