@@ -57,24 +57,18 @@ func (r *report) figure(name, caption string, height vg.Length, rows ...[]panel)
 
 func drawFigure(height vg.Length, rows [][]panel) ([]byte, error) {
 	const width, pad = 720, 10
-	plots := make([][]*plot.Plot, len(rows))
-	for i, row := range rows {
-		for _, panel := range row {
-			p, err := panel.plot()
-			if err != nil {
-				return nil, fmt.Errorf("drawing %q: %w", panel.title, err)
-			}
-			plots[i] = append(plots[i], p)
-		}
-	}
 	canvas := vgsvg.New(width, height*vg.Length(len(rows)))
 	page := draw.New(canvas)
 	page.SetColor(color.White) // for readers with a dark theme
 	page.Fill(page.Path())
 	tiles := draw.Tiles{Rows: len(rows), Cols: len(rows[0]), PadX: 2 * pad, PadY: pad, PadTop: pad, PadBottom: pad, PadLeft: pad, PadRight: pad}
-	for i, row := range plot.Align(plots, tiles, page) {
-		for j, tile := range row {
-			plots[i][j].Draw(tile)
+	for i, row := range rows {
+		for j, panel := range row {
+			p, err := panel.plot()
+			if err != nil {
+				return nil, fmt.Errorf("drawing %q: %w", panel.title, err)
+			}
+			p.Draw(tiles.At(page, j, i))
 		}
 	}
 	var svg bytes.Buffer
