@@ -2,14 +2,20 @@ package newel
 
 import (
 	"cmp"
+	"context"
+	"math"
 
+	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/dsp"
+	"github.com/newel-ml/newel/internal/knob"
+	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/simd"
 	"github.com/newel-ml/newel/spec"
 )
 
-// invert turns the frame of an amplifier into that of its predistorter, and returns the record for that.
-func (s *signalJob) invert(r record) record {
+// invert turns the frame of an amplifier into that of its predistorter, given the amplifier's record.
+func (s *signalJob) invert(r record) {
 	m := &s.unlagged
 	drive, output := dsp.Peak(r.inputs), dsp.Peak(r.targets)
 	// Any gain above the peaks' ratio asks for outputs that the amplifier never gave.
@@ -24,5 +30,81 @@ func (s *signalJob) invert(r record) record {
 	for _, values := range [][]float64{wanted.Center[:], m.Inputs[0].Low, m.Inputs[0].High} {
 		simd.Scale(values, 1/inverse.Gain, values)
 	}
-	return r.facing(inverse)
+}
+
+// Indirect learning fits an amplifier's input from its output. On a plain capture that goes wrong: the
+// input has no power outside its band, so the fit filters the distortion there away, and as a
+// predistorter does nothing about it. The cure in a laboratory is to capture again with the drive
+// predistorted, and again. A rehearsal does the same on a model of the amplifier.
+type rehearsal struct {
+	amplifier *Model
+	signal    *spec.Signal
+	pool      *parallel.Pool
+}
+
+// rehearsalUnits is the size at which a model has most of an amplifier's behaviour.
+const rehearsalUnits = 50
+
+func newRehearsal(ctx context.Context, j *job, r record, signal *spec.Signal) (*rehearsal, error) {
+	table := func(planes simd.Mat) (*dataset.Table, error) {
+		column := dataset.Reals("x", planes.Row(0))
+		if planes.Rows == 2 {
+			column.Kind, column.Im = dataset.Complex, planes.Row(1)
+		}
+		return dataset.NewTable(r.name, column)
+	}
+	inputs, err := table(r.inputs)
+	if err != nil {
+		return nil, err
+	}
+	targets, err := table(r.targets)
+	if err != nil {
+		return nil, err
+	}
+	o := &j.options
+	options := Options{Signal: &SignalOptions{}, MaxUnits: new(int(knob.Get("reh", rehearsalUnits))), Time: o.Time / 2, Seed: o.Seed, Threads: o.Threads}
+	result, err := Fit(ctx, Data{Source: inputs, Targets: targets}, options)
+	if err != nil {
+		return nil, err
+	}
+	return &rehearsal{result.Model, signal, j.problem.Pool}, nil
+}
+
+// capture returns the record of the simulated amplifier when its drive has been
+// corrected, sample by sample, until its output is nearest the gain times an input.
+func (h *rehearsal) capture(r record) record {
+	rounds, pace := int(knob.Get("rounds", 16)), knob.Get("pace", 0.7)
+	f, inverse := network.Field(r.inputs.Rows), h.signal.Inverse
+	if x, _ := dsp.Align(r.inputs, r.targets, inverse.Delay); x.Cols == 0 {
+		return r
+	}
+	wanted, drive, least := r.inputs, r.inputs.Clone(), math.Inf(1)
+	step := simd.NewMat(int(f), int(f))
+	for round := range rounds {
+		dsp.Limit(drive, h.signal.Limit)
+		output, _ := h.amplifier.respond(h.pool, drive)
+		x, y := dsp.Align(wanted, output, inverse.Delay)
+		if round == 0 {
+			f.SetEntry(step, 0, 0, complex(pace*x.SumSquares(), 0)/dsp.Inner(x, y))
+		}
+		excess := y.Clone()
+		excess.AddScaled(-inverse.Gain, x)
+		if miss := inside(excess, 0).SumSquares(); miss < least {
+			least, r.inputs, r.targets = miss, drive.Clone(), output
+		}
+		corrected, _ := dsp.Align(drive, output, inverse.Delay)
+		simd.MulSub(inside(corrected, 0), step, inside(excess, 0))
+	}
+	return r
+}
+
+// lesson returns the record that the model should reproduce, given one of the user's.
+func (s *signalJob) lesson(r record) record {
+	if s.rehearsal == nil {
+		return r
+	}
+	r = s.rehearsal.capture(r).facing(s.rehearsal.signal.Inverse)
+	// The drive was not corrected at the edges.
+	r.inputs, r.targets = inside(r.inputs, 0), inside(r.targets, 0)
+	return r
 }

@@ -75,6 +75,8 @@ type signalJob struct {
 	window   taps.Window
 	// head is the start of the training record.
 	head record
+	// rehearsal is set for a predistorter.
+	rehearsal *rehearsal
 }
 
 // readSignal is read for a signal.
@@ -135,7 +137,11 @@ func (s *signalJob) study(ctx context.Context, j *job, r record) (record, error)
 	}
 	m.Signal = &spec.Signal{Delay: link.Delay, Channels: make([]spec.Channel, len(m.Inputs))}
 	if s.Inverse {
-		r = s.invert(r)
+		s.invert(r)
+		if s.rehearsal, err = newRehearsal(ctx, j, r, m.Signal); err != nil {
+			return r, err
+		}
+		r = s.lesson(r)
 	}
 	m.Signal.Power = dsp.Power(r.targets) / float64(len(m.Targets))
 	s.uncentre()
@@ -155,6 +161,7 @@ func (s *signalJob) study(ctx context.Context, j *job, r record) (record, error)
 	if err := s.checkWindow(r); err != nil {
 		return r, err
 	}
+	s.window.Distorted = finder.Distorted(s.window)
 	if m.Complex && j.method.name == Race {
 		s.findModulators(finder)
 	}
@@ -267,8 +274,7 @@ func (s *signalJob) pose(p *search.Problem, r record) {
 			}
 		}
 	}
-	p.Signal = &search.Signal{Near: s.window.Near, Params: s.params()}
-	p.Signal.Terms, p.Signal.Sooner = s.window.Terms()
+	p.Signal = &search.Signal{Near: s.window.Near, Params: s.params(), Terms: s.window.Terms(p.Rows.Len()), Stiffness: taps.Stiffness(p.Rows.Len())}
 	p.Signal.Centred = slices.ContainsFunc(s.unlagged.Outputs, func(o spec.Output) bool { return o.Center != [2]float64{} })
 	for _, run := range runs {
 		p.Signal.Samples = append(p.Signal.Samples, network.Span(run.First, run.Count)...)
@@ -290,7 +296,7 @@ func (s *signalJob) params() (count int) {
 }
 
 func (s *signalJob) readValidation(ctx context.Context, j *job) error {
-	data, signal := j.options.Validation, s.unlagged.Signal
+	data := j.options.Validation
 	if data.Source == nil {
 		return nil
 	}
@@ -305,7 +311,7 @@ func (s *signalJob) readValidation(ctx context.Context, j *job) error {
 	if _, err := r.link(s.coder); err != nil {
 		return err
 	}
-	r = r.facing(signal.Inverse)
+	r = s.lesson(r)
 	if err := s.checkWindow(r); err != nil {
 		return err
 	}

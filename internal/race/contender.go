@@ -62,8 +62,19 @@ type bout struct {
 
 func (r *signalRace) newBout(ctx context.Context, c contender, size int, decay float64) *bout {
 	b := &bout{contender: c, race: r, ctx: ctx, size: size, data: varpro.NewUnitData(r.train, c.Reads)}
-	b.Net = varpro.Net{Unit: c.Unit, Hidden: c.Net.Hidden, Damping: c.Net.Damping, Decay: b.data.Uniform(decay), Loss: math.Inf(1), Squares: math.Inf(1)}
+	b.Net = varpro.Net{Unit: c.Unit, Hidden: c.Net.Hidden, Damping: c.Net.Damping, Decay: b.decay(decay), Loss: math.Inf(1), Squares: math.Inf(1)}
 	return b
+}
+
+// decay is stiffer for the weights of taps other than the main one.
+func (b *bout) decay(base float64) varpro.Decay {
+	signal, decay := b.race.problem.Signal, b.data.Uniform(base)
+	for i, column := range b.Reads {
+		if column > 0 && !slices.Contains(signal.Near(0, 0), column) {
+			decay.Inputs[i] *= signal.Stiffness * knob.Get("hid", 1)
+		}
+	}
+	return decay
 }
 
 func (c *contender) hasUnits() bool { return len(c.Net.Hidden) > 0 }
@@ -84,7 +95,7 @@ func (b *bout) room(units int) int { return b.size + b.race.given() - units*b.un
 // lowers the loss. The first unit starts from the terms of the contender that has none.
 func (b *bout) run(plain []int) {
 	if b.Key == 0 || b.hasUnits() {
-		b.contender = b.settle(b.choose(b.contender))
+		b.contender = b.settle(b.choose(b.contender), math.Inf(1))
 	} else {
 		b.Terms = plain
 	}
@@ -93,7 +104,7 @@ func (b *bout) run(plain []int) {
 		if !ok {
 			return
 		}
-		if grown = b.settle(b.choose(grown)); !(grown.Net.Loss < b.Net.Loss) {
+		if grown = b.settle(b.choose(grown), b.Net.Loss); !(grown.Net.Loss < b.Net.Loss) {
 			return
 		}
 		b.contender = grown
@@ -121,19 +132,28 @@ func (b *bout) inLane(rows network.Rows, terms []int, work func(*lane)) {
 	if rows.Len() != data.Rows() {
 		data = varpro.NewUnitData(rows, b.Reads)
 	}
-	data = data.WithTerms(rows, b.race.dictionary.Terms(terms), b.race.spent.Take())
+	data = data.WithTerms(rows, b.race.dictionary, terms, b.race.spent.Take())
 	defer b.race.spent.Return(data)
 	work(&lane{data: data, train: rows})
 }
 
-// settle descends to the optimum for a net's terms. A net that overflows gets an infinite loss.
-func (b *bout) settle(c contender) contender {
+// settle descends to the optimum for a net's terms, unless at its pace it plainly
+// would not get below a rival's loss. A net that overflows gets an infinite loss.
+func (b *bout) settle(c contender, rival float64) contender {
+	const steps, hope = 8, 6
+	c.Net.Loss = math.Inf(1)
 	b.inLane(b.race.train, c.Terms, func(l *lane) {
-		run := runner{start: start{net: c.Net}}
-		b.race.advance(b.ctx, l, &run, int(knob.Get("steps", 6)), false)
-		if c.Net = run.net; math.IsInf(run.score, 1) {
-			c.Net.Loss = math.Inf(1)
+		s := b.race.solvers.Take()
+		defer b.race.solvers.Return(s)
+		if !s.Load(b.ctx, l.data, c.Net) {
+			return
 		}
+		for i := 0; i < steps && b.ctx.Err() == nil; i++ {
+			if gain := s.Step(nil); gain < knob.Get("tol", 1e-3) || s.Net().Loss*(1-hope*gain) > rival {
+				break
+			}
+		}
+		c.Net = s.Net()
 	})
 	return c
 }
@@ -142,13 +162,13 @@ func (b *bout) settle(c contender) contender {
 func (b *bout) addUnit() (grown contender, ok bool) {
 	const poolSize = 24
 	rows := b.race.train
-	if most := int(knob.Get("heatrows", 8000)); rows.Len() > most {
+	if most := int(knob.Get("heatrows", 4096)); rows.Len() > most {
 		rows = rows.Select(thin(network.Span(0, rows.Len()), most))
 	}
 	grown = b.contender
 	b.inLane(rows, b.Terms, func(l *lane) {
 		below := b.Net
-		below.Decay = l.data.Uniform(below.Decay.Terms * float64(rows.Len()) / float64(b.race.train.Len()))
+		below.Decay = b.decay(below.Decay.Terms * float64(rows.Len()) / float64(b.race.train.Len()))
 		s := b.race.solvers.Take()
 		var starts []start
 		if s.Load(b.ctx, l.data, below) {

@@ -147,7 +147,7 @@ func (r *signalRace) Step(ctx context.Context) (bool, error) {
 func (r *signalRace) climbTo(ctx context.Context, t *track, size int) (_ signalState, attempts []search.Attempt) {
 	p, saved := &r.problem, r.saved
 	if r.dictionary == nil {
-		dictionary := varpro.NewDictionary(ctx, p.Pool, r.train, r.starts, p.Signal.Terms, p.Signal.Sooner)
+		dictionary := varpro.NewDictionary(ctx, p.Pool, r.train, r.starts, p.Signal.Terms)
 		if ctx.Err() != nil {
 			return saved, nil
 		}

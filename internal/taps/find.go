@@ -64,9 +64,8 @@ func (f *Finder) pilot(w Window, record network.Rows, plain []shape) pilot {
 		shapes = append(shapes, shape{kind: network.Envelope, power: power})
 	}
 	rows := f.lagged(w, record)
-	terms, sooner := w.terms(shapes)
 	none := varpro.NewUnitData(rows, []int{0})
-	subset := varpro.NewDictionary(f.ctx, f.pool, rows, []int{0}, terms, sooner).
+	subset := varpro.NewDictionary(f.ctx, f.pool, rows, []int{0}, w.terms(shapes, 1)).
 		Subset(f.ctx, none, varpro.Net{Unit: network.Radial, Decay: none.Uniform(ridge * float64(rows.Len()))})
 	subset.Keep(0)
 	subset.Grow(mostTerms, leastGain/float64(rows.Len()))
@@ -109,6 +108,19 @@ func (f *Finder) Find(ahead int) (w Window, delay int) {
 		kept--
 	}
 	return from(kept), w.Lags[kept] + ahead
+}
+
+// Distorted lists the lags at which a pilot takes envelope terms, in the order that it does. Each path of a multipath channel has some.
+func (f *Finder) Distorted(w Window) (lags []int) {
+	for _, block := range f.pilot(w, f.record, w.plainShapes()).blocks {
+		if block.Kind != network.Envelope {
+			continue
+		}
+		if lag := w.Lags[(block.Reads[0]-1)/w.Channels]; !slices.Contains(lags, lag) {
+			lags = append(lags, lag)
+		}
+	}
+	return lags
 }
 
 // widen adds the lags, from the earliest on, at which a pilot's errors still follow

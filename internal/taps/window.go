@@ -5,10 +5,12 @@ package taps
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/newel-ml/newel/internal/knob"
 	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/varpro"
 )
 
 // A Window is the lags at which every channel is read.
@@ -18,6 +20,8 @@ type Window struct {
 	// Lags rise, and include Main, at which the output follows the input best.
 	Lags []int
 	Main int
+	// Distorted lists lags that are known to carry distortion, the most first.
+	Distorted []int
 }
 
 // column returns the feature that is a channel at a lag, or -1. Features go by lag, and then by channel.
@@ -78,8 +82,8 @@ type shape struct {
 	offset, power int
 	// bare leaves out the factor x[n], which makes an envelope even in x.
 	bare bool
-	// reach is how many lags, nearest the main one, it is offered at, or 0 for all.
-	reach int
+	// lags are those that it is offered at, or nil for all.
+	lags []int
 }
 
 func (w Window) plainShapes() []shape {
@@ -92,7 +96,10 @@ func (w Window) plainShapes() []shape {
 
 // shapes lists those of a generalised memory polynomial (Morgan and others, 2006), the most useful first.
 func (w Window) shapes() []shape {
-	core, highest, furthest := int(knob.Get("core", 12)), int(knob.Get("high", 4)), int(knob.Get("offs", 3))
+	const near, distorted, highest, furthest = 10, 16, 4, 3
+	core := slices.Concat(w.nearest()[:min(near, len(w.Lags))], w.Distorted[:min(distorted, len(w.Distorted))])
+	slices.Sort(core)
+	core = slices.Compact(core)
 	shapes := w.plainShapes()
 	for _, power := range []int{2, 4, 1, 3} {
 		shapes = append(shapes, shape{kind: network.Envelope, power: power})
@@ -101,44 +108,46 @@ func (w Window) shapes() []shape {
 		}
 	}
 	for _, power := range []int{6, 5, 8} {
-		shapes = append(shapes, shape{kind: network.Envelope, power: power, reach: 2 * core})
+		shapes = append(shapes, shape{kind: network.Envelope, power: power, lags: core})
 	}
 	if w.Field == network.Complex {
-		shapes = append(shapes, shape{kind: network.Envelope, power: 2, bare: true, reach: core})
+		shapes = append(shapes, shape{kind: network.Envelope, power: 2, bare: true, lags: core})
 	}
 	for distance := 1; distance <= furthest; distance++ {
 		for _, offset := range []int{distance, -distance} {
 			for power := 1; power <= highest; power++ {
-				shapes = append(shapes, shape{kind: network.Envelope, offset: offset, power: power, reach: core})
+				shapes = append(shapes, shape{kind: network.Envelope, offset: offset, power: power, lags: core})
 			}
-		}
-	}
-	for offset := furthest + 1; offset <= int(knob.Get("long", 0)); offset++ {
-		for power := 1; power <= 2; power++ {
-			shapes = append(shapes, shape{kind: network.Envelope, offset: offset, power: power, reach: 1})
 		}
 	}
 	return shapes
 }
 
-// Terms returns the terms to choose from, the constant first, and for each the place
-// of the one that is a sample sooner, or -1, as [varpro.NewDictionary] takes them.
-func (w Window) Terms() (terms []network.Basis, sooner []int) { return w.terms(w.shapes()) }
+// Stiffness returns how much more decay than the main tap's the others' weights get, in a fit of
+// so many samples. A band-limited input says nothing of the response outside its band,
+// where a predistorter will drive it. This keeps that response near the main tap's, as a fit would
+// whose input had white noise at a small share of the error's power, and its output that noise times the gain.
+func Stiffness(samples int) float64 { return max(1, knob.Get("stiff", 0.003)*float64(samples)) }
 
-func (w Window) terms(shapes []shape) (terms []network.Basis, sooner []int) {
+// Terms returns the terms to choose from in a fit of so many samples, the constant first.
+func (w Window) Terms(samples int) []varpro.Term { return w.terms(w.shapes(), Stiffness(samples)) }
+
+func (w Window) terms(shapes []shape, stiffness float64) []varpro.Term {
 	// Their Gram matrix takes 32 bytes for each pair. Shapes past this many terms are left out.
 	const most = 1400
 	type key struct{ channel, lag, shape int }
 	var keys []key
-	nearest := w.nearest()
 	for i, s := range shapes {
-		lags := nearest[:min(len(nearest), cmp.Or(s.reach, len(nearest)))]
+		lags := s.lags
+		if lags == nil {
+			lags = w.Lags
+		}
 		if len(keys)+len(lags)*w.Channels > most {
 			continue
 		}
 		for channel := range w.Channels {
 			for _, lag := range lags {
-				if w.column(channel, lag+s.offset) > 0 {
+				if w.column(channel, lag) > 0 && w.column(channel, lag+s.offset) > 0 {
 					keys = append(keys, key{channel, lag, i})
 				}
 			}
@@ -149,11 +158,16 @@ func (w Window) terms(shapes []shape) (terms []network.Basis, sooner []int) {
 		s, t := shapes[a.shape], shapes[b.shape]
 		return cmp.Or(a.channel-b.channel, a.lag+s.offset-b.lag-t.offset, s.power-t.power)
 	})
-	terms, sooner = []network.Basis{{Kind: network.Constant}}, []int{-1}
+	terms := []varpro.Term{{Basis: network.Basis{Kind: network.Constant}, Sooner: -1}}
 	places := map[key]int{}
 	for _, k := range keys {
 		s := shapes[k.shape]
-		term := network.Basis{Kind: s.kind, Reads: []int{w.column(k.channel, k.lag)}, Power: s.power}
+		term := varpro.Term{Sooner: cmp.Or(places[key{k.channel, k.lag - 1, k.shape}], -1), Stiffness: 1}
+		term.Basis = network.Basis{Kind: s.kind, Reads: []int{w.column(k.channel, k.lag)}, Power: s.power}
+		if k.lag != w.Main || s.offset != 0 {
+			// The second factor is the term's mean square, for a complex Gaussian input.
+			term.Stiffness = stiffness * math.Gamma(float64(s.power)+2)
+		}
 		if s.kind == network.Envelope {
 			term.Reads = append(term.Reads, w.column(k.channel, k.lag+s.offset))
 		}
@@ -161,7 +175,7 @@ func (w Window) terms(shapes []shape) (terms []network.Basis, sooner []int) {
 			term.Reads[0] = 0
 		}
 		places[k] = len(terms)
-		terms, sooner = append(terms, term), append(sooner, cmp.Or(places[key{k.channel, k.lag - 1, k.shape}], -1))
+		terms = append(terms, term)
 	}
-	return terms, sooner
+	return terms
 }

@@ -9,32 +9,43 @@ import (
 	"github.com/newel-ml/newel/internal/simd"
 )
 
+// A Term is a basis with no weights, in a list of those that a signal's networks choose from.
+type Term struct {
+	network.Basis
+	// Sooner is the place of an earlier term of which this is a delay by one sample, or -1.
+	Sooner int
+	// Stiffness multiplies the decay on its output weights.
+	Stiffness float64
+}
+
 // A Dictionary is the terms that a signal's networks choose from, and their
 // Gram matrix on some rows. It is immutable.
 type Dictionary struct {
 	rows  network.Rows
-	terms []network.Basis
+	terms []Term
+	// bases has the same terms, as package network takes them.
+	bases []network.Basis
 	pool  *parallel.Pool
 	// dots has the dot products of the terms' planes with their own and then y's.
 	dots simd.Mat
 }
 
 // NewDictionary prepares terms on rows that are runs of consecutive samples, each beginning at one of starts.
-// Sooner[i] is the place of an earlier term of which term i is a delay by one sample, or -1.
 //
 // The product of two delayed terms is that of the sooner two, but for the ends
 // of the runs. So only the terms that are no delay of another take a pass over the rows.
-func NewDictionary(ctx context.Context, pool *parallel.Pool, rows network.Rows, starts []int, terms []network.Basis, sooner []int) *Dictionary {
+func NewDictionary(ctx context.Context, pool *parallel.Pool, rows network.Rows, starts []int, terms []Term) *Dictionary {
 	f, n := rows.Field, rows.Field.Len(len(terms))
 	d := &Dictionary{rows: rows, terms: terms, pool: pool, dots: simd.NewMat(n, n+rows.Y.Rows)}
-	var heads []int
-	for i := range terms {
-		if sooner[i] < 0 {
+	var heads, sooner []int
+	for i, term := range terms {
+		d.bases, sooner = append(d.bases, term.Basis), append(sooner, term.Sooner)
+		if term.Sooner < 0 {
 			heads = append(heads, i)
 		}
 	}
 	direct := d.dotsWith(ctx, f.Len(len(heads))+rows.Y.Rows, func(planes simd.Mat, rows network.Rows, _ int, scratch *network.Scratch) {
-		network.EvaluateTerms(f, planes, d.Terms(heads), rows.X, scratch)
+		network.EvaluateTerms(f, planes, d.pick(heads), rows.X, scratch)
 		planes.RowRange(f.Len(len(heads)), rows.Y.Rows).Copy(rows.Y)
 	})
 	d.sumEnds(starts, sooner)
@@ -74,8 +85,8 @@ func (d *Dictionary) sumEnds(starts, sooner []int) {
 		sources = append(sources, max(source, 0))
 	}
 	values := simd.NewMat(n, 2*len(starts))
-	network.EvaluateTerms(f, values.ColRange(0, len(starts)), d.terms, network.Gather(d.rows.X, starts), new(network.Scratch))
-	network.EvaluateTerms(f, values.ColRange(len(starts), len(ends)), d.Terms(sources), network.Gather(d.rows.X, ends), new(network.Scratch))
+	network.EvaluateTerms(f, values.ColRange(0, len(starts)), d.bases, network.Gather(d.rows.X, starts), new(network.Scratch))
+	network.EvaluateTerms(f, values.ColRange(len(starts), len(ends)), d.pick(sources), network.Gather(d.rows.X, ends), new(network.Scratch))
 	signed := simd.NewMat(values.Cols, n)
 	simd.Transpose(signed, values)
 	signed.RowRange(len(starts), len(ends)).Scale(-1)
@@ -95,7 +106,7 @@ func (d *Dictionary) dotsWith(ctx context.Context, count int, fill func(planes s
 			planes = planes.Reuse(count, rows.Len())
 			fill(planes, rows, b*blockRows, &scratch)
 			for first := 0; first < len(d.terms); first += together {
-				terms := d.terms[first:min(first+together, len(d.terms))]
+				terms := d.bases[first:min(first+together, len(d.terms))]
 				values = values.Reuse(f.Len(len(terms)), rows.Len())
 				network.EvaluateTerms(f, values, terms, rows.X, &scratch)
 				simd.MulAddT(sum.ColRange(f.Len(first), values.Rows), planes, values)
@@ -109,14 +120,10 @@ func (d *Dictionary) dotsWith(ctx context.Context, count int, fill func(planes s
 	return sums[0]
 }
 
-// Len returns the number of terms.
-func (d *Dictionary) Len() int { return len(d.terms) }
-
-// Terms returns the terms at the given places.
-func (d *Dictionary) Terms(places []int) []network.Basis {
+func (d *Dictionary) pick(places []int) []network.Basis {
 	terms := make([]network.Basis, len(places))
 	for i, place := range places {
-		terms[i] = d.terms[place]
+		terms[i] = d.bases[place]
 	}
 	return terms
 }
@@ -131,11 +138,15 @@ func NewUnitData(rows network.Rows, reads []int) *Data {
 	return d
 }
 
-// WithTerms returns the same data for networks of other terms, given the rows that
-// it was made from. It takes over the storage of spent, unless that is nil.
-func (d *Data) WithTerms(rows network.Rows, terms []network.Basis, spent *Data) *Data {
-	other := *d
-	other.terms, other.fixed, other.fixedDots = terms, simd.Mat{}, simd.Mat{}
+// WithTerms returns the same data for networks of some of a dictionary's terms, given
+// the rows that it was made from: the dictionary's own, or another number of them.
+// It takes over the storage of spent, unless that is nil.
+func (d *Data) WithTerms(rows network.Rows, dictionary *Dictionary, places []int, spent *Data) *Data {
+	terms := dictionary.pick(places)
+	other := Data{field: d.field, reads: d.reads, x: d.x, y: d.y, terms: terms}
+	for _, place := range places {
+		other.stiffness = append(other.stiffness, dictionary.terms[place].Stiffness)
+	}
 	if spent != nil {
 		other.fixed = spent.fixed
 	}
@@ -145,6 +156,20 @@ func (d *Data) WithTerms(rows network.Rows, terms []network.Basis, spent *Data) 
 		block := rows.Slice(from, blockRows)
 		network.EvaluateTerms(d.field, other.fixed.ColRange(from, block.Len()), terms, block.X, &scratch)
 	}
-	other.sumFixed()
+	if rows.Len() != dictionary.rows.Len() {
+		other.sumFixed()
+		return &other
+	}
+	var planes []int
+	for _, place := range places {
+		planes = append(planes, network.Span(d.field.Len(place), int(d.field))...)
+	}
+	columns := slices.Concat(planes, network.Span(dictionary.dots.Rows, d.y.Rows))
+	other.fixedDots = simd.NewMat(len(planes), len(columns))
+	for i, plane := range planes {
+		for j, column := range columns {
+			other.fixedDots.Set(i, j, dictionary.dots.At(plane, column))
+		}
+	}
 	return &other
 }

@@ -16,6 +16,8 @@ type Data struct {
 	// terms are the network's blocks without hidden weights, and fixed their values.
 	terms []network.Basis
 	fixed simd.Mat
+	// stiffness, unless nil, multiplies each term's decay.
+	stiffness []float64
 	// x holds the columns that the units read, whose numbers are reads.
 	reads []int
 	x, y  simd.Mat

@@ -242,6 +242,8 @@ func (s *Solver) outDecay(block int) float64 {
 		return s.net.Decay.Units
 	case s.data.terms[block].Kind == network.Constant:
 		return 0
+	case s.data.stiffness != nil:
+		return s.net.Decay.Terms * s.data.stiffness[block]
 	}
 	return s.net.Decay.Terms
 }
