@@ -77,7 +77,7 @@ func (j *job) checkpointHeader() (checkpointHeader, error) {
 	o, p := &j.options, &j.problem
 	options, err := json.Marshal([]any{
 		j.method.name, o.Unit, fmt.Sprint(o.Settings), p.MaxUnits, p.Exactly, o.MaxParams, max(o.Ensemble, 1), o.Ridge, o.NoScale, o.Seed, o.limit(),
-		o.KeepState,
+		o.KeepState, o.Signal,
 	})
 	if err != nil {
 		return header, err

@@ -206,11 +206,7 @@ func (f *Filter) predict(from, to int) {
 	defer m.workspaces.Put(w)
 	for ; from < to; from += chunkRows {
 		count := min(chunkRows, to-from)
-		w.features = w.features.Reuse(m.coder.Field.Len(1+m.coder.Features()), count)
-		w.sums = w.sums.Reuse(m.coder.Field.Len(len(m.spec.Outputs)), count)
-		m.coder.Encode(w.features, f.window().ColRange(from, f.history+count+f.latency))
-		m.sum.Evaluate(w.sums, w.features, &w.scratch)
-		m.coder.Decode(f.predictions.ColRange(from, count), w.sums)
+		m.predictChunk(w, f.predictions.ColRange(from, count), f.window().ColRange(from, f.history+count+f.latency))
 	}
 }
 

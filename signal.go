@@ -181,9 +181,9 @@ func (s *signalJob) checkWindow(r record) error {
 }
 
 // uncentre leaves complex columns their own origin, which envelopes are measured from.
-// An output keeps an offset that is large enough to need a constant anyway.
+// An offset costs a parameter, so other columns are centred only if theirs is large.
 func (s *signalJob) uncentre() {
-	const slight = 0.1
+	const slight = 0.5
 	m := &s.unlagged
 	for i := range m.Features {
 		if f := &m.Features[i]; m.Schema.Inputs[f.Column].Kind == dataset.Complex || math.Abs(f.Center[0]) < slight*f.Scale {

@@ -14,6 +14,7 @@ import (
 )
 
 var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
+	"capture": captureCommand,
 	// status CODE COMMAND... runs a command that must exit with the code.
 	"status": func(ts *testscript.TestScript, _ bool, args []string) {
 		var exit *exec.ExitError

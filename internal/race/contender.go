@@ -50,7 +50,9 @@ func contenders(p *search.Problem) []contender {
 
 // A bout is the work of one step on one contender.
 type bout struct {
+	// The contender is what climbs on, and best the best net of this size.
 	contender
+	best contender
 	race *signalRace
 	ctx  context.Context
 	size int
@@ -79,7 +81,7 @@ func (b *bout) decay(base float64) varpro.Decay {
 
 func (c *contender) hasUnits() bool { return len(c.Net.Hidden) > 0 }
 
-func (b *bout) loss() float64 { return b.Net.Loss }
+func (b *bout) units() int { return b.data.Units(b.Net) }
 
 // unitSize returns how many terms cost as much as a unit.
 func (b *bout) unitSize() int {
@@ -99,15 +101,23 @@ func (b *bout) run(plain []int) {
 	} else {
 		b.Terms = plain
 	}
-	for b.Key > 0 && b.room(b.data.Units(b.Net)+1) >= b.race.given() && b.ctx.Err() == nil {
+	b.best = b.contender
+	for b.Key > 0 && b.room(b.units()+1) >= b.race.given() && b.ctx.Err() == nil {
+		// Units that are not worth their terms one by one often are together, so while they are few one may lose a little.
+		bar := b.best.Net.Loss
+		if float64((b.units()+1)*b.unitSize()) <= knob.Get("share", 0.5)*float64(b.size) {
+			bar *= knob.Get("slack", 1.02)
+		}
 		grown, ok := b.addUnit()
 		if !ok {
 			return
 		}
-		if grown = b.settle(b.choose(grown), b.Net.Loss); !(grown.Net.Loss < b.Net.Loss) {
+		if grown = b.settle(b.choose(grown), bar); !(grown.Net.Loss < bar) {
 			return
 		}
-		b.contender = grown
+		if b.contender = grown; grown.Net.Loss < b.best.Net.Loss {
+			b.best = grown
+		}
 	}
 }
 
@@ -217,12 +227,12 @@ func (b *bout) drawUnits(count int, random *rand.Rand) (pool []float64) {
 	return pool
 }
 
-// blocks returns the net with its output weights solved for on some rows, or a constant if it overflows there.
+// blocks returns the best net with its output weights solved for on some rows, or a constant if it overflows there.
 func (b *bout) blocks(rows network.Rows) (blocks []network.Block) {
-	b.inLane(rows, b.Terms, func(l *lane) {
+	b.inLane(rows, b.best.Terms, func(l *lane) {
 		s := b.race.solvers.Take()
 		defer b.race.solvers.Return(s)
-		if blocks = search.Ground(rows).Blocks; s.Load(b.ctx, l.data, b.Net) {
+		if blocks = search.Ground(rows).Blocks; s.Load(b.ctx, l.data, b.best.Net) {
 			blocks = l.data.Blocks(s.Net())
 		}
 	})

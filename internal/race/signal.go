@@ -172,16 +172,16 @@ func (r *signalRace) climbTo(ctx context.Context, t *track, size int) (_ signalS
 	if ctx.Err() != nil {
 		return saved, nil
 	}
-	best := slices.MinFunc(bouts, func(a, b *bout) int { return cmp.Compare(a.loss(), b.loss()) })
-	top := r.rung(size, best.blocks(p.Rows), best.blocks(r.train))
+	winner := slices.MinFunc(bouts, func(a, b *bout) int { return cmp.Compare(a.best.Net.Loss, b.best.Net.Loss) })
+	top := r.rung(size, winner.blocks(p.Rows), winner.blocks(r.train))
 	before := saved.Squares
-	saved.Contenders, saved.Squares = nil, best.Net.Squares
+	saved.Contenders, saved.Squares = nil, winner.best.Net.Squares
 	for i, b := range bouts {
 		if knob.Get("v", 0) > 0 {
 			fmt.Fprintf(os.Stderr, "  [%s%d J%d %.3f]", b.Unit, len(b.Reads), b.data.Units(b.Net), 10*log10(b.Net.Squares/r.train.Y.SumSquares()))
 		}
 		// One that is a whole rung behind, once it has had room for a unit and its terms, seldom catches up.
-		if room := int(knob.Get("room", 16)); i == 0 || b == best || size < b.unitSize()+room || b.Net.Squares < before && b.hasUnits() {
+		if room := int(knob.Get("room", 16)); i == 0 || b == winner || size < b.unitSize()+room || b.best.Net.Squares < before && b.hasUnits() {
 			saved.Contenders = append(saved.Contenders, b.contender)
 		}
 		attempts = append(attempts, b.attempts...)
