@@ -25,7 +25,7 @@ func verdict(warning bool, passed, failed, finding, advice string) []check {
 // checks lists the findings, warnings first.
 func (r *report) checks() []check {
 	checks := slices.Concat(
-		r.worstTarget(r.checkSkill), r.worstTarget(r.checkOverfit), r.worstTarget(r.checkEstimate), r.worstTarget(r.checkBias),
+		r.checkUnseen(), r.worstTarget(r.checkSkill), r.worstTarget(r.checkOverfit), r.worstTarget(r.checkEstimate), r.worstTarget(r.checkBias),
 		r.worstTarget(r.checkCoverage), r.checkRange(), r.checkOutliers(),
 	)
 	rank := map[bool]int{false: 1}
@@ -49,6 +49,13 @@ func (r *report) worstTarget(run func(t int) []check) []check {
 		checks[0].Text = target.Name + ": " + checks[0].Text
 	}
 	return checks
+}
+
+func (r *report) checkUnseen() []check {
+	if r.test != nil || r.stair.HeldOut != nil {
+		return nil
+	}
+	return []check{{true, "Not tried on unseen rows", "Every figure here is from the training rows, which flatter a model. Give it test data."}}
 }
 
 func (r *report) checkSkill(t int) []check {
@@ -95,10 +102,7 @@ func (r *report) checkOverfit(t int) []check {
 	if math.IsNaN(unseen) && r.test != nil {
 		unseen, kind, rows = e.test, "test", r.test.Rows
 	}
-	switch {
-	case math.IsNaN(unseen):
-		return []check{{true, "Not tried on unseen rows", "Every figure here is from the training rows, which flatter a model. Give it test data."}}
-	case math.IsNaN(e.train):
+	if math.IsNaN(unseen + e.train) {
 		return nil
 	}
 	return verdict(r.exceeds(t, unseen, e.train, 2, rows), "No sign of overfitting", "Much closer on the training rows",
@@ -141,7 +145,7 @@ func (r *report) checkRange() []check {
 	// A new row from the same source passes one of an input's two extremes this often.
 	chance := 2 * float64(r.model.InputWidth()) / float64(r.Rows+1)
 	rows := float64(r.test.Rows)
-	return verdict(float64(r.test.outside) > max(0.05*rows, 2*chance*rows+2), "Within the training range", "Outside the training range",
+	return verdict(float64(r.test.outside) > max(0.05*rows, 2*chance*rows+2), "Little or no extrapolation", "Outside the training range",
 		fmt.Sprintf("%s of %s test rows have an input beyond the range that was fitted.", grouped(r.test.outside), grouped(r.test.Rows)), "The model is guessing there.")
 }
 
@@ -156,7 +160,7 @@ func (r *report) checkOutliers() []check {
 		share += e.loss / s.loss
 	}
 	return verdict(share > 0.5, "No rows dominate the error", "A few rows dominate the error",
-		fmt.Sprintf("The worst %d %s rows hold %s of the squared error.", len(worst), s.role, percent(share)), "They are listed at the end: look for mistakes in them.")
+		fmt.Sprintf("The worst %d %s rows hold %s of the squared error.", len(worst), s.role, percent(share)), "They are listed at the end, and are either mistakes or places where the model is weak.")
 }
 
 func sum(counts []int) (total int) {

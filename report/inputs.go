@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"image/color"
 	"slices"
@@ -12,7 +13,8 @@ import (
 )
 
 const (
-	mostCurves, mostLevels = 12, 8
+	// The plotted targets share mostCurves.
+	mostCurves, mostLevels = 60, 12
 	// A response curve has curvePoints points, each from curveRows rows.
 	curvePoints, curveRows = 48, 63
 )
@@ -90,13 +92,13 @@ func partName(name string, part, width int) string {
 	return name + [2]string{", real part", ", imaginary part"}[part]
 }
 
-// sweeps lays out those of the inputs that matter most.
-func (r *report) sweeps() (sweeps []*sweep) {
+// sweeps lays out those of the inputs that matter most, and says whether that is all of them.
+func (r *report) sweeps(most int) (sweeps []*sweep, all bool) {
 	for _, input := range r.importantFirst() {
 		if levels := input.Levels[:min(len(input.Levels), mostLevels)]; len(levels) > 1 {
 			s := &sweep{axis: chart.Axis{Label: input.Name, Include: []float64{-0.4, float64(len(levels)) - 0.6}}, at: input.at}
 			for k, level := range levels {
-				s.x, s.axis.Names = append(s.x, float64(k)), append(s.axis.Names, clip(level, 32/len(levels)))
+				s.x, s.axis.Names = append(s.x, float64(k)), append(s.axis.Names, clip(level, 12))
 			}
 			if s.axis.Ticks = s.x; len(input.Levels) > len(levels) {
 				s.axis.Label += fmt.Sprintf(" (%d of %d levels)", len(levels), len(input.Levels))
@@ -116,11 +118,11 @@ func (r *report) sweeps() (sweeps []*sweep) {
 				sweeps = append(sweeps, s)
 			}
 		}
-		if len(sweeps) >= mostCurves {
-			return sweeps[:mostCurves]
+		if len(sweeps) > most {
+			return sweeps[:most], false
 		}
 	}
-	return sweeps
+	return sweeps, true
 }
 
 func (r *report) run(s *sweep, traces []trace) error {
@@ -180,25 +182,30 @@ func trimmedMean(values []float64) float64 {
 	return mean(values[len(values)/10 : len(values)-len(values)/10])
 }
 
-func (r *report) responses() (sections []section, err error) {
+func (r *report) responses(ctx context.Context) (sections []section, err error) {
 	if r.Signal != nil { // its transfer curves take their place
 		return nil, nil
 	}
 	var traces []trace
-	for _, target := range r.plotted() {
+	targets := r.plotted()
+	for _, target := range targets {
 		traces = append(traces, r.traces(target)...)
 	}
-	sweeps := r.sweeps()
+	sweeps, all := r.sweeps(mostCurves / len(targets))
 	for _, s := range sweeps {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		if err := r.run(s, traces); err != nil {
 			return nil, err
 		}
 	}
-	for i, target := range r.plotted() {
-		if sweeps != nil {
-			sections = append(sections, r.responseSection(target, sweeps))
-			sections[i].Folded = i > 0 && len(sweeps) > 1
+	for i := 0; i < len(targets) && sweeps != nil; i++ {
+		s := r.responseSection(targets[i], sweeps)
+		if s.Folded = i > 0 && len(sweeps) > 1; !all {
+			s.Text += " The least important inputs are left out."
 		}
+		sections = append(sections, s)
 	}
 	return sections, nil
 }
@@ -210,6 +217,9 @@ func (r *report) responseSection(target column, sweeps []*sweep) section {
 	y := chart.Axis{Label: "class score"}
 	if target.Levels == nil {
 		out.Text, y.Label = out.Text+" A wide band means that the effect depends on the other inputs.", target.Name
+	}
+	if drawn := len(r.traces(target)); drawn < len(target.Levels) {
+		out.Text += fmt.Sprintf(" These are the first %d classes.", drawn)
 	}
 	if r.model.InputWidth() == 1 {
 		out.Text, out.Columns = "The model over the input's training range.", 1

@@ -39,7 +39,7 @@ func Write(ctx context.Context, w io.Writer, model *newel.Model, options Options
 	if err := r.survey(ctx, options); err != nil {
 		return err
 	}
-	p, err := r.page()
+	p, err := r.page(ctx)
 	if err != nil {
 		return err
 	}
@@ -158,7 +158,7 @@ type cell struct {
 	Share       float64
 }
 
-func (r *report) page() (*page, error) {
+func (r *report) page(ctx context.Context) (*page, error) {
 	p := &page{Style: template.CSS(style), Title: r.title(), Subtitle: r.subtitle(), Figures: r.keyFigures(), Checks: r.checks()}
 	for _, c := range p.Checks {
 		if c.Warning {
@@ -170,7 +170,7 @@ func (r *report) page() (*page, error) {
 	} else {
 		p.Sections = append(p.Sections, r.accuracy()...)
 	}
-	responses, err := r.responses()
+	responses, err := r.responses(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func (c column) trainingRange() string {
 	case 1:
 		return fmt.Sprintf("%.5g to %.5g", c.Low[0], c.High[0])
 	case 2:
-		return fmt.Sprintf("real %.3g to %.3g, imaginary %.3g to %.3g", c.Low[0], c.High[0], c.Low[1], c.High[1])
+		return fmt.Sprintf("re %.3g to %.3g, im %.3g to %.3g", c.Low[0], c.High[0], c.Low[1], c.High[1])
 	}
 	return count(len(c.Levels), "level")
 }

@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
 )
 
 // An Axis spans its panel's points.
@@ -42,6 +45,9 @@ func (a Axis) configure(axis *plot.Axis, s span) {
 	}
 	var ticks plot.ConstantTicks
 	if a.Log {
+		if s.high/s.low < 1+1e-9 { // too narrow to be divided, wherever the logarithms lie
+			s.high = s.low
+		}
 		s = span{math.Log10(s.low), math.Log10(s.high)}.padded()
 		axis.Scale, ticks = plot.LogScale{}, s.logTicks()
 		s = span{math.Pow(10, max(s.low, -305)), math.Pow(10, min(s.high, 305))}
@@ -61,6 +67,9 @@ func (a Axis) configure(axis *plot.Axis, s span) {
 	axis.Min, axis.Max, axis.Tick.Marker = s.low, s.high, ticks
 	axis.Label.Text, axis.Label.TextStyle.Font, axis.Label.TextStyle.Color, axis.Label.Padding = a.Label, sans(10.5), Ink, 3
 	axis.Tick.Label.Font, axis.Tick.Label.Color = sans(9.5), Ink
+	if room := 28; utf8.RuneCountInString(strings.Join(a.Names, " ")) > room {
+		axis.Tick.Label.Rotation, axis.Tick.Label.XAlign, axis.Tick.Label.YAlign = math.Pi/3, text.XRight, text.YCenter
+	}
 	axis.Padding, axis.Width, axis.Color = 0, 0.6, Grey
 	axis.Tick.Length, axis.Tick.Width, axis.Tick.Color = 3, 0.6, Grey
 }
@@ -94,7 +103,7 @@ func (s span) ticks(whole bool) (ticks plot.ConstantTicks) {
 		}
 	}
 	digits := max(1, int(math.Floor(math.Log10(size))-exponent)+1)
-	for k := math.Ceil(s.low / step); k*step <= s.high; k++ {
+	for k := math.Ceil(s.low / step); k*step <= s.high && len(ticks) <= most; k++ {
 		ticks = append(ticks, plot.Tick{Value: k * step, Label: label(k*step, digits)})
 	}
 	return ticks

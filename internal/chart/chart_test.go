@@ -23,6 +23,7 @@ func TestTicksAreRound(t *testing.T) {
 		{Axis{}, span{-0.31, 0.29}, "-0.3 -0.2 -0.1 0 0.1 0.2 0.3"},
 		{Axis{}, span{1000.1, 1000.5}, "1000.1 1000.2 1000.3 1000.4 1000.5"},
 		{Axis{Whole: true}, span{0, 2}, "0 1 2"},
+		{Axis{Log: true}, span{1, 1 + 0x1p-52}, "0.5 0.7 1 2 3"},
 		{Axis{Log: true}, span{1, 100}, "1 2 5 10 20 50 100"},
 		{Axis{Log: true}, span{1e-9, 10}, "1e-08 1e-06 0.0001 0.01 1"},
 	} {
