@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/parallel"
 )
 
 // An element is a type of value in a binary file. Its classes are NumPy's:
@@ -22,18 +24,27 @@ type element struct {
 
 func (e element) isText() bool { return e.class == 'S' || e.class == 'U' }
 
-// appendNumbers decodes the values that lie stride bytes apart in b.
-func (e element) appendNumbers(to []float64, b []byte, count, stride int) []float64 {
-	if e.class == 'f' && e.size == 8 && e.order == binary.LittleEndian {
-		for i := range count {
-			to = append(to, math.Float64frombits(binary.LittleEndian.Uint64(b[i*stride:])))
+// decode reads the values that lie stride bytes apart in b. The usual types have loops of their own.
+func (e element) decode(to []float64, b []byte, stride int) {
+	order := binary.LittleEndian
+	switch e {
+	case element{'f', 8, order}:
+		for i := range to {
+			to[i] = math.Float64frombits(order.Uint64(b[i*stride : i*stride+8]))
 		}
-		return to
+	case element{'f', 4, order}:
+		for i := range to {
+			to[i] = float64(math.Float32frombits(order.Uint32(b[i*stride : i*stride+4])))
+		}
+	case element{'i', 2, order}:
+		for i := range to {
+			to[i] = float64(int16(order.Uint16(b[i*stride : i*stride+2])))
+		}
+	default:
+		for i := range to {
+			to[i] = e.number(b[i*stride:])
+		}
 	}
-	for i := range count {
-		to = append(to, e.number(b[i*stride:]))
-	}
-	return to
 }
 
 func (e element) number(b []byte) float64 {
@@ -132,6 +143,7 @@ func (v *vector) field() dataset.Field {
 type arrayTable struct {
 	name    string
 	vectors []vector
+	threads int
 }
 
 func (f *File) setVectors(vectors []vector) error {
@@ -139,7 +151,7 @@ func (f *File) setVectors(vectors []vector) error {
 	for i := range vectors {
 		fields[i] = vectors[i].field()
 	}
-	return f.setColumns(fields, &arrayTable{f.name, vectors})
+	return f.setColumns(fields, &arrayTable{f.name, vectors, f.options.Threads})
 }
 
 // A transfer decodes a plane into a column.
@@ -171,50 +183,55 @@ func (t *arrayTable) scan(ctx context.Context, want []dataset.Field, at []int, y
 			transfers[p.strip] = append(transfers[p.strip], transfer{p, [2]*[]float64{&c.Re, &c.Im}[part], &c.Text})
 		}
 	}
-	var buffer []byte
-	for from := int64(0); from < first.rows; from += dataset.BlockRows {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		to := min(from+dataset.BlockRows, first.rows)
-		clearRows(columns)
-		reserveRows(columns, int(to-from))
-		for _, s := range strips {
-			if err := s.read(from, to, transfers[s], &buffer); err != nil {
-				return fmt.Errorf("can't read %s: %w", t.name, err)
-			}
-		}
+	pool, buffers := parallel.NewPool(t.threads), parallel.Stock[[]byte]{New: func() []byte { return nil }}
+	var pieces []piece
+	return scanInSteps(ctx, t.name, first.rows, columns, yield, func(from int64, count int) error {
 		for i := range columns {
 			if v := &t.vectors[at[i]]; len(v.planes) == 0 {
-				columns[i].Text = append(columns[i].Text, v.labels[from:to]...)
+				copy(columns[i].Text, v.labels[from:])
 			}
 		}
-		if !yield(&dataset.Block{Rows: int(to - from), Columns: columns, Place: rowPlace(t.name, int(from))}) {
-			break
+		pieces = pieces[:0]
+		for _, s := range strips {
+			for at, rows := 0, int(max(1, pieceBytes/s.stride)); at < count; at += rows {
+				pieces = append(pieces, piece{s, at, min(rows, count-at)})
+			}
 		}
-	}
-	return nil
+		if err := cmp.Or(parallel.Map(pool, len(pieces), func(i int) (err error) {
+			buffer, err := pieces[i].read(from, transfers[pieces[i].strip], buffers.Take())
+			buffers.Return(buffer)
+			return err
+		})...); err != nil {
+			return fmt.Errorf("can't read %s: %w", t.name, err)
+		}
+		return nil
+	})
 }
 
-// read decodes the rows in [from, to), a few at a time so that they stay in the cache.
-func (s strip) read(from, to int64, transfers []transfer, buffer *[]byte) error {
-	for from < to {
-		rows := min(to-from, max(1, chunkBytes/s.stride))
-		b := slices.Grow((*buffer)[:0], int(rows*s.stride))[:rows*s.stride]
-		*buffer = b
-		if n, err := s.data.ReadAt(b, s.offset+from*s.stride); n < len(b) {
-			return err
-		}
-		for _, t := range transfers {
-			if !t.isText() {
-				*t.numbers = t.appendNumbers(*t.numbers, b[t.at:], int(rows), int(s.stride))
-				continue
-			}
-			for row := range rows {
-				*t.texts = append(*t.texts, t.text(b[row*s.stride+t.at:]))
-			}
-		}
-		from += rows
+// pieceBytes are read at once, and stay in the cache while each plane is picked out.
+const pieceBytes = 64 << 10
+
+// A piece is the records of a strip for some of a step's rows.
+type piece struct {
+	strip
+	first, rows int
+}
+
+// read decodes the piece of the step that starts at the given row. It returns the buffer, which may have grown.
+func (p piece) read(step int64, transfers []transfer, buffer []byte) ([]byte, error) {
+	stride := int(p.stride)
+	b := slices.Grow(buffer[:0], p.rows*stride)[:p.rows*stride]
+	if n, err := p.data.ReadAt(b, p.offset+(step+int64(p.first))*p.stride); n < len(b) {
+		return b, err
 	}
-	return nil
+	for _, t := range transfers {
+		if !t.isText() {
+			t.decode((*t.numbers)[p.first:][:p.rows], b[t.at:], stride)
+			continue
+		}
+		for row := range p.rows {
+			(*t.texts)[p.first+row] = t.text(b[row*stride+int(t.at):])
+		}
+	}
+	return b, nil
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/parallel"
 )
 
 // npyEncoder writes float64 or complex128 values, as a vector for one field and a matrix for several.
@@ -50,7 +51,7 @@ func (e *npyEncoder) header() []byte {
 	return append(append(b, bytes.Repeat([]byte{' '}, size-1-len(b))...), '\n')
 }
 
-func (e *npyEncoder) write(columns []dataset.Column, rows int) error {
+func (e *npyEncoder) write(columns []dataset.Column, rows int, _ *parallel.Pool) error {
 	for row := range rows {
 		for i := range columns {
 			z, err := numberAt(&columns[i], row)
@@ -114,7 +115,7 @@ func newCF32Encoder(w io.Writer, fields []dataset.Field) (*cf32Encoder, error) {
 	return &cf32Encoder{w: w}, nil
 }
 
-func (e *cf32Encoder) write(columns []dataset.Column, rows int) error {
+func (e *cf32Encoder) write(columns []dataset.Column, rows int, _ *parallel.Pool) error {
 	c, b := &columns[0], e.buffer[:0]
 	for row := range rows {
 		for _, x := range [2]float64{c.Re[row], c.Im[row]} {

@@ -8,7 +8,7 @@ import (
 	"strconv"
 )
 
-// Nearly all the time of reading text goes to quickFloat. Unlike strconv.ParseFloat it
+// Most of the time of reading text row by row goes to quickFloat. Unlike strconv.ParseFloat it
 // finds the number's end itself, reads eight digits at a step, and takes a decimal comma.
 
 // maxPower is the largest power of ten, either way, that has a fast path.
@@ -93,14 +93,21 @@ func (w *window) quickFloat(point byte) (x float64, length int) {
 			return 0, 0
 		}
 	}
-	if digits <= 15 && uint(-exponent) < uint(len(exactPowers)) {
-		x = float64(int64(mantissa)) / exactPowers[-exponent] // both are exact, so this rounds once
-	} else if mantissa != 0 {
+	x, exact := divideExactly(mantissa, digits, exponent)
+	if !exact && mantissa != 0 {
 		if x = roundProduct(mantissa, exponent); x == 0 {
 			return 0, 0
 		}
 	}
 	return math.Float64frombits(math.Float64bits(x) | negative<<63), int(i)
+}
+
+// divideExactly returns mantissa * 10^exponent if that is a quotient of two exact floats, which rounds once.
+func divideExactly(mantissa uint64, digits uint, exponent int) (x float64, ok bool) {
+	if digits-1 < 15 && uint(-exponent) < uint(len(exactPowers)) {
+		return float64(int64(mantissa)) / exactPowers[-exponent], true
+	}
+	return 0, false
 }
 
 // fits reports whether a number that was read up to end is whole, and has no more than 19 digits after its leading zeros.
@@ -180,14 +187,14 @@ func scanExponent(b []byte, start int) (exponent, end int) {
 }
 
 // roundProduct returns mantissa * 10^exponent by the method of Eisel and Lemire,
-// or 0 if the exponent is large or 64 bits of the power can't decide the rounding.
+// or 0 if the exponent is large, the mantissa is 0, or 64 bits of the power can't decide the rounding.
 func roundProduct(mantissa uint64, exponent int) float64 {
-	if exponent < -maxPower || exponent > maxPower {
+	if exponent < -maxPower || exponent > maxPower || mantissa == 0 {
 		return 0
 	}
 	p, zeros := powersOfTen[maxPower+exponent], bits.LeadingZeros64(mantissa)
 	// The true product's top word is high or high+1.
-	high, _ := bits.Mul64(mantissa<<zeros, p.mantissa)
+	high, _ := bits.Mul64(mantissa<<(zeros&63), p.mantissa)
 	spare := 10 + high>>63
 	half := uint64(1) << (spare - 1)
 	if rest := high & (2*half - 1); rest == half || rest == half-1 {

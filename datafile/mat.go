@@ -1,13 +1,14 @@
 package datafile
 
 import (
-	"compress/zlib"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/klauspost/compress/zlib"
 )
 
 // Types of data element and classes of array, from MathWorks' "MAT-File Format".

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/klauspost/compress/flate"
 )
 
 // The header of a .npy file is a Python dictionary, as numpy.lib.format describes.
@@ -171,6 +173,7 @@ func (f *File) readZip(data *io.SectionReader) error {
 }
 
 func (f *File) readNPZ(archive *zip.Reader) error {
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader) // faster than the standard one
 	var w workspace
 	for _, member := range archive.File {
 		name, ok := strings.CutSuffix(member.Name, ".npy")

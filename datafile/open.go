@@ -7,7 +7,6 @@ package datafile
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +16,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/newel-ml/newel/dataset"
 )
@@ -288,6 +289,7 @@ func reserveRows(columns []dataset.Column, rows int) {
 // clearRows empties the columns, and keeps their memory.
 func clearRows(columns []dataset.Column) {
 	for i := range columns {
-		columns[i] = columns[i].Slice(0, 0)
+		c := &columns[i]
+		c.Re, c.Im, c.Text = c.Re[:0], c.Im[:0], c.Text[:0]
 	}
 }

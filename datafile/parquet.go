@@ -1,7 +1,6 @@
 package datafile
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -204,86 +203,4 @@ func fromDecimal(v parquet.Value, scale int32) float64 {
 	}
 	x, _ := strconv.ParseFloat(fmt.Sprintf("%se%d", &digits, -int64(scale)), 64)
 	return x
-}
-
-func (t *parquetTable) scan(ctx context.Context, want []dataset.Field, at []int, yield func(*dataset.Block) bool) error {
-	columns, cursors := emptyColumns(want), make([]parquetCursor, len(want))
-	for i := range cursors {
-		columns[i].Kind, cursors[i].parquetColumn = t.file.fields[at[i]].Kind, t.columns[at[i]]
-		defer cursors[i].close()
-	}
-	values := make([]parquet.Value, dataset.BlockRows)
-	for from := int64(0); from < t.rows; from += dataset.BlockRows {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		rows := int(min(dataset.BlockRows, t.rows-from))
-		clearRows(columns)
-		for i := range cursors {
-			if err := cursors[i].read(&columns[i], values[:rows]); err != nil {
-				return t.file.damaged(fmt.Errorf("column %q: %w", want[i].Name, err))
-			}
-		}
-		if !yield(&dataset.Block{Rows: rows, Columns: columns, Place: rowPlace(t.file.name, int(from))}) {
-			break
-		}
-	}
-	return nil
-}
-
-// A parquetCursor reads through a column's pages.
-type parquetCursor struct {
-	parquetColumn
-	pages  parquet.Pages
-	page   parquet.Page
-	values parquet.ValueReader // nil when the page is used up
-}
-
-// read appends as many rows as the buffer has room for.
-func (c *parquetCursor) read(to *dataset.Column, buffer []parquet.Value) (err error) {
-	defer recoverInto(&err)
-	if c.pages == nil {
-		c.pages = c.Pages()
-	}
-	for len(buffer) > 0 {
-		if c.values == nil {
-			parquet.Release(c.page)
-			c.page = nil
-			if c.page, err = c.pages.ReadPage(); err != nil {
-				return err
-			}
-			c.values = c.page.Values()
-		}
-		n, err := c.values.ReadValues(buffer)
-		if errors.Is(err, io.EOF) || err == nil && n == 0 {
-			c.values = nil
-		} else if err != nil {
-			return err
-		}
-		c.decode(to, buffer[:n])
-		buffer = buffer[n:]
-	}
-	return nil
-}
-
-func (c *parquetCursor) decode(to *dataset.Column, values []parquet.Value) {
-	for _, v := range values {
-		switch {
-		case c.text != nil && v.IsNull():
-			to.Text = append(to.Text, "")
-		case c.text != nil:
-			to.Text = append(to.Text, c.text(v))
-		case v.IsNull():
-			to.Re = append(to.Re, math.NaN())
-		default:
-			to.Re = append(to.Re, c.number(v))
-		}
-	}
-}
-
-func (c *parquetCursor) close() {
-	if c.pages != nil {
-		parquet.Release(c.page)
-		_ = c.pages.Close()
-	}
 }

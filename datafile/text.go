@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/parallel"
 )
 
 // sampleBytes is how much of a text file decides its layout and its columns' kinds.
@@ -23,6 +24,8 @@ type textTable struct {
 	threads  int
 	width    int // the cells that each row must have
 	columns  []textColumn
+	// chunks keeps their memory from one scan to the next.
+	chunks parallel.Stock[*chunk]
 	// emptyRows counts those above the last row, once a scan has ended.
 	emptyRows atomic.Int64
 }
@@ -72,6 +75,7 @@ func (f *File) readTable(t *textTable, head []byte) error {
 		return f.errorf("there are more columns than the limit of %d; each example must be a row", MaxColumns)
 	}
 	f.noteHeading(h, t.lineWord)
+	t.chunks.New = func() *chunk { return new(chunk) }
 	t.threads, t.lines = f.options.Threads, h.data.lines
 	t.data, head = io.NewSectionReader(t.data, int64(h.data.pos), t.data.Size()-int64(h.data.pos)), head[h.data.pos:]
 	if label := t.dropTotals(head, h.width); label != "" {

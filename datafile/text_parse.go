@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/simd/cells"
 )
 
 // A step says what to do with one cell of each row.
@@ -19,7 +20,7 @@ type step struct {
 func (t *textTable) plan(want []dataset.Field, at []int) []step {
 	plan := make([]step, t.width)
 	for i := range plan {
-		plan[i].real = -1
+		plan[i].real, plan[i].point = -1, '.'
 	}
 	for i, field := range want {
 		column := t.columns[at[i]]
@@ -36,6 +37,8 @@ func (t *textTable) plan(want []dataset.Field, at []int) []step {
 // A chunk is a run of whole records, and the columns parsed from them.
 type chunk struct {
 	splitter
+	buffer     []byte // data, between margins
+	grid       grid
 	plan       []step
 	columns    []dataset.Column
 	rows       int
@@ -55,7 +58,16 @@ func (k *chunk) reset() {
 }
 
 func (k *chunk) parse() {
-	reserveRows(k.columns, min(bytes.Count(k.data, []byte{'\n'}), len(k.data)/len(k.plan))+1)
+	lines := bytes.Count(k.data, []byte{'\n'})
+	reserveRows(k.columns, min(lines, len(k.data)/len(k.plan))+1)
+	if cells.Fast() && k.parseGrid(lines) {
+		return
+	}
+	k.reset()
+	k.parseRows()
+}
+
+func (k *chunk) parseRows() {
 	for k.problem == "" && k.nextRecord() {
 		k.problemLine, k.emptyAbove = k.lines, k.empty
 		k.rowLine.set(k.rows, k.lines)
@@ -77,16 +89,8 @@ func (k *chunk) parseRecord() (problem string) {
 		if last {
 			return k.wrongWidth(start)
 		}
-		s := &k.plan[i]
-		var cell []byte
-		if cell, last = k.cell(); k.fault != "" {
-			return fmt.Sprintf(`: %s; put the whole cell in quotes, and write a quote inside it as ""`, k.fault)
-		}
-		for _, output := range s.outputs {
-			c := &k.columns[output]
-			if problem := k.store(c, cell, s.textColumn); problem != "" {
-				return fmt.Sprintf(", column %q: %s %s", c.Name, quote(cell), problem)
-			}
+		if last, problem = k.parseCell(&k.plan[i]); problem != "" {
+			return problem
 		}
 	}
 	for !last {
@@ -98,7 +102,21 @@ func (k *chunk) parseRecord() (problem string) {
 	return ""
 }
 
-// parseReals is the fast path, for a run of plain real numbers from the given step on.
+func (k *chunk) parseCell(s *step) (last bool, problem string) {
+	cell, last := k.cell()
+	if k.fault != "" {
+		return last, fmt.Sprintf(`: %s; put the whole cell in quotes, and write a quote inside it as ""`, k.fault)
+	}
+	for _, output := range s.outputs {
+		c := &k.columns[output]
+		if problem := k.store(c, cell, s.textColumn); problem != "" {
+			return last, fmt.Sprintf(", column %q: %s %s", c.Name, quote(cell), problem)
+		}
+	}
+	return last, ""
+}
+
+// parseReals is a short cut for a run of plain real numbers from the given step on.
 // It returns the step that it stopped at, and whether the record has ended.
 func (k *chunk) parseReals(i int) (next int, last bool) {
 	data, pos, delimiter := k.data, k.pos, k.delimiter

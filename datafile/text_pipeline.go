@@ -5,11 +5,13 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"github.com/newel-ml/newel/internal/simd/cells"
 )
 
 const (
 	// chunkBytes of text are parsed as one task, and stay in the cache with their numbers.
-	chunkBytes = 256 << 10
+	chunkBytes = 128 << 10
 	// A scan holds chunksPerThread chunks for each of its threads, of which more than mostThreads gain nothing.
 	chunksPerThread = 4
 	mostThreads     = 16
@@ -119,9 +121,10 @@ func (p *pipeline) cutNext(k *chunk) bool {
 
 func (p *pipeline) fill(k *chunk, left int64) (problem string) {
 	// A chunk has a cost for each column, which a wide table must spread over several rows.
-	for size := max(chunkBytes, 128*p.table.width); ; size = min(2*size, MaxLineBytes+2) {
+	for size := max(chunkBytes, 512*min(p.table.width, 4096)); ; size = min(2*size, MaxLineBytes+2) {
 		n := int(min(int64(size), left))
-		k.data = slices.Grow(k.data[:0], n)[:n]
+		k.buffer = slices.Grow(k.buffer[:0], n+2*cells.Margin)
+		k.data = k.buffer[cells.Margin : cells.Margin+n]
 		if read, err := p.table.data.ReadAt(k.data, p.offset); read < n {
 			return fmt.Sprintf(": can't read on: %v", err)
 		}

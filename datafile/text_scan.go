@@ -10,8 +10,17 @@ import (
 
 func (t *textTable) scan(ctx context.Context, want []dataset.Field, at []int, yield func(*dataset.Block) bool) error {
 	plan := t.plan(want, at)
+	var taken []*chunk
+	defer func() {
+		for _, k := range taken {
+			t.chunks.Return(k)
+		}
+	}()
 	chunks := newPipeline(t, func() *chunk {
-		return &chunk{splitter: splitter{dialect: t.dialect}, plan: plan, columns: emptyColumns(want)}
+		k := t.chunks.Take()
+		k.dialect, k.plan, k.columns, k.labels = t.dialect, plan, reuseColumns(k.columns, want), nil
+		taken = append(taken, k)
+		return k
 	})
 	block := &textBlock{table: t, columns: emptyColumns(want)}
 	lines, empty, emptyAbove := t.lines, 0, 0
@@ -37,6 +46,17 @@ func (t *textTable) scan(ctx context.Context, want []dataset.Field, at []int, yi
 		yield(block.take())
 	}
 	return nil
+}
+
+// reuseColumns returns a column with no rows for each field, with the memory of the old ones.
+func reuseColumns(old []dataset.Column, fields []dataset.Field) []dataset.Column {
+	columns := emptyColumns(fields)
+	for i := range min(len(old), len(columns)) {
+		if old[i].Kind == columns[i].Kind {
+			columns[i].Re, columns[i].Im, columns[i].Text = old[i].Re[:0], old[i].Im[:0], old[i].Text[:0]
+		}
+	}
+	return columns
 }
 
 // place names the line that has the given number of lines above it.

@@ -1,13 +1,15 @@
 package datafile
 
 import (
-	"compress/gzip"
 	"io"
 	"math"
 	"strconv"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
+
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/parallel"
 )
 
 type textEncoder struct {
@@ -15,7 +17,8 @@ type textEncoder struct {
 	gzip      *gzip.Writer
 	delimiter byte
 	paired    []bool
-	buffer    []byte // starts with the header, so that nothing is written before the first rows are ready
+	text      []byte // starts with the header, so that nothing is written before the first rows are ready
+	pieces    [mostPieces][]byte
 }
 
 func newTextEncoder(w io.Writer, fields []dataset.Field, delimiter byte, compressed bool) *textEncoder {
@@ -32,16 +35,42 @@ func newTextEncoder(w io.Writer, fields []dataset.Field, delimiter byte, compres
 			names = f.Pair[:]
 		}
 		for _, name := range names {
-			e.buffer = append(appendText(e.buffer, name), delimiter)
+			e.text = append(appendText(e.text, name), delimiter)
 		}
 	}
-	e.buffer[len(e.buffer)-1] = '\n'
+	e.text[len(e.text)-1] = '\n'
 	return e
 }
 
-func (e *textEncoder) write(columns []dataset.Column, rows int) error {
-	b := e.buffer
-	for row := range rows {
+// pieceCells are spelled as one task, and mostPieces are held before they are written.
+const pieceCells, mostPieces = 512, 256
+
+func (e *textEncoder) write(columns []dataset.Column, rows int, pool *parallel.Pool) error {
+	step := max(1, pieceCells/len(columns))
+	for first := 0; first < rows; first += step * mostPieces {
+		count := min(mostPieces, (rows-first+step-1)/step)
+		pool.For(count, func(i int) {
+			from := first + i*step
+			e.pieces[i] = e.appendRows(e.pieces[i][:0], columns, from, min(rows, from+step))
+		})
+		for _, piece := range e.pieces[:count] {
+			e.text = append(e.text, piece...)
+		}
+		if err := e.flush(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *textEncoder) flush() error {
+	_, err := e.w.Write(e.text)
+	e.text = e.text[:0]
+	return err
+}
+
+func (e *textEncoder) appendRows(b []byte, columns []dataset.Column, from, to int) []byte {
+	for row := from; row < to; row++ {
 		for i := range columns {
 			switch c := &columns[i]; {
 			case c.Kind == dataset.Text:
@@ -59,14 +88,12 @@ func (e *textEncoder) write(columns []dataset.Column, rows int) error {
 		}
 		b[len(b)-1] = '\n'
 	}
-	e.buffer = b[:0]
-	_, err := e.w.Write(b)
-	return err
+	return b
 }
 
 func (e *textEncoder) finish() error {
-	if len(e.buffer) > 0 {
-		if err := e.write(nil, 0); err != nil {
+	if len(e.text) > 0 {
+		if err := e.flush(); err != nil {
 			return err
 		}
 	}

@@ -9,16 +9,20 @@ import (
 	"strings"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/parallel"
 )
 
 // A Writer writes columns to a file, a batch at a time.
 type Writer struct {
+	// Threads is the most that spell numbers at once, or 0 for one per CPU.
+	Threads int
+
 	fields  []dataset.Field
 	encoder encoder
 }
 
 type encoder interface {
-	write(columns []dataset.Column, rows int) error
+	write(columns []dataset.Column, rows int, pool *parallel.Pool) error
 	finish() error
 }
 
@@ -64,7 +68,7 @@ func (w *Writer) Write(columns []dataset.Column) error {
 			return fmt.Errorf("column %q to write must be %s and have %d rows", f.Name, f.Kind, rows)
 		}
 	}
-	return w.encoder.write(columns, rows)
+	return w.encoder.write(columns, rows, parallel.NewPool(w.Threads))
 }
 
 // Close finishes the file. It does not close the underlying writer.

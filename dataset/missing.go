@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/newel-ml/newel/internal/simd"
 )
 
 // gaps finds and counts the rows that have a missing value.
@@ -11,6 +13,7 @@ type gaps struct {
 	rows  int
 	first string // the place of the first
 	kept  []int
+	all   []int // 0, 1, 2, ...
 }
 
 // find returns the complete rows of the cursors' blocks.
@@ -23,13 +26,20 @@ func (g *gaps) find(cursors []*cursor, drop bool) ([]int, error) {
 	var suspects []suspect
 	for _, c := range cursors {
 		for i := range c.columns {
-			if column := &c.columns[i]; !allFinite(column.Re) || !allFinite(column.Im) || slices.Contains(column.Text, "") {
+			if column := &c.columns[i]; !surelyFinite(column.Re) || !surelyFinite(column.Im) || slices.Contains(column.Text, "") {
 				suspects = append(suspects, suspect{column, c.block.Place})
 			}
 		}
 	}
+	rows := cursors[0].block.Rows
+	if suspects == nil {
+		for len(g.all) < rows {
+			g.all = append(g.all, len(g.all))
+		}
+		return g.all[:rows], nil
+	}
 	g.kept = g.kept[:0]
-	for row := range cursors[0].block.Rows {
+	for row := range rows {
 		complete := true
 		for _, c := range suspects {
 			switch {
@@ -53,14 +63,8 @@ func (g *gaps) find(cursors []*cursor, drop bool) ([]int, error) {
 	return g.kept, nil
 }
 
-func allFinite(values []float64) bool {
-	// Only an exponent of all ones carries into the top bit.
-	var carries uint64
-	for _, x := range values {
-		carries |= math.Float64bits(x)&(0x7ff<<52) + 1<<52
-	}
-	return carries>>63 == 0
-}
+// surelyFinite is false for values that are not all finite, and for some that are only huge.
+func surelyFinite(values []float64) bool { return simd.Dot(values, values) <= math.MaxFloat64 }
 
 // A pile collects the rows that remain of several blocks into one batch.
 type pile struct {
