@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"time"
 
 	"github.com/newel-ml/newel/internal/simd"
@@ -67,6 +68,8 @@ func (j *job) resume(r io.Reader) error {
 	for units, spent := range header.Times {
 		j.times[units] = spent
 	}
+	// Gob leaves out zeros, so what a new search starts with would show through.
+	reflect.ValueOf(j.search.State()).Elem().SetZero()
 	return decoder.Decode(j.search.State())
 }
 

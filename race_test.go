@@ -154,3 +154,22 @@ func TestRaceClassifiesByTheModulusOfAComplexInput(t *testing.T) {
 		t.Errorf("accuracy %g, estimated %g", s.Accuracy, estimate)
 	}
 }
+
+func TestRaceSpendsNoUnitsOnAMistypedTarget(t *testing.T) {
+	columns := realColumns(9, 400)
+	columns[2].Re[17] += 40
+	model := check(newel.Fit(t.Context(), tableData(t, columns...), newel.Options{MaxUnits: new(6)}))(t).Model
+	if worst := scoreOf(t, model, tableData(t, columns...)).Targets[0].Max; worst < 35 {
+		t.Errorf("%d units leave the mistyped row an error of only %g", model.Units(), worst)
+	}
+}
+
+func TestRaceFindsAnInteractionAmongManyIdleInputs(t *testing.T) {
+	random := rand.New(rand.NewPCG(10, 10))
+	x := drawn(300, func(int) []float64 { return drawn(25, func(int) float64 { return random.NormFloat64() }) })
+	y := drawn(300, func(i int) []float64 { return []float64{x[i][0] + x[i][1]*x[i][2] + 0.1*random.NormFloat64()} })
+	model := check(newel.Fit(t.Context(), check(newel.FromRows(x, y))(t), newel.Options{MaxUnits: new(4)}))(t).Model
+	if got := heldOutRMSE(model); got > 0.3 {
+		t.Errorf("held-out RMSE %g; a linear model has 1", got)
+	}
+}

@@ -65,7 +65,7 @@ func progress(smaller, larger *rung) float64 {
 // spread, that arithmetic on Gram matrices could hardly improve it.
 func isExact(r, ground *rung) bool {
 	const exact = 1e-13
-	return total(r.Stair.Errors) <= exact*ground.Lead.Typical
+	return total(r.Stair.Errors) <= exact*ground.Spread
 }
 
 // softenedLosses returns each rung's held-out squared errors, with those far

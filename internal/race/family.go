@@ -18,6 +18,8 @@ type family struct {
 	Steep bool
 	// Sparse expects most inputs not to matter.
 	Sparse bool
+	// Linear adds a linear term for each feature.
+	Linear bool
 }
 
 // families lists the forms worth trying. A tanh is a sigmoid with other weights, so only one of them is.
@@ -34,6 +36,9 @@ func families(p *search.Problem, warps []search.Warp) []family {
 	}
 	if p.Rows.Features() >= manyFeatures {
 		all = append(all, family{Unit: all[0].Unit, Sparse: true})
+	}
+	if p.Rows.Field == network.Real && p.MaxParams == 0 {
+		all = append(all, family{Unit: all[0].Unit, Linear: true})
 	}
 	if len(warps) > 0 {
 		all = append(all, family{Unit: all[0].Unit, Warped: true})
@@ -96,10 +101,10 @@ func (f family) reads(rows network.Rows) (first, count int) {
 	return 0, 1 + rows.Features()
 }
 
-// data prepares rows for the family's networks, with linear terms for some features.
-func (f family) data(rows network.Rows, linear int) *varpro.Data {
+// data prepares rows for the family's networks.
+func (f family) data(rows network.Rows) *varpro.Data {
 	terms := []network.Basis{{Kind: network.Constant}}
-	for i := 1; i <= linear; i++ {
+	for i := 1; f.Linear && i <= rows.Features(); i++ {
 		terms = append(terms, network.Basis{Kind: network.Linear, Reads: []int{i}})
 	}
 	first, count := f.reads(rows)

@@ -79,28 +79,30 @@ func (c *climb) settle(r *rung, i int, own varpro.Net) varpro.Net {
 	return own
 }
 
-// checkGround measures the rung with no units. The user gets it as a linear
-// model if that is clearly better than a constant, but units grow from the constant.
+// checkGround measures the rung with no units. Whichever the family's units grow
+// from, the user gets a linear model if that is clearly better than a constant.
 func (c *climb) checkGround() {
-	fit := func(c *climb, r *rung) {
-		r.Followers = nil
-		for _, net := range parallel.Map(c.problem.Pool, len(c.course.lanes), func(l int) varpro.Net { return c.ground(c.course.lanes[l]).Net }) {
+	ground, own := &c.track.Rungs[0], c.track.Family
+	rungs := []rung{*ground}
+	if own.Linear || c.affordsLinear(own) {
+		rungs = append(rungs, *ground)
+	}
+	for i := range rungs {
+		terms, r := *c, &rungs[i]
+		terms.course = c.course.as(family{Unit: own.Unit, Linear: i == 1})
+		for _, net := range parallel.Map(c.problem.Pool, len(c.course.lanes), func(l int) varpro.Net { return c.ground(terms.course.lanes[l]).Net }) {
 			r.Followers = append(r.Followers, slices.Repeat([]varpro.Net{net}, c.members)...)
 		}
-		if c.ctx.Err() == nil {
-			c.measure(r)
+		if c.ctx.Err() != nil {
+			return
+		}
+		if terms.measure(r); own.Linear == (i == 1) {
+			ground.Followers = r.Followers
 		}
 	}
-	constant := &c.track.Rungs[0]
-	fit(c, constant)
-	if !c.affordsLinear(c.track.Family) || c.ctx.Err() != nil {
-		return
-	}
-	linear, sloped := *constant, *c
-	sloped.course = c.course.linear(c.track.Family)
-	if fit(&sloped, &linear); c.ctx.Err() == nil && choose([]rung{*constant, linear}).chosen == 1 {
-		constant.standIn(&linear)
-	}
+	ground.Spread = total(rungs[0].Stair.Errors)
+	rungs[0].Spread = ground.Spread
+	ground.standIn(&rungs[choose(rungs).chosen])
 }
 
 // ground fits a lane's terms alone.

@@ -18,7 +18,7 @@ type lane struct {
 }
 
 func (pl plan) lane(f family, train, held network.Rows) *lane {
-	l := &lane{data: f.data(train, 0), prior: &varpro.Prior{}, train: train, held: held}
+	l := &lane{data: f.data(train), prior: &varpro.Prior{}, train: train, held: held}
 	if pl.repeats {
 		l.prior = repeats(train)
 	}
@@ -123,13 +123,13 @@ func (pl plan) course(f family, rows, validation network.Rows) *course {
 	return c
 }
 
-// linear returns the same lanes for networks that have linear terms.
-func (c *course) linear(f family) *course {
-	linear := &course{whole: c.whole, heldY: c.heldY}
+// as returns the same lanes for another family's terms.
+func (c *course) as(f family) *course {
+	other := &course{whole: c.whole, heldY: c.heldY}
 	for _, l := range c.lanes {
-		linear.lanes = append(linear.lanes, &lane{f.data(l.train, l.train.Features()), l.prior, l.train, l.held})
+		other.lanes = append(other.lanes, &lane{f.data(l.train), l.prior, l.train, l.held})
 	}
-	return linear
+	return other
 }
 
 // joinHeld joins planes that are given for each lane's held rows.

@@ -34,6 +34,10 @@ func (c *climb) measure(r *rung) {
 	r.Stair.Searches, r.Stair.Pruned = r.Lead.Searches, r.Lead.Pruned
 	residuals := c.course.joinHeld(func(l int) simd.Mat { return c.course.lanes[l].held.Residuals(c.blocks(l, r.Followers)) })
 	r.test(&c.problem, residuals, c.course.heldY)
+	// Large errors beside a pole are to be expected. Elsewhere they are a fault of the network's.
+	if !hasPoles(c.course.lanes[0], c.track.Family.Unit) && r.Stair.HeldOut != nil {
+		r.Usual = total(r.Stair.HeldOut.Errors)
+	}
 }
 
 // test sets a rung's held-out errors from its residuals on rows whose targets are y.

@@ -75,7 +75,7 @@ func NewSignal(p search.Problem) (search.Search, error) {
 		}
 	}
 	ground := r.rung(0, search.Ground(p.Rows).Blocks, search.Ground(r.train).Blocks)
-	ground.Lead.Typical = total(ground.Stair.Errors)
+	ground.Spread = total(ground.Stair.Errors)
 	r.state.Tracks, r.saved.Common = []track{{Rungs: []rung{ground}}}, &r.state
 	return r, nil
 }

@@ -24,10 +24,12 @@ type rung struct {
 	Lead      foothold
 	Followers []varpro.Net
 	// Stair is the rung as the user gets it. Held has each held-out row's squared
-	// error, and Usual their mean without the largest.
+	// error, and Usual their mean, which for units with poles leaves out the largest.
 	Stair search.Stair
 	Held  []float64
 	Usual float64
+	// Spread, on the rung with no units, is the targets' variance.
+	Spread float64
 }
 
 // standIn gives the user another rung's network in place of this one's.
