@@ -8,7 +8,7 @@ import (
 )
 
 // A choice has the places of the rung with the lowest held-out error, and of
-// the smallest one that cannot be told from it.
+// the one to use, which cannot be told from it.
 type choice struct{ chosen, lowest int }
 
 func choose(rungs []rung) choice {
@@ -29,6 +29,22 @@ func choose(rungs []rung) choice {
 		}
 	}
 	return choice{lowest, lowest}
+}
+
+// leanLarger moves a choice among many units up to the largest rung that makes
+// progress and is not clearly worse. There the held-out error is flat but for
+// chance, and the decay keeps more units harmless.
+func (c choice) leanLarger(rungs []rung) choice {
+	if c.chosen < c.lowest || rungs[c.lowest].Units <= singleUnits {
+		return c
+	}
+	losses := softenedLosses(rungs)
+	for i := c.lowest + 1; i < len(rungs); i++ {
+		if progress(&rungs[c.lowest], &rungs[i]) >= 1 && !clearlyWorse(losses[i], losses[c.lowest], 1) {
+			c.chosen = i
+		}
+	}
+	return c
 }
 
 // clearlyWorse reports whether some losses exceed others by more than some standard errors.

@@ -57,6 +57,19 @@ func resolution(rows network.Rows) float64 {
 	return math.Pow(float64(rows.Len()), 1/float64(max(dimensions, 1)))
 }
 
+// handicap corrects a family's merit on the first stairs for what they do not show.
+// Linear terms are a head start that larger nets make up. A warp keeps the rows of
+// a long tail near the others, which pays more on new rows than on the training ones.
+func (f family) handicap() float64 {
+	switch {
+	case f.Linear:
+		return math.Log(1.5)
+	case f.Warped:
+		return -math.Log(1.2)
+	}
+	return 0
+}
+
 // hasWaves reports whether the features are real in a complex network, so that a unit can oscillate without growing.
 func hasWaves(rows network.Rows) bool {
 	for p := 1; p < rows.X.Rows; p += 2 {

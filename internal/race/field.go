@@ -67,7 +67,7 @@ func (r *racer) climbAll(ctx context.Context, s *state) (attempts []search.Attem
 func (r *racer) thinField(tracks []track, size int) []track {
 	const trialUnits, behind, costlyStep = 3, 2.5, 1.5e7
 	data := r.courses[tracks[0].Family].lanes[0].data
-	merit := func(t track) float64 { return t.merit(data.Values(), 2*len(r.warpsOf(t.Family))) }
+	merit := func(t track) float64 { return t.merit(data.Values()) + t.Family.handicap() }
 	slices.SortStableFunc(tracks, func(a, b track) int { return cmp.Compare(merit(a), merit(b)) })
 	if size < trialUnits {
 		return tracks

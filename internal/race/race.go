@@ -112,7 +112,10 @@ func (r *racer) Stairs() []search.Stair {
 
 func (r *racer) State() any { return &r.state }
 
-func (r *racer) Verdict() search.Verdict { return r.verdict(choose(r.state.Tracks[0].Rungs)) }
+func (r *racer) Verdict() search.Verdict {
+	rungs := r.state.Tracks[0].Rungs
+	return r.verdict(choose(rungs).leanLarger(rungs))
+}
 
 func (r *racer) verdict(c choice) search.Verdict {
 	t := &r.state.Tracks[0]
@@ -127,6 +130,8 @@ func (r *racer) verdict(c choice) search.Verdict {
 		v.Reason = "it has the lowest held-out error once the few largest errors count for less"
 	case c.chosen == c.lowest:
 		v.Reason = "it has the lowest held-out error"
+	case c.chosen > c.lowest:
+		v.Reason = "it fits the training rows much better than smaller ones, and the held-out rows about as well as any"
 	default:
 		v.Reason = "no larger one is clearly better on the held-out rows"
 	}

@@ -17,11 +17,14 @@ const (
 	patience = 3
 )
 
-// Suits reports whether a race reaches a useful size in reasonable time on data of this shape.
+// Suits reports whether a race reaches a useful size in reasonable time on data of this shape. Only a race makes ensembles.
 func Suits(p *search.Problem) bool {
 	const maxRows, fewestUnits, unitsPerOutput = 1_000_000, 12, 6
 	units := max(fewestUnits, unitsPerOutput*len(p.Classes), p.Rows.Outputs())
-	return p.Total <= maxRows && units <= usualUnits && units*p.Rows.X.Rows <= usualWeights
+	if p.Exactly {
+		units = p.MaxUnits
+	}
+	return p.Ensemble > 1 || p.Total <= maxRows && units <= usualUnits && units*p.Rows.X.Rows <= usualWeights
 }
 
 func (r *racer) checkSize() error {

@@ -41,11 +41,10 @@ func (r *rung) standIn(other *rung) {
 func (t *track) top() *rung { return &t.Rungs[len(t.Rungs)-1] }
 
 // merit compares tracks by their best rungs: the logarithm of a typical error, with Schwarz's price for parameters.
-func (t *track) merit(values, extraParams int) float64 {
+func (t *track) merit(values int) float64 {
 	best := math.Inf(1)
 	for _, r := range t.Rungs {
-		params := r.Lead.Net.Effective + float64(extraParams)
-		best = min(best, math.Log(r.Lead.Typical+1e-300)+params*math.Log(float64(values))/float64(values))
+		best = min(best, math.Log(r.Lead.Typical+1e-300)+r.Lead.Net.Effective*math.Log(float64(values))/float64(values))
 	}
 	return best
 }
