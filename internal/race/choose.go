@@ -73,6 +73,9 @@ func benefitOfDoubt(smaller, larger *rung) float64 {
 func progress(smaller, larger *rung) float64 {
 	const marked, timesChance = 0.125, 6
 	gain := 1 - total(larger.Stair.Errors)/total(smaller.Stair.Errors)
+	if larger.Lead.Values == 0 { // a signal's rungs have no lead
+		return gain / marked
+	}
 	chance := float64(len(larger.Lead.Net.Hidden)-len(smaller.Lead.Net.Hidden)) / float64(larger.Lead.Values)
 	return max(gain/marked, 3*gain/(timesChance*chance)-2)
 }

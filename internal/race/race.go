@@ -29,6 +29,7 @@ type state struct {
 	Tracks []track
 	// Climbed says that no more rungs will be added, and Capped that only the usual limit stopped them.
 	Climbed, Capped bool
+	Signal          signalState
 }
 
 // New returns a race on the problem.
@@ -75,7 +76,7 @@ func (r *racer) Step(ctx context.Context) (bool, error) {
 // step has climb work on a copy of the state, which it keeps unless ctx ends. Once the
 // climb is over, a race on a sample takes one more step to measure its rungs on all the rows.
 func (r *racer) step(ctx context.Context, climb func(*state) []search.Attempt, keepDescending func(t *track, above, below *rung)) (bool, error) {
-	next := state{Tracks: slices.Clone(r.state.Tracks), Climbed: true, Capped: r.state.Capped}
+	next := state{Tracks: slices.Clone(r.state.Tracks), Climbed: true, Capped: r.state.Capped, Signal: r.state.Signal}
 	for i := range next.Tracks {
 		next.Tracks[i].Rungs = slices.Clone(next.Tracks[i].Rungs)
 	}
@@ -131,7 +132,7 @@ func (r *racer) verdict(c choice) search.Verdict {
 	case c.chosen == c.lowest:
 		v.Reason = "it has the lowest held-out error"
 	case c.chosen > c.lowest:
-		v.Reason = "it fits the training rows much better than smaller ones, and the held-out rows about as well as any"
+		v.Reason = "it fits the training rows clearly better than smaller ones, and the held-out rows about as well as any"
 	default:
 		v.Reason = "no larger one is clearly better on the held-out rows"
 	}

@@ -35,11 +35,10 @@ type signalRace struct {
 	// dictionary is made by the first Step, which can be cancelled.
 	dictionary *varpro.Dictionary
 	spent      parallel.Stock[*varpro.Data]
-	saved      signalState
 }
 
+// A signalState is what only a signal's race has in its state.
 type signalState struct {
-	Common *state
 	// Contenders are those still in the running, the one without units first.
 	Contenders []contender
 	// Squares is the sum of |error|² of the best of them.
@@ -76,11 +75,9 @@ func NewSignal(p search.Problem) (search.Search, error) {
 	}
 	ground := r.rung(0, search.Ground(p.Rows).Blocks, search.Ground(r.train).Blocks)
 	ground.Spread = total(ground.Stair.Errors)
-	r.state.Tracks, r.saved.Common = []track{{Rungs: []rung{ground}}}, &r.state
+	r.state.Tracks = []track{{Rungs: []rung{ground}}}
 	return r, nil
 }
-
-func (r *signalRace) State() any { return &r.saved }
 
 // rung measures a net that was fitted to all the rows, and its twin that did not see the held ones.
 func (r *signalRace) rung(size int, whole, unseen []network.Block) rung {
@@ -125,27 +122,22 @@ func nextSignalSize(size int) int {
 }
 
 func (r *signalRace) Step(ctx context.Context) (bool, error) {
-	saved := r.saved
-	more, err := r.step(ctx, func(next *state) (attempts []search.Attempt) {
+	return r.step(ctx, func(next *state) (attempts []search.Attempt) {
 		t := &next.Tracks[0]
 		limit, asked := r.sizeLimit()
 		if t.top().Units < limit {
-			saved, attempts = r.climbTo(ctx, t, min(limit, nextSignalSize(t.top().Units)))
+			next.Signal, attempts = r.climbTo(ctx, t, min(limit, nextSignalSize(t.top().Units)))
 			worth := r.worthGrowing(t)
 			next.Climbed = !worth || t.top().Units == limit
 			next.Capped = next.Climbed && worth && !asked
 		}
 		return attempts
 	}, func(_ *track, above, below *rung) { r.keepDescending(above, below) })
-	if err == nil {
-		r.saved = saved
-	}
-	return more, err
 }
 
 // climbTo adds a rung of the given size to the track, and returns what the race's state would then be.
 func (r *signalRace) climbTo(ctx context.Context, t *track, size int) (_ signalState, attempts []search.Attempt) {
-	p, saved := &r.problem, r.saved
+	p, saved := &r.problem, r.state.Signal
 	if r.dictionary == nil {
 		dictionary := varpro.NewDictionary(ctx, p.Pool, r.train, r.starts, p.Signal.Terms)
 		if ctx.Err() != nil {
