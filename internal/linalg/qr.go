@@ -2,66 +2,89 @@ package linalg
 
 import (
 	"math"
-	"slices"
 
 	"github.com/newel-ml/newel/internal/simd"
 )
 
-// A QR is the factorisation of a matrix that gains a column at a time.
+// qrPanel reflections are applied as one, I - VᵀTV (Schreiber and Van Loan, 1989).
+const qrPanel = 48
+
+// A QR is the Householder factorisation of a matrix that gains a column at a time.
+// Q is square: its first Rank columns span the matrix's, and the others span what they miss.
 type QR struct {
-	// q has a row for each column so far.
-	q, r simd.Mat
-	rank int
+	// v has a row for each reflection, and t the triangle of each panel, one below another.
+	v, t, r simd.Mat
+	rank    int
 }
 
-// NewQR returns room for up to most columns of the given length.
-func NewQR(length, most int) *QR {
-	return &QR{q: simd.NewMat(most, length), r: simd.NewMat(most, most)}
+// NewQR returns room for a square matrix of the given size.
+func NewQR(size int) *QR {
+	return &QR{v: simd.NewMat(size, size), t: simd.NewMat(size, qrPanel), r: simd.NewMat(size, size)}
 }
 
 // Rank returns the number of columns.
 func (f *QR) Rank() int { return f.rank }
 
-// Direction returns column j of Q, not a copy.
-func (f *QR) Direction(j int) []float64 { return f.q.Row(j) }
-
-// Project takes from a vector its part in the span of the columns, and returns that part's coordinates in Q.
-func (f *QR) Project(vector []float64) []float64 {
-	q, v := f.q.RowRange(0, f.rank), simd.Dense(1, len(vector), vector)
-	total, part := make([]float64, f.rank), simd.NewMat(1, f.rank)
-	// Gram-Schmidt once loses orthogonality; twice is enough.
-	for range 2 {
-		part.Clear()
-		simd.MulAddT(part, v, q)
-		simd.MulSub(v, part, q)
-		simd.Axpy(total, 1, part.Row(0))
+// Reduce replaces each row of vectors with its coordinates in Q. The rows are
+// taken to be coordinates already in the Q of an earlier rank, which is I at rank 0.
+// Many rows at once cost far less than each alone.
+func (f *QR) Reduce(vectors simd.Mat, earlier int) {
+	scratch := simd.NewMat(2*vectors.Rows, qrPanel)
+	for first := earlier; first < f.rank; first += qrPanel - first%qrPanel {
+		f.reflect(vectors, scratch, first, false)
 	}
-	return total
 }
 
-// Append adds a column if more than the given share of its length lies outside the span of the others.
-func (f *QR) Append(column []float64, share float64) bool {
-	if f.rank == f.q.Rows {
-		return false
+// Restore replaces each row of coordinates in Q with its vector.
+func (f *QR) Restore(coordinates simd.Mat) {
+	scratch := simd.NewMat(2*coordinates.Rows, qrPanel)
+	for first := (f.rank+qrPanel-1)/qrPanel*qrPanel - qrPanel; first >= 0; first -= qrPanel {
+		f.reflect(coordinates, scratch, first, true)
 	}
-	rest := slices.Clone(column)
-	coordinates := f.Project(rest)
+}
+
+// reflect applies the reflections from first to the end of its panel, or undoes them.
+func (f *QR) reflect(vectors, scratch simd.Mat, first int, undo bool) {
+	count, length := min(f.rank-first, qrPanel-first%qrPanel), vectors.Cols-first
+	x, v, t := vectors.ColRange(first, length), f.v.View(first, first, count, length), f.t.View(first, first%qrPanel, count, count)
+	overlap, change := scratch.View(0, 0, x.Rows, count), scratch.View(x.Rows, 0, x.Rows, count)
+	scratch.Clear()
+	simd.MulAddT(overlap, x, v)
+	if undo {
+		simd.MulAddT(change, overlap, t)
+	} else {
+		simd.Mul(change, overlap, t)
+	}
+	simd.MulSub(x, change, v)
+}
+
+// Append adds a column, given by its coordinates in Q, if more than the given
+// share of its length lies outside the span of the others.
+func (f *QR) Append(coordinates []float64, share float64) bool {
+	j, rest := f.rank, coordinates[f.rank:]
 	length := math.Sqrt(simd.Dot(rest, rest))
-	if !(length > share*math.Sqrt(simd.Dot(column, column))) {
+	if !(length > share*math.Sqrt(simd.Dot(coordinates, coordinates))) {
 		return false
 	}
-	simd.Scale(f.q.Row(f.rank), 1/length, rest)
-	for i, x := range append(coordinates, length) {
-		f.r.Set(i, f.rank, x)
+	diagonal, vector := -math.Copysign(length, rest[0]), f.v.Row(j)[j:]
+	tau := (diagonal - rest[0]) / diagonal
+	simd.Scale(vector, 1/(rest[0]-diagonal), rest)
+	vector[0] = 1
+	for i, x := range coordinates[:j] {
+		f.r.Set(i, j, x)
 	}
+	f.r.Set(j, j, diagonal)
+
+	before := j % qrPanel
+	overlap := simd.NewMat(1, before)
+	simd.MulAddT(overlap, simd.Dense(1, len(vector), vector), f.v.View(j-before, j, before, len(vector)))
+	for i := j - before; i < j; i++ {
+		f.t.Set(i, before, -tau*simd.Dot(overlap.Row(0), f.t.Row(i)))
+	}
+	f.t.Set(j, before, tau)
 	f.rank++
 	return true
 }
 
-// Solve replaces each row of x, coordinates in Q, with the weights of the columns that make the same vector.
+// Solve replaces each row of x, its first Rank coordinates in Q, with the weights of the columns that come nearest to the vector.
 func (f *QR) Solve(x simd.Mat) { SolveRows(f.r, x) }
-
-// Subtract takes from each row of vectors the vector whose coordinates in Q lead that row of coordinates.
-func (f *QR) Subtract(vectors, coordinates simd.Mat) {
-	simd.MulSub(vectors, coordinates.ColRange(0, f.rank), f.q.RowRange(0, f.rank))
-}

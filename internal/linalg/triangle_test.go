@@ -86,15 +86,23 @@ func TestDroppingADuplicateColumnLeavesLeastSquaresOnTheOthers(t *testing.T) {
 }
 
 func TestQRSolvesLeastSquaresAndRefusesDependentColumns(t *testing.T) {
-	const length, columns = 50, 31
+	const length, columns = 130, 101
 	random := rand.New(rand.NewPCG(2, 0))
-	a, y, qr := gaussianMat(random, columns, length), gaussianMat(random, 1, length), NewQR(length, length)
+	a, y, qr := gaussianMat(random, columns, length), gaussianMat(random, 1, length), NewQR(length)
+	reduced := a.Clone()
 	for j := range columns {
-		if !qr.Append(a.Row(j), 1e-8) || qr.Append(a.Row(j/2), 1e-8) {
+		before := qr.Rank()
+		taken := qr.Append(reduced.Row(j), 1e-8)
+		if qr.Reduce(reduced, before); !taken || qr.Append(reduced.Row(j/2), 1e-8) {
 			t.Fatalf("column %d was refused, or a repeated one taken", j)
 		}
 	}
-	got := simd.Dense(1, columns, qr.Project(y.Clone().Row(0)))
+	if qr.Restore(reduced); !mat.EqualApprox(asGonum(reduced), asGonum(a), 1e-12) {
+		t.Error("Restore does not undo Reduce")
+	}
+	got := y.Clone()
+	qr.Reduce(got, 0)
+	got = got.ColRange(0, columns)
 	qr.Solve(got)
 	var want mat.Dense
 	if err := want.Solve(asGonum(a).T(), asGonum(y).T()); err != nil {

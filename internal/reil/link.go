@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/internal/simd"
 )
@@ -53,10 +54,27 @@ func (l links) apply(sums simd.Mat) {
 	})
 }
 
+// tolerableSquares adds up the square of the most that each sum can be missed by, if its tanh is within the tolerance.
+func tolerableSquares(sums simd.Mat, tolerance float64) (total float64) {
+	for p := range sums.Rows {
+		for _, sum := range sums.Row(p) {
+			miss := math.Atanh(min(1, math.Tanh(math.Abs(sum))+tolerance)) - math.Abs(sum)
+			total += miss * miss
+		}
+	}
+	return total
+}
+
 // residuals returns f - y for a network on some rows.
-func (l links) residuals(blocks []network.Block, rows network.Rows) simd.Mat {
+func (l links) residuals(blocks []network.Block, rows network.Rows, pool *parallel.Pool) simd.Mat {
 	outputs := simd.NewMat(rows.Y.Rows, rows.Len())
-	network.Compile(rows.Field, len(l), blocks).Evaluate(outputs, rows.X, new(network.Scratch))
+	const piece = 240
+	sum, scratches := network.Compile(rows.Field, len(l), blocks), parallel.Stock[*network.Scratch]{New: func() *network.Scratch { return new(network.Scratch) }}
+	pool.For((rows.Len()+piece-1)/piece, func(i int) {
+		count, scratch := min(piece, rows.Len()-i*piece), scratches.Take()
+		defer scratches.Return(scratch)
+		sum.Evaluate(outputs.ColRange(i*piece, count), rows.X.ColRange(i*piece, count), scratch)
+	})
 	l.apply(outputs)
 	outputs.AddScaled(-1, rows.Y)
 	return outputs

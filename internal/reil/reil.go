@@ -29,18 +29,21 @@ type learner struct {
 	search.Problem
 	links     links
 	tolerance float64
+	// tolerable is the most that the squares of the sums' misses can add up to within the tolerance.
+	tolerable float64
 	// goal is the distinct rows, and inverted the same with the inverse activation applied.
 	goal, inverted network.Rows
 	clashes        [][]int
 	top            int
-	// expansion is a cache of what progress.Nodes determine.
+	// expansion has that many nodes. It is grown again if they are not progress's.
 	expansion *Expansion
+	nodes     int
 	progress  progress
 }
 
 // progress is what Step changes.
 type progress struct {
-	Nodes  [][]float64
+	Nodes  int
 	Stairs []search.Stair
 	// Worst is the top stair's largest error, as a share of half its target's range.
 	Worst float64
@@ -66,8 +69,9 @@ func New(p search.Problem) (search.Search, error) {
 	l.links = findLinks(p.Rows, precision)
 	l.inverted = network.Rows{Field: f, X: l.goal.X, Y: l.goal.Y.Clone()}
 	l.links.invert(l.inverted.Y)
-	l.expansion = NewExpansion(l.inverted)
-	l.progress = l.measure(nil)
+	l.tolerable = tolerableSquares(l.inverted.Y, l.tolerance)
+	l.expansion = newExpansion(l.inverted, p.Pool)
+	l.progress = l.measure()
 
 	l.top = l.expansion.Room()
 	if p.MaxUnits >= 0 {
@@ -83,42 +87,51 @@ func New(p search.Problem) (search.Search, error) {
 func (l *learner) Stairs() []search.Stair { return l.progress.Stairs }
 func (l *learner) State() any             { return &l.progress }
 
-// Step adds nodes, one at a time, up to the next stair or until the tolerance is met.
+// Step adds nodes up to the next stair, or until the tolerance is met.
 func (l *learner) Step(ctx context.Context) (bool, error) {
-	nodes := slices.Clone(l.progress.Nodes)
 	if l.done() {
 		return false, nil
 	}
-	if network.CountUnits(l.expansion.Blocks()) != len(nodes) { // resumed, or cancelled part way
-		l.expansion = NewExpansion(l.inverted)
-		for _, weights := range nodes {
-			l.expansion.addNode(weights, 0)
+	first := l.progress.Nodes
+	if l.nodes != first { // resumed, or cancelled part way
+		l.expansion, l.nodes = newExpansion(l.inverted, l.Pool), 0
+		for _, stair := range l.progress.Stairs[:len(l.progress.Stairs)-1] {
+			if _, err := l.climb(ctx, stair.Units); err != nil {
+				return false, err
+			}
 		}
 	}
-	first, stuck := len(nodes), false
-	next := min(l.top, first+max(1, first/everyStair))
-	for len(nodes) < next {
-		if err := ctx.Err(); err != nil {
-			return false, err
-		}
-		weights := l.expansion.Grow(l.Random(len(nodes), 0))
-		if stuck = weights == nil; stuck {
-			break
-		}
-		nodes = append(nodes, weights)
-		l.Progress(len(nodes)-first, next-first)
-		if !l.Exactly && l.expectedWorst() <= l.tolerance {
-			break
-		}
+	stuck, err := l.climb(ctx, first)
+	if err != nil {
+		return false, err
 	}
-	if len(nodes) > first {
-		l.progress = l.measure(nodes)
+	if l.nodes > first {
+		l.progress = l.measure()
 	}
 	return !stuck && !l.done(), nil
 }
 
+// climb grows the expansion from the stair of the given size to the next.
+func (l *learner) climb(ctx context.Context, first int) (stuck bool, err error) {
+	next, met := min(l.top, first+max(1, first/everyStair)), false
+	enough := func() bool {
+		met = !l.Exactly && l.expansion.missedSquares() <= l.tolerable && l.expectedWorst() <= l.tolerance
+		return met
+	}
+	for l.nodes < next && !met && !stuck {
+		if err := ctx.Err(); err != nil {
+			l.nodes = -1
+			return false, err
+		}
+		added := l.expansion.growBatch(next-l.nodes, l.Random(l.nodes, 0), enough)
+		l.nodes, stuck = l.nodes+added, added == 0
+		l.Progress(l.nodes-first, next-first)
+	}
+	return stuck, nil
+}
+
 func (l *learner) done() bool {
-	return len(l.progress.Nodes) == l.top || !l.Exactly && l.progress.Worst <= l.tolerance
+	return l.progress.Nodes == l.top || !l.Exactly && l.progress.Worst <= l.tolerance
 }
 
 // expectedWorst returns the largest error according to the factorisation.
@@ -131,18 +144,22 @@ func (l *learner) expectedWorst() float64 {
 }
 
 // measure returns the progress with a stair for the expansion as it stands, evaluated as a prediction would be.
-func (l *learner) measure(nodes [][]float64) progress {
+func (l *learner) measure() progress {
 	blocks := l.expansion.Blocks()
-	stair := search.Stair{Units: len(nodes), Blocks: blocks, Errors: network.MeanSquares(l.links.residuals(blocks, l.Rows))}
+	residuals := l.links.residuals(blocks, l.Rows, l.Pool)
+	stair := search.Stair{Units: l.nodes, Blocks: blocks, Errors: network.MeanSquares(residuals)}
 	if l.Validation.Len() > 0 {
-		stair.HeldOut = l.Summarise(l.links.residuals(blocks, l.Validation), l.Validation.Y)
+		stair.HeldOut = l.Summarise(l.links.residuals(blocks, l.Validation, l.Pool), l.Validation.Y)
 	}
-	return progress{Nodes: nodes, Stairs: append(slices.Clip(l.progress.Stairs), stair), Worst: l.links.worst(l.links.residuals(blocks, l.goal))}
+	if l.goal.Len() < l.Rows.Len() {
+		residuals = l.links.residuals(blocks, l.goal, l.Pool)
+	}
+	return progress{Nodes: l.nodes, Stairs: append(slices.Clip(l.progress.Stairs), stair), Worst: l.links.worst(residuals)}
 }
 
 // Verdict chooses the top stair, unless there are validation rows.
 func (l *learner) Verdict() search.Verdict {
-	v := search.Verdict{Units: len(l.progress.Nodes), Reason: "it fits every distinct row within the tolerance", Links: l.links}
+	v := search.Verdict{Units: l.progress.Nodes, Reason: "it fits every distinct row within the tolerance", Links: l.links}
 	v.Notes = []string{"method reil memorises the rows, and may be far out between them; method instant is the one that generalises"}
 	if l.progress.Worst > l.tolerance {
 		v.Reason = "it is the largest"

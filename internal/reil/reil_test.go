@@ -155,6 +155,24 @@ func TestRefusesTooManyRows(t *testing.T) {
 	}
 }
 
+func TestGivesTheSameModelOnAnyThreads(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	x, y := matrix(500, 2, random.Float64), matrix(500, 2, random.Float64)
+	var files [2]bytes.Buffer
+	for i, threads := range []int{1, 3} {
+		result, err := fit(t.Context(), x, y, newel.Options{Threads: threads})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := result.Model.Save(&files[i]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !bytes.Equal(files[0].Bytes(), files[1].Bytes()) {
+		t.Error("the models differ")
+	}
+}
+
 func TestResumesToTheSameModel(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	x, y := matrix(60, 1, random.Float64), matrix(60, 2, random.Float64)
