@@ -34,17 +34,13 @@ def block_of(shape: str) -> pd.DataFrame:
     return frame
 
 
-def write(path: Path, shape: str) -> None:
-    text = block_of(shape).to_csv(
-        index=False, float_format="%.6g" if shape == "short" else None
-    )
+def write(path: Path, shape: str, size: int = SIZE) -> None:
+    text = block_of(shape).to_csv(index=False, float_format="%.6g" if shape == "short" else None)
     header, _, rows = text.partition("\n")
-    path.write_text(header + "\n" + rows * math.ceil(SIZE / len(rows)))
+    path.write_text(header + "\n" + rows * math.ceil(size / len(rows)))
 
 
-def timed(
-    read: Callable[[Path], pd.DataFrame | pyarrow.Table], path: Path
-) -> tuple[float, float]:
+def timed(read: Callable[[Path], pd.DataFrame | pyarrow.Table], path: Path) -> tuple[float, float]:
     start = time.perf_counter()
     table = read(path)
     seconds = time.perf_counter() - start
@@ -83,9 +79,7 @@ def main() -> None:
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
     program = args.folder.resolve() / "readers"
-    subprocess.run(
-        ["go", "build", "-o", program, "."], cwd=Path(__file__).parent, check=True
-    )
+    subprocess.run(["go", "build", "-o", program, "."], cwd=Path(__file__).parent, check=True)
     for shape in args.shapes:
         path = args.folder / f"{shape}.csv"
         if not path.exists():

@@ -43,7 +43,11 @@ func read(path string, threads int) (r result, err error) {
 		return r, err
 	}
 	defer file.Close()
-	examples, err := dataset.Assign(file, nil, dataset.Roles{})
+	var targets dataset.Source
+	if len(file.Fields()) == 1 { // a record of samples, which is read as the inputs and again as the targets
+		targets = file
+	}
+	examples, err := dataset.Assign(file, targets, dataset.Roles{})
 	if err != nil {
 		return r, err
 	}

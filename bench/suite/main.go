@@ -1,0 +1,106 @@
+// Suite times one call of the library, and prints the result as JSON. bench/run runs it beside the peers.
+//
+//	suite predict MODEL DATA    Model.Predict, on one thread
+//	suite fit DATA UNITS TEST   Fit by method instant, from memory
+//	suite write DATA FILE       datafile.Writer, from memory
+//	suite load MODEL            Load
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/datafile"
+	"github.com/newel-ml/newel/dataset"
+)
+
+type result struct {
+	Seconds float64  `json:"seconds"`
+	RMSE    *float64 `json:"rmse,omitempty"`
+}
+
+func main() {
+	var r result
+	switch args := os.Args[1:]; {
+	case len(args) == 3 && args[0] == "predict":
+		r = predict(load(args[1]), read(args[2]))
+	case len(args) == 4 && args[0] == "fit":
+		r = fit(read(args[1]), must(strconv.Atoi(args[2])), read(args[3]))
+	case len(args) == 3 && args[0] == "write":
+		r = write(read(args[1]), args[2])
+	case len(args) == 2 && args[0] == "load":
+		r = timed(func() { load(args[1]) })
+	default:
+		log.Fatal("usage: see go doc ./bench/suite")
+	}
+	check(json.NewEncoder(os.Stdout).Encode(r))
+}
+
+func timed(work func()) result {
+	began := time.Now()
+	work()
+	return result{Seconds: time.Since(began).Seconds()}
+}
+
+func load(path string) *newel.Model {
+	file := must(os.Open(path))
+	defer file.Close()
+	return must(newel.Load(file))
+}
+
+func read(path string) *dataset.Table {
+	file := must(datafile.Open(path, datafile.Options{}))
+	defer file.Close()
+	return must(dataset.Load(context.Background(), file))
+}
+
+func predict(model *newel.Model, table *dataset.Table) result {
+	x, y := make([]float64, 0, table.Rows()*model.InputWidth()), make([]float64, table.Rows()*model.OutputWidth())
+	inputs := table.Columns()[:len(model.Spec().Inputs)]
+	for row := range table.Rows() {
+		for _, c := range inputs {
+			if x = append(x, c.Re[row]); c.Kind == dataset.Complex {
+				x = append(x, c.Im[row])
+			}
+		}
+	}
+	return timed(func() { check(model.Predict(y, x)) })
+}
+
+func fit(train *dataset.Table, units int, test *dataset.Table) result {
+	var model *newel.Model
+	r := timed(func() {
+		model = must(newel.Fit(context.Background(), newel.Data{Source: train}, newel.Options{Method: newel.Instant, Units: &units})).Model
+	})
+	r.RMSE = &must(model.Evaluate(context.Background(), newel.Data{Source: test}, newel.EvaluateOptions{}))[0].RMSE
+	return r
+}
+
+func write(table *dataset.Table, path string) result {
+	return timed(func() {
+		file := must(os.Create(path))
+		writer := must(datafile.NewWriter(file, path, table.Fields()))
+		for block, err := range table.Scan(context.Background(), table.Fields()) {
+			check(err)
+			check(writer.Write(block.Columns))
+		}
+		check(errors.Join(writer.Close(), file.Close()))
+	})
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}

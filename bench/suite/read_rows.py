@@ -1,0 +1,68 @@
+"""The rows for each reader: one pass over a file."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.csv
+import pyarrow.parquet
+import scipy.io
+from files import Shape, spelled
+from measure import self_timed
+from row import READERS, Result, Rows, python
+
+Peer = tuple[str, Callable[[Path], object]]
+
+
+def twice(read: Callable[[Path], object]) -> Callable[[Path], object]:
+    """A record of samples has one column, so it is read as the inputs and again as the targets."""
+    return lambda path: (read(path), read(path))
+
+
+ARROW: Peer = "pyarrow", pyarrow.csv.read_csv
+PEERS: dict[str, Peer] = {
+    "csv": ARROW,
+    "csv.gz": ARROW,
+    "j.csv": ("NumPy", lambda path: np.loadtxt(path, delimiter=",", dtype=np.complex128)),
+    "npy": ("NumPy", np.load),
+    "npz": ("NumPy", lambda path: np.load(path)["table"]),
+    "mat": ("SciPy", scipy.io.loadmat),
+    "parquet": ("pyarrow", pyarrow.parquet.read_table),
+    "xlsx": ("pandas", pd.read_excel),
+    "cf32": ("NumPy", twice(lambda path: np.fromfile(path, np.complex64).astype(np.complex128))),
+    "sigmf-data": ("NumPy", twice(lambda path: np.fromfile(path, "<i2").astype(np.float64).view(np.complex128))),
+    "s2p": ("NumPy", np.loadtxt),
+}
+
+
+def compare(path: Path, peer: Peer) -> Result:
+    name, read = peer
+    return Result(self_timed(READERS, path), {name: python(lambda: read(path))})
+
+
+def read(extension: str, shape: Shape) -> Result:
+    return compare(shape.file(extension), PEERS[extension])
+
+
+LONG, WIDE, IQ = Shape(1_000_000), Shape(20_000, 300), Shape(5_000_000, 1, is_complex=True)
+
+ROWS: Rows = {
+    "read/csv-small": partial(read, "csv", Shape(10_000)),
+    "read/csv-long": partial(read, "csv", LONG),
+    "read/csv-wide": partial(read, "csv", WIDE),
+    "read/csv-17-digits": lambda: compare(spelled("full"), ARROW),
+    "read/csv-mixed": lambda: compare(spelled("mixed"), ARROW),
+    "read/csv-complex": partial(read, "j.csv", Shape(200_000, 4, is_complex=True)),
+    "read/gzip": partial(read, "csv.gz", Shape(300_000)),
+    "read/npy": partial(read, "npy", LONG),
+    "read/npz": partial(read, "npz", Shape(300_000)),
+    "read/mat": partial(read, "mat", Shape(300_000)),
+    "read/parquet-long": partial(read, "parquet", LONG),
+    "read/parquet-wide": partial(read, "parquet", WIDE),
+    "read/xlsx": partial(read, "xlsx", Shape(20_000)),
+    "read/cf32": partial(read, "cf32", IQ),
+    "read/sigmf": partial(read, "sigmf-data", IQ),
+    "read/touchstone": partial(read, "s2p", Shape(100_000)),
+}
