@@ -88,6 +88,14 @@ func (g *graph) indices(places ...int) string {
 	return g.tensor(t)
 }
 
+// unless applies an operation with a table, unless all its values would change nothing, as without scaling.
+func (g *graph) unless(neutral float64, op, x, name string) string {
+	if !slices.ContainsFunc(g.table(name).values, func(value float64) bool { return value != neutral }) {
+		return x
+	}
+	return g.op(op, x, g.named(name))
+}
+
 func (g *graph) concat(axis int, inputs ...string) string {
 	return g.node("Concat", []attribute{{name: "axis", value: axis}}, inputs...)
 }
@@ -144,14 +152,14 @@ func (g *graph) outputs(x string, gather func() string) string {
 		s = g.op("Add", s, g.op("ReduceSum", faults, g.indices(1)))
 	}
 	s = g.change(s, g.OutputWidth, "squashed", func(s string) string { return g.op("Tanh", s) })
-	return g.op("Add", g.op("Mul", s, g.named("scale")), g.named("offset"))
+	return g.unless(0, "Add", g.unless(1, "Mul", s, "scale"), "offset")
 }
 
 func (g *graph) features(f string) string {
 	f = g.change(f, g.Features, "indicator", func(f string) string {
 		return g.node("Cast", []attribute{{name: "to", value: int(g.element)}}, g.op("Equal", f, g.named("level")))
 	})
-	f = g.op("Mul", g.op("Sub", f, g.named("center")), g.named("gain"))
+	f = g.unless(1, "Mul", g.unless(0, "Sub", f, "center"), "gain")
 	return g.change(f, g.Features, "warped", func(f string) string {
 		return g.op("Mul", g.op("Sub", g.asinh(f), g.named("warp_center")), g.named("warp_gain"))
 	})

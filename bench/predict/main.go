@@ -21,6 +21,7 @@ import (
 	"github.com/newel-ml/newel/export"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/testkit"
+	"github.com/newel-ml/newel/spec"
 )
 
 //go:embed peers.py
@@ -36,7 +37,6 @@ type shape struct {
 var shapes = []shape{
 	{network.Tanh, false, 4, 5, 200_000},
 	{network.Tanh, false, 8, 20, 100_000},
-	{network.Sigmoid, false, 8, 20, 100_000},
 	{network.Tanh, false, 16, 200, 20_000},
 	{network.Tanh, false, 8, 2000, 2000},
 	{network.Tanh, false, 64, 2000, 2000},
@@ -62,6 +62,11 @@ func main() {
 
 func (s shape) measure(dir string) error {
 	description := testkit.Layer(s.unit, s.isComplex, s.inputs, s.units)
+	// The library scales in any case. This spares the peers, which get the bare network.
+	for i := range description.Features {
+		description.Features[i].Scaling = spec.Scaling{Column: i, Scale: 1}
+	}
+	description.Outputs[0].Scaling = spec.Scaling{Scale: 1}
 	var file bytes.Buffer
 	if err := description.Write(&file); err != nil {
 		return err
