@@ -34,7 +34,13 @@ func (m *Model) Predict(y, x []float64) error {
 	if m.spec.Signal != nil {
 		return m.predictRecord(y, x)
 	}
-	return m.mapRows(y, x, m.OutputWidth(), chunkRows, (*Model).predictChunk)
+	// The cache has room for more rows of a narrow model, whose time goes largely on calls.
+	const narrow = 8
+	chunk := chunkRows
+	if max(m.coder.Features(), m.OutputWidth()) <= narrow {
+		chunk *= 3
+	}
+	return m.mapRows(y, x, m.OutputWidth(), chunk, (*Model).predictChunk)
 }
 
 // mapRows checks rows of inputs, and has compute turn their planes into those of rows of results, a chunk at a time.

@@ -39,7 +39,7 @@ func TestDerivativeAgreesWithFiniteDifferences(t *testing.T) {
 }
 
 func TestARowDoesNotDependOnItsBatch(t *testing.T) {
-	const rows = 501
+	const rows = 721
 	for _, c := range testkit.Cases(t) {
 		in, out := c.Model.InputWidth(), c.Model.OutputWidth()
 		x := testkit.Rows(c.Model.Spec(), rows)
@@ -75,13 +75,13 @@ func TestASingleRowAllocatesNothing(t *testing.T) {
 func TestPredictNamesABadRow(t *testing.T) {
 	cases := testkit.Cases(t)
 	model := cases[slices.IndexFunc(cases, func(c testkit.Case) bool { return c.Name == "classes" })].Model
-	const rows = 400
+	const rows = 900
 	for _, bad := range []struct {
 		at    int
 		value float64
 		want  string
 	}{
-		{2 * 300, math.NaN(), `row 301: input "a" is NaN`}, {2 * 399, math.Inf(-1), `row 400: input "a" is -Inf`},
+		{2 * 300, math.NaN(), `row 301: input "a" is NaN`}, {2 * 899, math.Inf(-1), `row 900: input "a" is -Inf`},
 		{1, 6, `row 1: input "b" is 6, but its levels`}, {3, 0.5, `row 2: input "b" is 0.5, but its levels`},
 	} {
 		x := testkit.Rows(model.Spec(), rows)

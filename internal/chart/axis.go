@@ -34,7 +34,8 @@ func (a Axis) suits(x float64) bool {
 	return math.Abs(x) < limit && (!a.Log || x > 1/limit)
 }
 
-func (a Axis) configure(axis *plot.Axis, s span) {
+// configure leaves a share of the span as spare room below it.
+func (a Axis) configure(axis *plot.Axis, s span, spare float64) {
 	for _, x := range a.Include {
 		if a.suits(x) {
 			s = s.with(x)
@@ -48,11 +49,11 @@ func (a Axis) configure(axis *plot.Axis, s span) {
 		if s.high/s.low < 1+1e-9 { // too narrow to be divided, wherever the logarithms lie
 			s.high = s.low
 		}
-		s = span{math.Log10(s.low), math.Log10(s.high)}.padded()
+		s = span{math.Log10(s.low), math.Log10(s.high)}.padded(spare)
 		axis.Scale, ticks = plot.LogScale{}, s.logTicks()
 		s = span{math.Pow(10, max(s.low, -305)), math.Pow(10, min(s.high, 305))}
 	} else {
-		s = s.padded()
+		s = s.padded(spare)
 		ticks = s.ticks(a.Whole)
 	}
 	if a.Ticks != nil {
@@ -75,12 +76,12 @@ func (a Axis) configure(axis *plot.Axis, s span) {
 }
 
 // padded leaves a margin, and opens out a span that is too narrow to be divided.
-func (s span) padded() span {
+func (s span) padded(spare float64) span {
 	margin := 0.04 * (s.high - s.low)
 	if size := math.Abs(s.high); margin <= 1e-14*size+1e-300 {
 		margin = max(0.1*size, 0.5)
 	}
-	return span{s.low - margin, s.high + margin}
+	return span{s.low - margin - spare*(s.high-s.low), s.high + margin}
 }
 
 // ticks marks multiples of 1, 2 or 5 times a power of ten. Gonum's own marks are too few to read values from.

@@ -71,8 +71,12 @@ func (p Panel) plot() *plot.Plot {
 	drawn.BackgroundColor = nil
 	drawn.Title.Text, drawn.Title.TextStyle.Font, drawn.Title.Padding = p.Title, sans(12), 4
 	drawn.Legend.Left, drawn.Legend.TextStyle.Font = true, sans(10)
+	drawn.Legend.XOffs, drawn.Legend.YOffs, drawn.Legend.Padding = 6, 3, 2
 
 	x, y := span{math.Inf(1), math.Inf(-1)}, span{math.Inf(1), math.Inf(-1)}
+	// Each line of the legend gets this share of the range, below the points.
+	const legendShare = 0.09
+	named := 0
 	faint := draw.LineStyle{Color: color.NRGBA{0xe8, 0xec, 0xf1, 0xff}, Width: 0.7}
 	drawn.Add(&plotter.Grid{Vertical: faint, Horizontal: faint})
 	for _, series := range p.Series {
@@ -84,13 +88,14 @@ func (p Panel) plot() *plot.Plot {
 		drawn.Add(stroke{series, p.X, p.Y})
 		if p.Legend && series.Name != "" {
 			drawn.Legend.Add(series.Name, series)
+			named++
 		}
 	}
 	if p.Square {
 		x = span{min(x.low, y.low), max(x.high, y.high)}
 		y = x
 	}
-	p.X.configure(&drawn.X, x)
-	p.Y.configure(&drawn.Y, y)
+	p.X.configure(&drawn.X, x, 0)
+	p.Y.configure(&drawn.Y, y, legendShare*float64(named))
 	return drawn
 }

@@ -28,7 +28,7 @@ func TestTicksAreRound(t *testing.T) {
 		{Axis{Log: true}, span{1e-9, 10}, "1e-08 1e-06 0.0001 0.01 1"},
 	} {
 		var axis plot.Axis
-		c.axis.configure(&axis, c.span)
+		c.axis.configure(&axis, c.span, 0)
 		var labels []string
 		for _, tick := range axis.Tick.Marker.Ticks(axis.Min, axis.Max) {
 			if value, err := strconv.ParseFloat(tick.Label, 64); err != nil || math.Abs(value-tick.Value) > 1e-12*math.Abs(value) {

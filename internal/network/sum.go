@@ -20,6 +20,8 @@ type Sum struct {
 	// affine holds the constant and the linear terms.
 	affine simd.Mat
 	groups []group
+	// rows is how many are evaluated together.
+	rows int
 }
 
 // A group is some units of one kind, or some terms, and their output weights.
@@ -54,7 +56,10 @@ func Compile(f Field, outputs int, blocks []Block) *Sum {
 			byKind[b.Kind] = append(byKind[b.Kind], b)
 		}
 	}
-	s := &Sum{field: f, affine: affineWeights(f, outputs, affine)}
+	s := &Sum{field: f, affine: affineWeights(f, outputs, affine), rows: sumRows}
+	if 3*f.Len(len(terms)+CountUnits(blocks)) <= groupUnits {
+		s.rows *= 3
+	}
 	// In this order, envelope terms share their square roots.
 	slices.SortStableFunc(terms, func(a, b Block) int {
 		return cmp.Or(a.Reads[len(a.Reads)-1]-b.Reads[len(b.Reads)-1], a.Power-b.Power)
@@ -116,8 +121,8 @@ func newGroup(f Field, outputs int, unit *Unit, blocks []Block) group {
 
 // Evaluate sets y to the sum of the blocks on the rows of data in x.
 func (s *Sum) Evaluate(y, x simd.Mat, scratch *Scratch) {
-	for from := 0; from < x.Cols; from += sumRows {
-		count := min(sumRows, x.Cols-from)
+	for from := 0; from < x.Cols; from += s.rows {
+		count := min(s.rows, x.Cols-from)
 		x, y := x.ColRange(from, count), y.ColRange(from, count)
 		simd.Mul(y, s.affine, x.RowRange(0, s.affine.Cols))
 		for i := range s.groups {
