@@ -64,7 +64,9 @@ func SVG(width, height float64, rows ...[]Panel) string {
 		strings.ReplaceAll(body, "font-family:Liberation Sans", "font-family:Liberation Sans,Arial,Helvetica,sans-serif")
 }
 
-func sans(size vg.Length) font.Font { return font.Font{Typeface: "Liberation", Variant: "Sans", Size: size} }
+func sans(size vg.Length) font.Font {
+	return font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
+}
 
 func (p Panel) plot() *plot.Plot {
 	drawn := plot.New()

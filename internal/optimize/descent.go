@@ -25,6 +25,7 @@ type Stop string
 const (
 	Running   Stop = ""           // it has not
 	Converged Stop = "converged"  // no step of MinStep or more lowers the loss
+	Stalled   Stop = "stalled"    // stallSteps steps removed less than MinGain of the loss
 	StepLimit Stop = "step limit" // it took MaxSteps steps
 	Overflow  Stop = "overflow"   // the loss or gradient is not finite at the start
 	Cancelled Stop = "cancelled"
@@ -35,7 +36,11 @@ type Limits struct {
 	MaxSteps int
 	// MinStep is the length of the shortest step worth taking.
 	MinStep float64
+	// MinGain, unless 0, is the least share of the loss that stallSteps steps must remove.
+	MinGain float64
 }
+
+const stallSteps = 100
 
 // A Descent walks downhill from a start by line searches. It allocates only
 // when made, so one value can serve many starts in turn.
@@ -50,6 +55,8 @@ type Descent struct {
 	informed bool
 	steps    int
 	stop     Stop
+	// milestone is the loss at the last multiple of stallSteps.
+	milestone float64
 }
 
 // A compass is what a method adds to the line search. Both calls set the
@@ -86,6 +93,7 @@ func (d *Descent) Start(f Function, x []float64) {
 	d.f, d.steps, d.stop = f, 0, Running
 	copy(d.here.x, x)
 	d.here.loss = f.Gradient(d.here.x, d.here.grad)
+	d.milestone = d.here.loss
 	if !finite(d.here.loss) || !finite(norm(d.here.grad)) {
 		d.stop = Overflow
 		return
@@ -136,6 +144,12 @@ func (d *Descent) step(ctx context.Context) Stop {
 	d.steps++
 	if d.steps >= d.limits.MaxSteps {
 		return StepLimit
+	}
+	if d.steps%stallSteps == 0 {
+		if d.milestone-d.here.loss < d.limits.MinGain*math.Abs(d.milestone) {
+			return Stalled
+		}
+		d.milestone = d.here.loss
 	}
 	return Running
 }

@@ -176,3 +176,11 @@ func TestGoldenSection(t *testing.T) {
 		}
 	}
 }
+
+func TestADescentThatGainsTooLittleStalls(t *testing.T) {
+	d := NewGradientDescent(2, Limits{MaxSteps: 1000, MinGain: 0.999})
+	d.Start(rosenbrock, []float64{-1.2, 1})
+	if stop := d.Finish(t.Context()); stop != Stalled || d.Steps()%stallSteps != 0 {
+		t.Errorf("stopped as %q after %d steps", stop, d.Steps())
+	}
+}

@@ -14,10 +14,16 @@ import (
 )
 
 // NewBFGS returns the paper's C-BFGS.
-func NewBFGS(p search.Problem) (search.Search, error) { return newSearch(p, optimize.NewBFGS) }
+func NewBFGS(p search.Problem) (search.Search, error) {
+	// Without this a start that runs off along an endless valley takes every step it is allowed, to gain nothing.
+	const minGain = 1e-9
+	return newSearch(p, optimize.NewBFGS, minGain)
+}
 
 // NewBP returns the paper's C-BP: batch back-propagation with a line search.
-func NewBP(p search.Problem) (search.Search, error) { return newSearch(p, optimize.NewGradientDescent) }
+func NewBP(p search.Problem) (search.Search, error) {
+	return newSearch(p, optimize.NewGradientDescent, 0)
+}
 
 type method func(params int, limits optimize.Limits) *optimize.Descent
 
@@ -29,16 +35,18 @@ type restarter struct {
 	stairs   []search.Stair
 }
 
-func newSearch(p search.Problem, m method) (search.Search, error) {
+func newSearch(p search.Problem, m method, minGain float64) (search.Search, error) {
 	r := &restarter{method: m, restarts: 100, spread: 1}
 	var err error
 	r.task, err = layer.NewTask(p, map[string]search.Parser{
 		"restarts": search.Int(&r.restarts, 1, 10000),
+		"min-gain": search.Float(&minGain, 0, 1),
 		"spread":   search.Float(&r.spread, 1e-9, 1e9),
 	})
 	if err != nil {
 		return nil, err
 	}
+	r.task.Limits.MinGain = minGain
 	r.stairs = []search.Stair{search.Ground(p.Rows)}
 	return r, nil
 }
