@@ -110,7 +110,7 @@ func (r *report) spectra(target column) plot {
 		}
 		panel.Series = append(panel.Series, series)
 	}
-	return draw("Spectra", fmt.Sprintf("Of the %s record. The error should lie far below the actual signal, beside the channel as well as in it.", s.role), halfWidth, halfHeight, panel)
+	return draw("Spectra", fmt.Sprintf("Of the %s record. A flat error is noise; humps in it are distortion or memory that the model misses.", s.role), halfWidth, halfHeight, panel)
 }
 
 func (r *report) drift(target column) plot {
@@ -133,7 +133,7 @@ func (r *report) transfer(input, target column) []plot {
 	both := func(xLabel, yLabel string, point func(x, y complex128) (float64, float64)) chart.Panel {
 		actual := s.cloud(func(e example) (x, y float64) { return point(input.value(e.inputs), target.value(e.actual)) })
 		predicted := s.cloud(func(e example) (x, y float64) { return point(input.value(e.inputs), target.value(e.predicted)) })
-		actual.Name, actual.Colour, predicted.Name = "actual", chart.Ink, "predicted"
+		actual.Name, actual.Colour, predicted.Name = "actual", chart.Grey, "predicted"
 		return chart.Panel{X: chart.Axis{Label: xLabel}, Y: chart.Axis{Label: yLabel}, Series: []chart.Series{actual, predicted}}
 	}
 	const memory = "The cloud's width is memory, which the model should match."

@@ -70,6 +70,9 @@ func (a Axis) configure(axis *plot.Axis, s span, spare float64) {
 	axis.Tick.Label.Font, axis.Tick.Label.Color = sans(9.5), Ink
 	if room := 28; utf8.RuneCountInString(strings.Join(a.Names, " ")) > room {
 		axis.Tick.Label.Rotation, axis.Tick.Label.XAlign, axis.Tick.Label.YAlign = math.Pi/3, text.XRight, text.YCenter
+		for i := range ticks {
+			ticks[i].Label += "  " // to clear the axis
+		}
 	}
 	axis.Padding, axis.Width, axis.Color = 0, 0.6, Grey
 	axis.Tick.Length, axis.Tick.Width, axis.Tick.Color = 3, 0.6, Grey
