@@ -10,6 +10,8 @@ import (
 	"os"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/newel-ml/newel/datafile"
 	"github.com/newel-ml/newel/dataset"
 )
@@ -56,9 +58,7 @@ func read(path string, threads int) (r result, err error) {
 			return r, err
 		}
 		r.Rows += batch.Rows
-		for _, x := range batch.Targets[0].Re {
-			r.Sum += x
-		}
+		r.Sum += floats.Sum(batch.Targets[0].Re)
 	}
 	r.Seconds = time.Since(start).Seconds()
 	return r, nil

@@ -48,7 +48,7 @@ class Shape:
 
     def normal(self, random: np.random.Generator, *size: int) -> Array:
         if self.is_complex:
-            return random.standard_normal((*size, 2)).view(np.complex128)[..., 0] / np.sqrt(2)
+            return np.asarray(random.standard_normal((*size, 2)) @ [1, 1j] / np.sqrt(2))
         return random.standard_normal(size)
 
     def draw(self) -> Array:

@@ -59,11 +59,11 @@ def reil(shape: Shape) -> Result:
 
 
 def descent(method: str, shape: Shape) -> Result:
-    limits = {"units": UNITS, "restarts": RESTARTS, "steps": STEPS}
-    peers: dict[str, Fitter] = {"scikit-learn": partial(fitters.restarted_perceptron, **limits)}
+    limits = UNITS, RESTARTS, STEPS
+    peers: dict[str, Fitter] = {"scikit-learn": lambda x, y: fitters.restarted_perceptron(x, y, *limits)}
     if shape.is_complex:
         name, descend = ("NumPy", fitters.steepest_descent) if method == "bp" else ("SciPy", fitters.bfgs)
-        peers = {name: lambda x, y: fitters.restarted_complex(x, y, descend=descend, **limits)}
+        peers = {name: lambda x, y: fitters.restarted_complex(x, y, *limits, descend)}
     searches = "" if method == "ssf" else f"--set restarts={RESTARTS}"
     return on_table(shape, f"--method {method} --units {UNITS} --set max-steps={STEPS} {searches}", peers)
 
