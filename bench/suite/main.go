@@ -62,12 +62,10 @@ func read(path string) *dataset.Table {
 
 func predict(model *newel.Model, table *dataset.Table) result {
 	x, y := make([]float64, 0, table.Rows()*model.InputWidth()), make([]float64, table.Rows()*model.OutputWidth())
-	inputs := table.Columns()[:len(model.Spec().Inputs)]
+	inputs := table.Columns()[:model.InputWidth()] // a complex input is a pair of them
 	for row := range table.Rows() {
 		for _, c := range inputs {
-			if x = append(x, c.Re[row]); c.Kind == dataset.Complex {
-				x = append(x, c.Im[row])
-			}
+			x = append(x, c.Re[row])
 		}
 	}
 	return timed(func() { check(model.Predict(y, x)) })
