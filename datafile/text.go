@@ -150,7 +150,20 @@ func nothingNew(counts []census, rest []byte, delimiter byte) bool {
 	if slices.ContainsFunc(counts, func(c census) bool { return c.numbers == 0 || c.texts+c.decimal[1]+c.open[1] > 0 }) {
 		return false
 	}
-	return len(bytes.TrimLeft(rest, "0123456789+-.eE \r\n"+string(rune(delimiter)))) == 0
+	var foreign [256]byte
+	for c := range foreign {
+		if c != int(delimiter) && !strings.ContainsRune("0123456789+-.eE \r\n", rune(c)) {
+			foreign[c] = 1
+		}
+	}
+	var found byte
+	for ; len(rest) >= 4; rest = rest[4:] {
+		found |= foreign[rest[0]] | foreign[rest[1]] | foreign[rest[2]] | foreign[rest[3]]
+	}
+	for _, c := range rest {
+		found |= foreign[c]
+	}
+	return found == 0
 }
 
 // dropTotals ends the table before the rows of totals that spreadsheets put

@@ -42,7 +42,7 @@ def race(shape: Shape) -> Result:
     if shape.is_complex:
         files = shape.file("npy"), shape.test.file("npy")
         result.peers["PyTorch"] = self_timed(os.environ["NEWEL_TORCH"], "-B", HERE / "torch_fit.py", *files)
-    elif shape.targets == 1 and shutil.which("Rscript"):
+    elif shape.rows * shape.inputs <= 2000 and shutil.which("Rscript"):  # on more, it is the slower peer
         cost, printed = execute("Rscript", HERE.parent / "accuracy/nnet.R", shape.file(), shape.test.file(), "FALSE")
         idle = execute("Rscript", "-e", "library(nnet)")[0]
         result.peers["R nnet"] = Cost(cost.seconds - idle.seconds, cost.megabytes - idle.megabytes, float(printed))
@@ -76,15 +76,15 @@ def signal(rows: int) -> Result:
 
 DESCENTS = {
     "small": Shape(500),
-    "long": Shape(10_000),
+    "long": Shape(5000),
     "wide": Shape(1000, 40),
     "many": Shape(1000, targets=8),
     "complex": Shape(1000, 4, is_complex=True),
 }
 
 ROWS: Rows = {
-    "race/small": partial(race, Shape(300, 4)),
-    "race/long": partial(race, Shape(10_000)),
+    "race/small": partial(race, Shape(500, 4)),
+    "race/long": partial(race, Shape(5000)),
     "race/wide": partial(race, Shape(1000, 40)),
     "race/many": partial(race, Shape(1000, targets=8)),
     "race/complex": partial(race, Shape(1000, 4, is_complex=True)),
@@ -100,7 +100,7 @@ ROWS: Rows = {
     "reil/complex": partial(reil, Shape(500, 4, is_complex=True)),
     **{f"{m}/{name}": partial(descent, m, shape) for m in ("ssf", "bfgs") for name, shape in DESCENTS.items()},
     "bp/small": partial(descent, "bp", Shape(200, 4, is_complex=True)),
-    "bp/long": partial(descent, "bp", Shape(5000, 4, is_complex=True)),
+    "bp/long": partial(descent, "bp", Shape(2000, 4, is_complex=True)),
     "signal/small": partial(signal, 5000),
-    "signal/long": partial(signal, 100_000),
+    "signal/long": partial(signal, 50_000),
 }

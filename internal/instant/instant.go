@@ -37,6 +37,7 @@ type learner struct {
 	search.Problem
 	holdout
 	blank Layer
+	store *store
 	// top is the most units that the layer may have.
 	top      int
 	progress progress
@@ -57,7 +58,7 @@ func New(p search.Problem) (search.Search, error) {
 	if err := checkOptions(&p); err != nil {
 		return nil, err
 	}
-	l := &learner{Problem: p}
+	l := &learner{Problem: p, store: newStore()}
 	var err error
 	if l.blank, l.top, err = blankLayer(&p); err != nil {
 		return nil, err
@@ -197,7 +198,7 @@ func (l *learner) recipe(plan design, fold, units int) Recipe {
 
 // draw returns a fold's layer. The first fold's is the model's.
 func (l *learner) draw(plan design, fold, units int) evaluator {
-	return l.recipe(plan, fold, units).grow(&l.Problem, plan.Blank, units, l.Rows.Select(pick(l.folds[fold].train, mostHeld))).evaluator()
+	return l.recipe(plan, fold, units).grow(&l.Problem, plan.Blank, units, l.Rows.Select(pick(l.folds[fold].train, mostHeld))).evaluator().sharing(l.store)
 }
 
 // scan reads all the rows, and reports its progress.

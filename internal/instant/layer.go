@@ -82,10 +82,17 @@ const groupUnits = 32
 type evaluator struct {
 	Layer
 	groups []simd.Mat
+	store  *store
+}
+
+// sharing returns the evaluator with another's memory.
+func (e evaluator) sharing(s *store) evaluator {
+	e.store = s
+	return e
 }
 
 func (l Layer) evaluator() evaluator {
-	e, f := evaluator{Layer: l}, l.Field
+	e, f := evaluator{Layer: l, store: newStore()}, l.Field
 	size, projections := f.Len(1+l.Features), l.Kind.Unit().Projections
 	for units := range slices.Chunk(l.Weights, groupUnits) {
 		group := simd.NewMat(f.Len(projections*len(units)), size)

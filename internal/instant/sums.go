@@ -29,10 +29,26 @@ func oneBlock(rows network.Rows) Blocks {
 
 const chunkRows = 512
 
+// Lanes wider than mostStoredWidth are left to the collector, to keep the peak low.
+const mostStoredWidth = 640
+
 // A workspace is what one thread needs to sum a chunk of rows.
 type workspace struct {
 	planes, scratch simd.Mat
 	activity        network.Activity
+}
+
+// A store keeps memory from one sum for the next, since fresh pages cost a small layer as much as its arithmetic.
+type store struct {
+	spaces parallel.Stock[*workspace]
+	lanes  parallel.Stock[simd.Mat]
+}
+
+func newStore() *store {
+	s := new(store)
+	s.spaces.New = func() *workspace { return new(workspace) }
+	s.lanes.New = func() simd.Mat { return simd.Mat{} }
+	return s
 }
 
 // sum reads the blocks once. Chunks of rows are dealt in turn to a fixed number
@@ -45,16 +61,16 @@ func (e evaluator) sum(ctx context.Context, pool *parallel.Pool, blocks Blocks, 
 		count /= 2
 	}
 	lanes, total := make([]simd.Mat, count), Sums{Factored: factored}
-	spaces := parallel.Stock[*workspace]{New: func() *workspace { return new(workspace) }}
 	for rows, err := range blocks {
 		if err != nil {
 			return Sums{}, err
 		}
 		pool.For(min(count, (rows.Len()+chunkRows-1)/chunkRows), func(lane int) {
-			w := spaces.Take()
-			defer spaces.Return(w)
+			w := e.store.spaces.Take()
+			defer e.store.spaces.Return(w)
 			if lanes[lane].Rows == 0 {
-				lanes[lane] = simd.NewMat(width, width)
+				lanes[lane] = e.store.lanes.Take().Reuse(width, width)
+				lanes[lane].Clear()
 			}
 			for from := lane * chunkRows; from < rows.Len() && ctx.Err() == nil; from += count * chunkRows {
 				chunk := rows.Slice(from, chunkRows)
@@ -73,6 +89,11 @@ func (e evaluator) sum(ctx context.Context, pool *parallel.Pool, blocks Blocks, 
 		total.Rows += rows.Len()
 	}
 	total.Matrix = joinLanes(pool, lanes, factored)
+	for _, lane := range lanes[1:] {
+		if lane.Rows > 0 && width <= mostStoredWidth {
+			e.store.lanes.Return(lane)
+		}
+	}
 	return total, nil
 }
 

@@ -37,7 +37,9 @@ func (e evaluator) planesOf(pool *parallel.Pool, rows network.Rows) simd.Mat {
 	planes := simd.NewMat(e.Width(), rows.Len())
 	pool.For((rows.Len()+chunkRows-1)/chunkRows, func(i int) {
 		chunk := rows.Slice(i*chunkRows, chunkRows)
-		e.expand(planes.ColRange(i*chunkRows, chunk.Len()), chunk, new(network.Activity))
+		w := e.store.spaces.Take()
+		defer e.store.spaces.Return(w)
+		e.expand(planes.ColRange(i*chunkRows, chunk.Len()), chunk, &w.activity)
 	})
 	return planes
 }
