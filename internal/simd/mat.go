@@ -115,6 +115,10 @@ func (m Mat) Scale(a float64) {
 
 // Transpose sets to to fromᵀ.
 func Transpose(to, from Mat) {
+	if to.Stride == 1 && from.Rows == 1 { // as with a single target
+		copy(to.Data[:to.Rows], from.Data)
+		return
+	}
 	if to.Rows > to.Cols { // keep the inner loop long
 		for i := range from.Rows {
 			for j, x := range from.Row(i) {
@@ -124,17 +128,22 @@ func Transpose(to, from Mat) {
 		return
 	}
 	i := 0
-	for ; i+4 <= to.Rows; i += 4 { // four at a time share one bounds check
-		a, b, c, d := to.Row(i), to.Row(i+1), to.Row(i+2), to.Row(i+3)
-		for j := range a {
-			four := (*[4]float64)(from.Data[j*from.Stride+i:])
-			a[j], b[j], c[j], d[j] = four[0], four[1], four[2], four[3]
-		}
+	for ; i+4 <= to.Rows; i += 4 {
+		transposeFour(to.RowRange(i, 4), from.Data[i:], from.Stride)
 	}
 	for ; i < to.Rows; i++ {
 		row := to.Row(i)
 		for j := range row {
 			row[j] = from.Data[j*from.Stride+i]
 		}
+	}
+}
+
+// transposeFour shares one bounds check among four rows. By itself, its loop keeps to the registers.
+func transposeFour(to Mat, from []float64, stride int) {
+	a, b, c, d := to.Row(0), to.Row(1), to.Row(2), to.Row(3)
+	for j, at := 0, 0; j < len(a); j, at = j+1, at+stride {
+		four := from[at : at+4 : at+4]
+		a[j], b[j], c[j], d[j] = four[0], four[1], four[2], four[3]
 	}
 }

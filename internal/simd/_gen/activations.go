@@ -107,16 +107,19 @@ func (g *generator) sigmoid(in ...value) []value {
 	return []value{div(bySign(in[0], top, bottom), add(top, bottom))}
 }
 
-// tanh takes e^(2x) as s(E+O)/(E-O), with s a power of 2. It is then
-// ((s-1)E + (s+1)O) / ((s+1)E + (s-1)O), which keeps its digits near 0, where s is 1.
+// tanh takes e^(2x) as s(E+O)/(E-O), with s a power of 2. With h = (s-1)/2 it is
+// then (h(E+O) + O) / (h(E+O) + E), which keeps its digits near 0, where h is 0.
 func (g *generator) tanh(in ...value) []value {
-	const saturated = 40
-	r, biased := g.splitExp(atMost(atLeast(add(in[0], in[0]), g.number(-saturated)), g.number(saturated)))
+	const saturated = 20
+	x := atMost(atLeast(in[0], g.number(-saturated)), g.number(saturated))
+	offset := inRegisters(g.number(rounder + exponentBias - 1))
+	biased := mulAdd(x, g.number(2*math.Log2E), offset)
+	// The function flattens faster than the tail of ln 2 adds up.
+	r := mulSub(sub(biased, offset), g.number(math.Ln2), add(x, x))
 	even, odd := g.pade(6, 1, mul(r, r))
-	odd = mul(odd, r)
-	s := shiftLeft(biased, mantissaBits)
-	below, above := sub(s, g.number(1)), add(s, g.number(1))
-	return []value{div(mulAdd(above, odd, mul(below, even)), mulAdd(below, odd, mul(above, even)))}
+	h, top := sub(shiftLeft(biased, mantissaBits), g.number(0.5)), mulAdd(odd, r, even)
+	// Rounding E+O could take the quotient an ulp past -1, though not past 1.
+	return []value{atLeast(div(mulAdd(h, top, mul(odd, r)), mulAdd(h, top, even)), g.number(-1))}
 }
 
 func (g *generator) copySign(size, sign value) value {
