@@ -43,7 +43,7 @@ func (c *evalCmd) Run(env *environment) error {
 	}
 	score := scores[slices.IndexFunc(scores, func(s newel.Score) bool { return s.Units == model.Units() })]
 	env.note(score.Notes...)
-	if err := c.writeReport(env, model, newel.Data{}, data); err != nil {
+	if err := c.writeReport(env, model, newel.Data{}, data, c.Threads); err != nil {
 		return err
 	}
 	if !c.AllStairs {

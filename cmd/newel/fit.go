@@ -102,7 +102,7 @@ func (c *fitCmd) Run(env *environment) error {
 	if err := watcher.writeTrace(); err != nil {
 		return err
 	}
-	if err := c.writeReport(env, result.Model, data, test); err != nil {
+	if err := c.writeReport(env, result.Model, data, test, c.Threads); err != nil {
 		return fmt.Errorf("the model is saved in %s, but its report could not be written: %w", path, err)
 	}
 	return presenter{c.JSON, c.Threads}.present(env, result, path, test, time.Since(watcher.began))

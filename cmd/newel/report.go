@@ -12,11 +12,11 @@ type reportFlag struct {
 }
 
 // writeReport writes the report, if one was asked for. Either kind of data may have no Source.
-func (f reportFlag) writeReport(env *environment, model *newel.Model, train, test newel.Data) error {
+func (f reportFlag) writeReport(env *environment, model *newel.Model, train, test newel.Data, threads int) error {
 	if f.Report == "" {
 		return nil
 	}
 	return writeFile(f.Report, func(w io.Writer) error {
-		return report.Write(env.ctx, w, model, report.Options{Train: train, Test: test, Threads: 1})
+		return report.Write(env.ctx, w, model, report.Options{Train: train, Test: test, Threads: threads})
 	})
 }
