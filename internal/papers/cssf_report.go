@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/newel-ml/newel/internal/chart"
 )
 
 // cssfRuns is each method's run on one data set.
@@ -45,7 +47,7 @@ func reproduceCSSF(ctx context.Context, o *Options, r *report) error {
 // describe adds the figure and the tables for the paper's data 1 or 2.
 func (e cssfExperiment) describe(r *report, runs cssfRuns, data int) {
 	r.paragraph("### Figure %d: errors", data+2)
-	r.figure(fmt.Sprint("figure-", data+2), fmt.Sprint("Training and test errors on data ", data), 290, []panel{
+	r.figure(fmt.Sprint("figure-", data+2), fmt.Sprint("Training and test errors on data ", data), 290, []chart.Panel{
 		errorPanel("(a) Training error", runs, func(s cssfStair) float64 { return s.Train }),
 		errorPanel("(b) Test error", runs, func(s cssfStair) float64 { return s.Test }),
 	})
@@ -97,34 +99,34 @@ func comparedRows(runs cssfRuns, published [cssfMethods][]int, format string, me
 }
 
 var (
-	cssfColours = [cssfMethods]color.Color{orange, green, red, blue}
+	cssfColours = [cssfMethods]color.NRGBA{chart.Orange, chart.Green, chart.Red, chart.Blue}
 	cssfMarkers = [cssfMethods]draw.GlyphDrawer{draw.TriangleGlyph{}, draw.SquareGlyph{}, draw.CrossGlyph{}, draw.RingGlyph{}}
 )
 
-func errorPanel(title string, runs cssfRuns, measure func(cssfStair) float64) panel {
-	p := panel{title: title, xLabel: "hidden units, J", yLabel: "mean squared error", logY: true}
+func errorPanel(title string, runs cssfRuns, measure func(cssfStair) float64) chart.Panel {
+	p := chart.Panel{Title: title, X: chart.Axis{Label: "hidden units, J", Whole: true}, Y: chart.Axis{Label: "mean squared error", Log: true}, Legend: true}
 	for method, run := range runs {
-		l := line{name: cssfNames[method], colour: cssfColours[method], marker: cssfMarkers[method]}
+		l := chart.Series{Name: cssfNames[method], Colour: cssfColours[method], Marker: cssfMarkers[method]}
 		for _, s := range run.Stairs {
-			l.x, l.y = append(l.x, float64(s.Units)), append(l.y, measure(s))
+			l.X, l.Y = append(l.X, float64(s.Units)), append(l.Y, measure(s))
 		}
-		p.lines = append(p.lines, l)
+		p.Series = append(p.Series, l)
 	}
-	p.xTicks = p.lines[cSSF13].x
+	p.X.Ticks = p.Series[cSSF13].X
 	return p
 }
 
-func outputPanels(x []float64, runs cssfRuns) (rows [][]panel) {
-	truth := line{x: x, colour: grey}
+func outputPanels(x []float64, runs cssfRuns) (rows [][]chart.Panel) {
+	truth := chart.Series{X: x, Colour: chart.Grey}
 	for _, x := range x {
-		truth.y = append(truth.y, real(spiralsOutput(x)))
+		truth.Y = append(truth.Y, real(spiralsOutput(x)))
 	}
-	edge := line{x: []float64{10, 10}, y: []float64{slices.Min(truth.y), slices.Max(truth.y)}, colour: color.Black, dashed: true}
+	edge := chart.Series{X: []float64{10, 10}, Y: []float64{slices.Min(truth.Y), slices.Max(truth.Y)}, Colour: chart.Ink, Style: chart.Dashed}
 	for method, run := range runs {
-		rows = append(rows, []panel{{
-			title:  fmt.Sprintf("(%c) %s, J = %d", 'a'+method, cssfNames[method], run.best().Units),
-			xLabel: "x", yLabel: "Re y", xTicks: []float64{0, 2, 4, 6, 8, 10, 13}, yTicks: []float64{-20, 0, 20},
-			lines: []line{truth, {x: x, y: run.Outputs, colour: cssfColours[method]}, edge},
+		rows = append(rows, []chart.Panel{{
+			Title: fmt.Sprintf("(%c) %s, J = %d", 'a'+method, cssfNames[method], run.best().Units),
+			X:     chart.Axis{Label: "x", Ticks: []float64{0, 2, 4, 6, 8, 10, 13}}, Y: chart.Axis{Label: "Re y", Ticks: []float64{-20, 0, 20}},
+			Series: []chart.Series{truth, {X: x, Y: run.Outputs, Colour: cssfColours[method]}, edge},
 		}})
 	}
 	return rows

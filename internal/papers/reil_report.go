@@ -10,6 +10,8 @@ import (
 
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/newel-ml/newel/internal/chart"
+
 	"github.com/newel-ml/newel/internal/reil"
 )
 
@@ -99,12 +101,12 @@ func reproduceZurada(o *Options, r *report) {
 		"a maximum error of 0.064, which alone makes it 0.00015.")
 	r.paragraph("### Figures 1 to 4: REIL")
 	r.figure("figures-1-4", "REIL's errors on example 1", 240, errorPanels("hidden nodes", 0,
-		labelled{"median", median, blue}, labelled{"best tenth", expansions.quantile(0.1), green}))
+		labelled{"median", median, chart.Blue}, labelled{"best tenth", expansions.quantile(0.1), chart.Green}))
 	r.paragraph("### Figures 5 to 8: least-squares back-propagation, with %d nodes", baselineNodes)
 	r.figure("figures-5-8", "LSB's errors on example 1", 240, errorPanels("passes", 1,
-		labelled{"best run", slices.MinFunc(lsb, byLastWorst), green}, labelled{"worst run", slices.MaxFunc(lsb, byLastWorst), red}))
+		labelled{"best run", slices.MinFunc(lsb, byLastWorst), chart.Green}, labelled{"worst run", slices.MaxFunc(lsb, byLastWorst), chart.Red}))
 	r.paragraph("### Figures 9 and 10: back-propagation, with %d nodes and a rate of %g", baselineNodes, bpRate)
-	r.figure("figures-9-10", "Back-propagation's errors on example 1", 240, errorPanels("epochs", 1, labelled{"median", bp.quantile(0.5), orange}))
+	r.figure("figures-9-10", "Back-propagation's errors on example 1", 240, errorPanels("epochs", 1, labelled{"median", bp.quantile(0.5), chart.Orange}))
 }
 
 // tableOne is the paper's Table 1.
@@ -123,7 +125,7 @@ func reproduceMapping(o *Options, r *report) {
 	positive, stated := runs(0), runs(-1).quantile(0.5)
 	median, matches := positive.quantile(0.5), 0
 	rows := [][]string{{"Added nodes", "Max error: paper", "(0, 1)", "(-1, 1)", "MSE: paper", "(0, 1)", "(-1, 1)"}}
-	paper := make([]line, 2)
+	paper := make([]chart.Series, 2)
 	for _, row := range tableOne {
 		step := row.added - 1
 		rows = append(rows, []string{fmt.Sprint(row.added)})
@@ -131,7 +133,7 @@ func reproduceMapping(o *Options, r *report) {
 			for _, value := range errors {
 				rows[len(rows)-1] = append(rows[len(rows)-1], fmt.Sprintf("%.*f", 4+2*i, value))
 			}
-			paper[i] = line{name: "the paper", x: append(paper[i].x, float64(step)), y: append(paper[i].y, errors[0]), colour: color.Black, marker: draw.RingGlyph{}, dashed: true}
+			paper[i] = chart.Series{Name: "the paper", X: append(paper[i].X, float64(step)), Y: append(paper[i].Y, errors[0]), Colour: chart.Ink, Marker: draw.RingGlyph{}, Style: chart.Dashed}
 		}
 		if positive.spans(row.mse, func(c curve) float64 { return c.mse[step] }) {
 			matches++
@@ -151,9 +153,9 @@ func reproduceMapping(o *Options, r *report) {
 	r.paragraph("### Figures 11 and 12")
 	// With the last node the error is only rounding, which would flatten the rest of the curve.
 	median.worst, median.mse = median.worst[:len(median.worst)-1], median.mse[:len(median.mse)-1]
-	panels := errorPanels("hidden nodes", 0, labelled{"inputs from (0, 1)", median, blue}, labelled{"inputs from (-1, 1)", stated, orange})
+	panels := errorPanels("hidden nodes", 0, labelled{"inputs from (0, 1)", median, chart.Blue}, labelled{"inputs from (-1, 1)", stated, chart.Orange})
 	for i := range panels {
-		panels[i].lines = append(panels[i].lines, paper[i])
+		panels[i].Series = append(panels[i].Series, paper[i])
 	}
 	r.figure("figures-11-12", "REIL's errors on example 2", 260, panels)
 }
@@ -161,19 +163,19 @@ func reproduceMapping(o *Options, r *report) {
 type labelled struct {
 	name   string
 	curve  curve
-	colour color.Color
+	colour color.NRGBA
 }
 
 // errorPanels draws the maximum error and the MSE of curves whose steps are numbered from first.
-func errorPanels(steps string, first int, all ...labelled) []panel {
-	panels := []panel{{xLabel: steps, yLabel: "maximum error", logY: true}, {xLabel: steps, yLabel: "mean squared error", logY: true}}
+func errorPanels(steps string, first int, all ...labelled) []chart.Panel {
+	panels := []chart.Panel{{X: chart.Axis{Label: steps, Whole: true}, Y: chart.Axis{Label: "maximum error", Log: true}, Legend: true}, {X: chart.Axis{Label: steps, Whole: true}, Y: chart.Axis{Label: "mean squared error", Log: true}, Legend: true}}
 	for _, l := range all {
 		x := make([]float64, len(l.curve.mse))
 		for i := range x {
 			x[i] = float64(first + i)
 		}
 		for i, y := range [][]float64{l.curve.worst, l.curve.mse} {
-			panels[i].lines = append(panels[i].lines, line{name: l.name, x: x, y: y, colour: l.colour})
+			panels[i].Series = append(panels[i].Series, chart.Series{Name: l.name, X: x, Y: y, Colour: l.colour})
 		}
 	}
 	return panels
