@@ -53,7 +53,9 @@ func TestFilterRefusesBadSamplesWithoutLosingItsPlaceOrAllocating(t *testing.T) 
 		t.Error("the refused samples changed the predictions")
 	}
 	// The race detector makes a pool drop some workspaces, so one clean run is the most to ask.
-	allocations := drawn(20, func(int) float64 { return testing.AllocsPerRun(1, func() { y, _ = filter.ProcessComplex(y[:0], x[:50]) }) })
+	allocations := drawn(20, func(int) float64 {
+		return testing.AllocsPerRun(1, func() { y, _ = filter.ProcessComplex(y[:0], x[:50]) })
+	})
 	if slices.Min(allocations) > 0 {
 		t.Errorf("%v allocations a call", allocations)
 	}

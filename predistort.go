@@ -7,7 +7,6 @@ import (
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/dsp"
-	"github.com/newel-ml/newel/internal/knob"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/simd"
@@ -42,8 +41,9 @@ type rehearsal struct {
 	pool      *parallel.Pool
 }
 
-// rehearsalUnits is the size at which a model has most of an amplifier's behaviour.
-const rehearsalUnits = 50
+// At this size a model has most of an amplifier's behaviour. It is stiff, since a sober
+// response outside the band matters more to it than the last tenth of a dB inside.
+const rehearsalUnits, rehearsalStiffness = 50, 5 * usualStiffness
 
 func newRehearsal(ctx context.Context, j *job, r record, signal *spec.Signal) (*rehearsal, error) {
 	table := func(planes simd.Mat) (*dataset.Table, error) {
@@ -62,7 +62,7 @@ func newRehearsal(ctx context.Context, j *job, r record, signal *spec.Signal) (*
 		return nil, err
 	}
 	o := &j.options
-	options := Options{Signal: &SignalOptions{}, MaxUnits: new(int(knob.Get("reh", rehearsalUnits))), Time: o.Time / 2, Seed: o.Seed, Threads: o.Threads}
+	options := Options{Signal: &SignalOptions{stiffness: rehearsalStiffness}, MaxUnits: new(rehearsalUnits), Time: o.Time / 2, Seed: o.Seed, Threads: o.Threads}
 	result, err := Fit(ctx, Data{Source: inputs, Targets: targets}, options)
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func newRehearsal(ctx context.Context, j *job, r record, signal *spec.Signal) (*
 // capture returns the record of the simulated amplifier when its drive has been
 // corrected, sample by sample, until its output is nearest the gain times an input.
 func (h *rehearsal) capture(r record) record {
-	rounds, pace := int(knob.Get("rounds", 16)), knob.Get("pace", 0.7)
+	const rounds, pace = 16, 0.7
 	f, inverse := network.Field(r.inputs.Rows), h.signal.Inverse
 	if x, _ := dsp.Align(r.inputs, r.targets, inverse.Delay); x.Cols == 0 {
 		return r

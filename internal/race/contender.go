@@ -8,13 +8,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/knob"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/internal/varpro"
 )
-
-var log10 = math.Log10
 
 // A contender is a form of unit for a signal, and the best net so far of such units and of terms.
 type contender struct {
@@ -73,7 +70,7 @@ func (b *bout) decay(base float64) varpro.Decay {
 	signal, decay := b.race.problem.Signal, b.data.Uniform(base)
 	for i, column := range b.Reads {
 		if column > 0 && !slices.Contains(signal.Near(0, 0), column) {
-			decay.Inputs[i] *= signal.Stiffness * knob.Get("hid", 1)
+			decay.Inputs[i] *= signal.Stiffness
 		}
 	}
 	return decay
@@ -96,6 +93,7 @@ func (b *bout) room(units int) int { return b.size + b.race.given() - units*b.un
 // run spends the new size on terms. It then trades terms for one more unit, for as long as that
 // lowers the loss. The first unit starts from the terms of the contender that has none.
 func (b *bout) run(plain []int) {
+	const little = 0.02
 	if b.Key == 0 || b.hasUnits() {
 		b.contender = b.settle(b.choose(b.contender), math.Inf(1))
 	} else {
@@ -105,8 +103,8 @@ func (b *bout) run(plain []int) {
 	for b.Key > 0 && b.room(b.units()+1) >= b.race.given() && b.ctx.Err() == nil {
 		// Units that are not worth their terms one by one often are together, so while they are few one may lose a little.
 		bar := b.best.Net.Loss
-		if float64((b.units()+1)*b.unitSize()) <= knob.Get("share", 0.5)*float64(b.size) {
-			bar *= knob.Get("slack", 1.02)
+		if 2*(b.units()+1)*b.unitSize() <= b.size {
+			bar *= 1 + little
 		}
 		grown, ok := b.addUnit()
 		if !ok {
@@ -131,7 +129,7 @@ func (b *bout) choose(c contender) contender {
 		subset.Add(term)
 	}
 	// An exchange must gain more than one term does from noise.
-	subset.Resize(b.room(b.data.Units(c.Net)), knob.Get("swap", 1)/float64(b.race.train.Len()))
+	subset.Resize(b.room(b.data.Units(c.Net)), 1/float64(b.race.train.Len()))
 	c.Terms = subset.Terms()
 	return c
 }
@@ -150,7 +148,7 @@ func (b *bout) inLane(rows network.Rows, terms []int, work func(*lane)) {
 // settle descends to the optimum for a net's terms, unless at its pace it plainly
 // would not get below a rival's loss. A net that overflows gets an infinite loss.
 func (b *bout) settle(c contender, rival float64) contender {
-	const steps, hope = 8, 6
+	const steps, hope, enough = 8, 6, 1e-3
 	c.Net.Loss = math.Inf(1)
 	b.inLane(b.race.train, c.Terms, func(l *lane) {
 		s := b.race.solvers.Take()
@@ -159,7 +157,7 @@ func (b *bout) settle(c contender, rival float64) contender {
 			return
 		}
 		for i := 0; i < steps && b.ctx.Err() == nil; i++ {
-			if gain := s.Step(nil); gain < knob.Get("tol", 1e-3) || s.Net().Loss*(1-hope*gain) > rival {
+			if gain := s.Step(nil); gain < enough || s.Net().Loss*(1-hope*gain) > rival {
 				break
 			}
 		}
@@ -170,10 +168,10 @@ func (b *bout) settle(c contender, rival float64) contender {
 
 // addUnit races a few new units beside the net's own units and terms, on a part of the rows.
 func (b *bout) addUnit() (grown contender, ok bool) {
-	const poolSize = 24
+	const poolSize, entrants, mostRows = 24, 2, 4096
 	rows := b.race.train
-	if most := int(knob.Get("heatrows", 4096)); rows.Len() > most {
-		rows = rows.Select(thin(network.Span(0, rows.Len()), most))
+	if rows.Len() > mostRows {
+		rows = rows.Select(thin(network.Span(0, rows.Len()), mostRows))
 	}
 	grown = b.contender
 	b.inLane(rows, b.Terms, func(l *lane) {
@@ -183,7 +181,7 @@ func (b *bout) addUnit() (grown contender, ok bool) {
 		var starts []start
 		if s.Load(b.ctx, l.data, below) {
 			random, width := b.race.problem.Random(b.size, 1000*b.Key+l.data.Units(below)), l.data.Width(b.Unit)
-			for e := range int(knob.Get("entr", 2)) {
+			for e := range entrants {
 				pool := b.drawUnits(poolSize, random)
 				gains := s.Gains(pool)
 				best := pool[slices.Index(gains, slices.Max(gains))*width:][:width]

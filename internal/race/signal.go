@@ -3,14 +3,10 @@ package race
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
-	"os"
 	"slices"
 	"sync/atomic"
-	"time"
 
-	"github.com/newel-ml/newel/internal/knob"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
@@ -24,6 +20,12 @@ import (
 const (
 	// Unasked, a signal's race stops at usualSize. Past maxSize it refuses.
 	usualSize, maxSize = 200, 800
+	// One of signalParts is held out.
+	signalParts = 6
+	// The decay is precision times the last rung's mean squared error, as if weights were expected to be about 0.3.
+	precision = 10
+	// A unit has not had its chance until there is room for this many terms beside it.
+	roomForTerms = 16
 )
 
 // A signalRace is a race on a signal. Its one track has the best of all the contenders at each size.
@@ -61,7 +63,7 @@ func NewSignal(p search.Problem) (search.Search, error) {
 	r.plan.description = p.ValidationDescription()
 	samples := p.Signal.Samples
 	if p.Validation.Len() == 0 {
-		folds := p.Specimens.Folds(1, min(p.Specimens.Count, int(knob.Get("parts", 6))), p.Random(0, 0))
+		folds := p.Specimens.Folds(1, min(p.Specimens.Count, signalParts), p.Random(0, 0))
 		r.plan.description = p.Specimens.Describe(folds)
 		r.train, r.held, samples = p.Rows.Select(folds[0].Train), p.Rows.Select(folds[0].Held), nil
 		for _, row := range folds[0].Train {
@@ -148,13 +150,11 @@ func (r *signalRace) climbTo(ctx context.Context, t *track, size int) (_ signalS
 	if saved.Contenders == nil {
 		saved.Contenders, saved.Squares = contenders(p), r.train.Y.SumSquares()
 	}
-	// As if the weights were expected to be about 0.3, beside errors like the last rung's.
-	decay := knob.Get("prec", 10) * saved.Squares / float64(r.train.Len()*r.train.Outputs())
+	decay := precision * saved.Squares / float64(r.train.Len()*r.train.Outputs())
 	if p.Ridge != nil {
 		decay = *p.Ridge
 	}
 	var done atomic.Int64
-	began := time.Now()
 	bouts := parallel.Map(p.Pool, len(saved.Contenders), func(i int) *bout {
 		b := r.newBout(ctx, saved.Contenders[i], size, decay)
 		b.run(saved.Contenders[0].Terms)
@@ -169,18 +169,12 @@ func (r *signalRace) climbTo(ctx context.Context, t *track, size int) (_ signalS
 	before := saved.Squares
 	saved.Contenders, saved.Squares = nil, winner.best.Net.Squares
 	for i, b := range bouts {
-		if knob.Get("v", 0) > 0 {
-			fmt.Fprintf(os.Stderr, "  [%s%d J%d %.3f]", b.Unit, len(b.Reads), b.data.Units(b.Net), 10*log10(b.Net.Squares/r.train.Y.SumSquares()))
-		}
-		// One that is a whole rung behind, once it has had room for a unit and its terms, seldom catches up.
-		if room := int(knob.Get("room", 16)); i == 0 || b == winner || size < b.unitSize()+room || b.best.Net.Squares < before && b.hasUnits() {
+		// One that is a whole rung behind seldom catches up.
+		if i == 0 || b == winner || size < b.unitSize()+roomForTerms || b.best.Net.Squares < before && b.hasUnits() {
 			saved.Contenders = append(saved.Contenders, b.contender)
 		}
 		attempts = append(attempts, b.attempts...)
 		top.Stair.Searches, top.Stair.Pruned = top.Stair.Searches+b.searches, top.Stair.Pruned+b.pruned
-	}
-	if knob.Get("v", 0) > 0 {
-		fmt.Fprintln(os.Stderr, size, time.Since(began))
 	}
 	r.keepDescending(&top, t.top())
 	t.Rungs = append(t.Rungs, top)

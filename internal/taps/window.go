@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/knob"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/varpro"
 )
@@ -123,14 +122,8 @@ func (w Window) shapes() []shape {
 	return shapes
 }
 
-// Stiffness returns how much more decay than the main tap's the others' weights get, in a fit of
-// so many samples. A band-limited input says nothing of the response outside its band,
-// where a predistorter will drive it. This keeps that response near the main tap's, as a fit would
-// whose input had white noise at a small share of the error's power, and its output that noise times the gain.
-func Stiffness(samples int) float64 { return max(1, knob.Get("stiff", 0.003)*float64(samples)) }
-
-// Terms returns the terms to choose from in a fit of so many samples, the constant first.
-func (w Window) Terms(samples int) []varpro.Term { return w.terms(w.shapes(), Stiffness(samples)) }
+// Terms returns the terms to choose from, the constant first. All but those of the main tap alone have the given stiffness.
+func (w Window) Terms(stiffness float64) []varpro.Term { return w.terms(w.shapes(), stiffness) }
 
 func (w Window) terms(shapes []shape, stiffness float64) []varpro.Term {
 	// Their Gram matrix takes 32 bytes for each pair. Shapes past this many terms are left out.
