@@ -37,7 +37,7 @@ class Gated:
         linear, hidden = self.whiteners
         return linear @ taps(x, LINEAR), hidden @ taps(x, HIDDEN)
 
-    def forward(self, theta: Signal, linear: Signal, hidden: Signal) -> list[Signal]:
+    def forward(self, theta: Signal, linear: Signal, hidden: Signal) -> list[Any]:
         z, w = np.split(theta[len(LINEAR) :].reshape(-1, len(HIDDEN)) @ hidden, 2)
         gate = 1 / np.sqrt(1 + w.real**2 + w.imag**2)
         return [theta[: len(LINEAR)] @ linear + (z * gate).sum(axis=0), z, w, gate]
@@ -82,7 +82,7 @@ class Gated:
             yield tried
 
     def __call__(self, x: Signal) -> Signal:
-        return self.forward(self.theta, *self.features(x))[0]
+        return np.asarray(self.forward(self.theta, *self.features(x))[0])
 
 
 def numbers(values: list[float]) -> Signal:

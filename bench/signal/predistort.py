@@ -30,6 +30,10 @@ def limited(system: System, peak: float) -> System:
     return lambda x: limit(system(limit(x, peak)), peak)
 
 
+def unchanged(x: Signal) -> Signal:
+    return x
+
+
 def level(y: Signal) -> float:
     return float(np.linalg.norm(y[EDGE:-EDGE]))
 
@@ -59,10 +63,7 @@ def main() -> None:
         newel = Newel(args.newel, Path(folder))
         newel.fit("amplifier", x, y, "--max-params", 275)
         size = newel.fit("dpd", x, y, "--inverse", "--max-params", args.params)["params"]
-        rivals = [
-            limited(polynomial.fit(y / gain, x, terms), peak)
-            for terms in polynomial.memory_shapes(size // 2)
-        ]
+        rivals = [limited(polynomial.fit(y / gain, x, terms), peak) for terms in polynomial.memory_shapes(size // 2)]
         amplifiers: dict[str, System] = {
             "Newel": partial(newel.predict, "amplifier"),
             "polynomial": polynomial.fit(x, y, polynomial.greedy_terms(x, y, 50)),
@@ -71,8 +72,7 @@ def main() -> None:
         for name, amplifier in amplifiers.items():
             ours = amplifier(newel.predict("dpd", wanted))
             none, *others = (
-                aclr(at_level(amplifier, before, wanted, level(ours)), width)
-                for before in [np.asarray, *rivals]
+                aclr(at_level(amplifier, before, wanted, level(ours)), width) for before in [unchanged, *rivals]
             )
             print(f"{name:11} {none:7.2f} {min(others):7.2f} {aclr(ours, width):7.2f}")
 

@@ -36,9 +36,7 @@ def inside_nmse(predicted: Signal, actual: Signal) -> float:
 def aclr(y: Signal, width: float) -> float:
     """The worse side's leakage in dB, for channels of `width` cycles a sample."""
     f, power = welch(y[EDGE:-EDGE], nperseg=2048, return_onesided=False, detrend=False)
-    lower, main, upper = (
-        power[np.abs(f - side * width) < width / 2].sum() for side in (-1, 0, 1)
-    )
+    lower, main, upper = (power[np.abs(f - side * width) < width / 2].sum() for side in (-1, 0, 1))
     return float(10 * np.log10(max(lower, upper) / main))
 
 
