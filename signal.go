@@ -3,6 +3,7 @@ package newel
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"math"
@@ -117,6 +118,9 @@ func (j *job) readSignal(ctx context.Context, data Data) (notes []string, err er
 	j.signal, j.frame = s, s.frame()
 	j.coder = encode.NewCoder(j.frame)
 	s.pose(&j.problem, r)
+	if j.method.name == Race { // only envelopes keep an offset from folding into weights
+		j.problem.Signal.Params = s.params()
+	}
 	return slices.Concat(examples.Notes(), notes), s.readValidation(ctx, j)
 }
 
@@ -130,7 +134,7 @@ func checkSignalColumns(schema dataset.Schema, inverse bool) error {
 	case max(len(schema.Inputs), len(schema.Targets)) > spec.MaxChannels:
 		return fmt.Errorf("a signal has at most %d inputs and %[1]d outputs, a column or a pair each, with a row for each sample", spec.MaxChannels)
 	case inverse && (len(schema.Inputs) != 1 || len(schema.Targets) != 1 || schema.Inputs[0].Kind != schema.Targets[0].Kind):
-		return fmt.Errorf("a predistorter needs one input and one output, both real or both complex; name them with --inputs and --target")
+		return errors.New("a predistorter needs one input and one output, both real or both complex; name them with --inputs and --target")
 	}
 	return nil
 }
@@ -148,7 +152,12 @@ func (s *signalJob) study(ctx context.Context, j *job, r record) (record, error)
 		if s.rehearsal, err = newRehearsal(ctx, j, r, m.Signal); err != nil {
 			return r, err
 		}
-		r = s.lesson(r)
+		if r = s.lesson(r); r.inputs.Cols < fewestSamples {
+			return r, fmt.Errorf("%s: a predistorter needs at least %d samples beyond the delay", r.name, fewestSamples+2*edgeSamples)
+		}
+	}
+	if t := s.Taps; t != nil {
+		m.Signal.Delay = max(t.From, min(m.Signal.Delay, t.To))
 	}
 	m.Signal.Power = dsp.Power(r.targets) / float64(len(m.Targets))
 	s.uncentre()
@@ -157,7 +166,6 @@ func (s *signalJob) study(ctx context.Context, j *job, r record) (record, error)
 	causal := false
 	if t := s.Taps; t != nil {
 		s.window, causal = finder.Window(network.Span(t.From, t.To-t.From+1)), t.From >= 0
-		m.Signal.Delay = s.window.Main
 	} else {
 		ahead := *cmp.Or(s.LookAhead, new(usualLookAhead))
 		if causal = ahead == 0; causal && m.Signal.Delay < 0 {
@@ -282,7 +290,7 @@ func (s *signalJob) pose(p *search.Problem, r record) {
 		}
 	}
 	stiffness := max(1, cmp.Or(s.stiffness, usualStiffness)*float64(p.Rows.Len()))
-	p.Signal = &search.Signal{Near: s.window.Near, Params: s.params(), Terms: s.window.Terms(stiffness), Stiffness: stiffness}
+	p.Signal = &search.Signal{Near: s.window.Near, Terms: s.window.Terms(stiffness), Stiffness: stiffness}
 	p.Signal.Centred = slices.ContainsFunc(s.unlagged.Outputs, func(o spec.Output) bool { return o.Center != [2]float64{} })
 	for _, run := range runs {
 		p.Signal.Samples = append(p.Signal.Samples, network.Span(run.First, run.Count)...)

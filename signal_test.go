@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/radio"
@@ -250,6 +252,33 @@ func TestTheWrongPairOfRecordsIsNamed(t *testing.T) {
 	if notes := scoreOf(t, model, signalData(t, x[40:], y[:len(y)-40])).Notes; len(notes) != 1 || !strings.Contains(notes[0], "delay is 57 samples") {
 		t.Errorf("got notes %q on a record with a longer delay", notes)
 	}
+}
+
+func TestShortAndOddRecordsGiveAFiniteModelOrAnError(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		samples := rapid.IntRange(60, 200).Draw(r, "samples")
+		x := radio.Carriers(rand.New(rand.NewPCG(1, 1)), samples, rapid.SampledFrom([]float64{0.04, 1}).Draw(r, "width"), 1)
+		y := radio.Paths{rapid.IntRange(-samples/2, samples/2).Draw(r, "delay"): 1}.Filter(radio.Saturate(x))
+		column := func(name string, z []complex128) dataset.Column {
+			c := dataset.Complexes(name, z)
+			return rapid.SampledFrom([]dataset.Column{c, dataset.Reals(name, c.Re)}).Draw(r, name)
+		}
+		data, options := tableData(t, column("x", x), column("y", y)), signalOptions(8)
+		options.Signal.Inverse = samples%8 == 0
+		if from := rapid.IntRange(-250, 750).Draw(r, "first tap"); from < 250 && from%2 == 0 {
+			options.Signal.Taps = &newel.Taps{From: from, To: from + 2}
+		}
+		result, err := newel.Fit(t.Context(), data, options)
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "table: ") {
+				r.Fatalf("got %v, want a fault in the data", err)
+			}
+			return
+		}
+		if score := scoreOf(t, result.Model, data); !(score.NMSE < 20) || score.Params > 8 {
+			r.Fatalf("got %d parameters and %+v", score.Params, *score.SignalScore)
+		}
+	})
 }
 
 func TestBadSignalOptionsAreErrOption(t *testing.T) {

@@ -27,7 +27,7 @@ type Finder struct {
 	ctx    context.Context
 	pool   *parallel.Pool
 	record network.Rows
-	// Main is the lag at which the output follows the input best.
+	// main is the lag at which the output follows the input best.
 	main int
 	rows network.Rows
 }
@@ -38,9 +38,9 @@ func NewFinder(ctx context.Context, pool *parallel.Pool, record network.Rows, ma
 	return &Finder{ctx: ctx, pool: pool, record: record.Slice(dsp.Busiest(record.Y, length), length), main: main}
 }
 
-// Window returns the window of the given lags, which must rise.
+// Window returns the window of the given lags, which must rise and include the main one.
 func (f *Finder) Window(lags []int) Window {
-	return Window{Field: f.record.Field, Channels: f.record.Features(), Lags: lags, Main: max(lags[0], min(f.main, lags[len(lags)-1]))}
+	return Window{Field: f.record.Field, Channels: f.record.Features(), Lags: lags, Main: f.main}
 }
 
 // A pilot is a quick fit of the samples inside a window, from the first on.
