@@ -41,9 +41,8 @@ type rehearsal struct {
 	pool      *parallel.Pool
 }
 
-// At this size a model has most of an amplifier's behaviour. It is stiff, since a sober
-// response outside the band matters more to it than the last tenth of a dB inside.
-const rehearsalUnits, rehearsalStiffness = 50, 5 * usualStiffness
+// rehearsalUnits is a size at which a model has nearly all of an amplifier's behaviour.
+const rehearsalUnits = 120
 
 func newRehearsal(ctx context.Context, j *job, r record, signal *spec.Signal) (*rehearsal, error) {
 	table := func(planes simd.Mat) (*dataset.Table, error) {
@@ -62,7 +61,7 @@ func newRehearsal(ctx context.Context, j *job, r record, signal *spec.Signal) (*
 		return nil, err
 	}
 	o := &j.options
-	options := Options{Signal: &SignalOptions{stiffness: rehearsalStiffness}, MaxUnits: new(rehearsalUnits), Time: o.Time / 2, Seed: o.Seed, Threads: o.Threads}
+	options := Options{Signal: &SignalOptions{}, MaxUnits: new(rehearsalUnits), Time: o.Time / 2, Seed: o.Seed, Threads: o.Threads}
 	result, err := Fit(ctx, Data{Source: inputs, Targets: targets}, options)
 	if err != nil {
 		return nil, err

@@ -31,9 +31,6 @@ type SignalOptions struct {
 	Inverse bool
 	// Gain is what the predistorted amplifier should have, or 0 for the ratio of its peak output to its peak input.
 	Gain float64
-
-	// stiffness, unless it is 0, replaces usualStiffness.
-	stiffness float64
 }
 
 // Taps are the lags From to To. Lag 1 is the sample before the one predicted, and lag -1 the one after.
@@ -51,7 +48,7 @@ const (
 	// A band-limited input says nothing of the response outside its band, where a predistorter
 	// will drive it. So weights off the main tap get this much more decay for each sample. It acts as white
 	// noise, weaker than the errors, that passes with the main tap's gain.
-	usualStiffness = 0.02
+	stiffnessPerSample = 0.02
 )
 
 func (s *SignalOptions) check(o *Options) error {
@@ -289,7 +286,7 @@ func (s *signalJob) pose(p *search.Problem, r record) {
 			}
 		}
 	}
-	stiffness := max(1, cmp.Or(s.stiffness, usualStiffness)*float64(p.Rows.Len()))
+	stiffness := max(1, stiffnessPerSample*float64(p.Rows.Len()))
 	p.Signal = &search.Signal{Near: s.window.Near, Terms: s.window.Terms(stiffness), Stiffness: stiffness}
 	p.Signal.Centred = slices.ContainsFunc(s.unlagged.Outputs, func(o spec.Output) bool { return o.Center != [2]float64{} })
 	for _, run := range runs {

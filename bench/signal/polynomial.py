@@ -26,10 +26,11 @@ class Polynomial:
         return columns(x, self.terms) @ self.weights
 
 
-def fit(x: Signal, y: Signal, terms: list[Term]) -> Polynomial:
+def fit(x: Signal, y: Signal, terms: list[Term], stiffness: float = 0) -> Polynomial:
+    """Stiffness is a ridge on the terms with memory, which tames the response outside the input's band."""
     a = columns(x, terms)[EDGE:-EDGE]
     gram = a.conj().T @ a
-    gram += 1e-9 * np.diag(np.diag(gram))
+    gram += np.diag(np.diag(gram) * [1e-9 + stiffness * any(term[:2]) for term in terms])
     weights = np.linalg.solve(gram, a.conj().T @ y[EDGE:-EDGE])
     return Polynomial(terms, np.asarray(weights))
 

@@ -20,6 +20,7 @@ import polynomial
 from records import EDGE, Newel, Signal, aclr, read_pair
 
 System = Callable[[Signal], Signal]
+MEMORYLESS = [(0, 0, k) for k in range(7)]
 
 
 def limit(x: Signal, peak: float) -> Signal:
@@ -40,7 +41,7 @@ def level(y: Signal) -> float:
 
 def at_level(amplifier: System, before: System, x: Signal, wanted: float) -> Signal:
     """The output once the input is scaled to give the wanted level."""
-    for _ in range(8):
+    for _ in range(4):
         y = amplifier(before(x))
         x = x * wanted / level(y)
     return y
@@ -66,7 +67,7 @@ def main() -> None:
         rivals = [limited(polynomial.fit(y / gain, x, terms), peak) for terms in polynomial.memory_shapes(size // 2)]
         amplifiers: dict[str, System] = {
             "Newel": partial(newel.predict, "amplifier"),
-            "polynomial": polynomial.fit(x, y, polynomial.greedy_terms(x, y, 50)),
+            "polynomial": polynomial.fit(x, y, polynomial.greedy_terms(x, y, 50) + MEMORYLESS, 1e-4),
         }
         print(f"ACLR in dB, with {size} parameters\namplifier      none  memory   Newel")
         for name, amplifier in amplifiers.items():
@@ -74,7 +75,7 @@ def main() -> None:
             none, *others = (
                 aclr(at_level(amplifier, before, wanted, level(ours)), width) for before in [unchanged, *rivals]
             )
-            print(f"{name:11} {none:7.2f} {min(others):7.2f} {aclr(ours, width):7.2f}")
+            print(f"{name:11} {none:7.2f} {min(others):7.2f} {aclr(ours, width):7.2f}", flush=True)
 
 
 if __name__ == "__main__":

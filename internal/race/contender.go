@@ -33,7 +33,7 @@ func contenders(p *search.Problem) []contender {
 		kinds = []network.Kind{network.Tanh, network.Gated, network.Tanh}
 	}
 	all := []contender{{Unit: network.Radial, Reads: []int{0}}}
-	for i, span := range [][2]int{{1, 2}, {2, 4}, {5, 12}} {
+	for i, span := range [][2]int{{3, 5}, {3, 5}, {5, 12}} {
 		c := contender{Key: 1 + i, Unit: cmp.Or(p.Unit, kinds[i]), Reads: p.Signal.Near(span[0], span[1])}
 		if p.Rows.Field == network.Real || c.Unit.Unit().Holomorphic() { // a bias would tie a radial unit to one phase
 			c.Reads = slices.Insert(c.Reads, 0, 0)

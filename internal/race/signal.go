@@ -24,8 +24,8 @@ const (
 	signalParts = 6
 	// The decay is precision times the last rung's mean squared error, as if weights were expected to be about 0.3.
 	precision = 10
-	// A unit has not had its chance until there is room for this many terms beside it.
-	roomForTerms = 16
+	// A form of unit has not had its chance until there is room for this many of it.
+	trialUnits = 3
 )
 
 // A signalRace is a race on a signal. Its one track has the best of all the contenders at each size.
@@ -170,7 +170,7 @@ func (r *signalRace) climbTo(ctx context.Context, t *track, size int) (_ signalS
 	saved.Contenders, saved.Squares = nil, winner.best.Net.Squares
 	for i, b := range bouts {
 		// One that is a whole rung behind seldom catches up.
-		if i == 0 || b == winner || size < b.unitSize()+roomForTerms || b.best.Net.Squares < before && b.hasUnits() {
+		if i == 0 || b == winner || size < trialUnits*b.unitSize() || b.best.Net.Squares < before && b.hasUnits() {
 			saved.Contenders = append(saved.Contenders, b.contender)
 		}
 		attempts = append(attempts, b.attempts...)
