@@ -42,7 +42,7 @@ type rehearsal struct {
 }
 
 // rehearsalUnits is a size at which a model has nearly all of an amplifier's behaviour.
-const rehearsalUnits = 120
+const rehearsalUnits = 125
 
 func newRehearsal(ctx context.Context, j *job, r record, signal *spec.Signal) (*rehearsal, error) {
 	table := func(planes simd.Mat) (*dataset.Table, error) {

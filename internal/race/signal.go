@@ -112,11 +112,13 @@ func (r *signalRace) given() int {
 	return 0
 }
 
-// nextSignalSize climbs by about a quarter, through round numbers.
-func nextSignalSize(size int) int {
+// nextSignalSize climbs by about a quarter, through round numbers. It skips one that is nearly the limit.
+func nextSignalSize(size, limit int) int {
 	for decade := 1; ; decade *= 10 {
 		for _, tenths := range []int{10, 12, 16, 20, 25, 32, 40, 50, 64, 80} {
-			if next := tenths * decade / 10; next > size {
+			if next := tenths * decade / 10; 6*next > 5*limit {
+				return limit
+			} else if next > size {
 				return next
 			}
 		}
@@ -128,7 +130,7 @@ func (r *signalRace) Step(ctx context.Context) (bool, error) {
 		t := &next.Tracks[0]
 		limit, asked := r.sizeLimit()
 		if t.top().Units < limit {
-			next.Signal, attempts = r.climbTo(ctx, t, min(limit, nextSignalSize(t.top().Units)))
+			next.Signal, attempts = r.climbTo(ctx, t, nextSignalSize(t.top().Units, limit))
 			worth := r.worthGrowing(t)
 			next.Climbed = !worth || t.top().Units == limit
 			next.Capped = next.Climbed && worth && !asked
@@ -165,7 +167,8 @@ func (r *signalRace) climbTo(ctx context.Context, t *track, size int) (_ signalS
 		return saved, nil
 	}
 	winner := slices.MinFunc(bouts, func(a, b *bout) int { return cmp.Compare(a.best.Net.Loss, b.best.Net.Loss) })
-	top := r.rung(size, winner.blocks(p.Rows), winner.blocks(r.train))
+	nets := parallel.Map(p.Pool, 2, func(i int) []network.Block { return winner.blocks([]network.Rows{p.Rows, r.train}[i]) })
+	top := r.rung(size, nets[0], nets[1])
 	before := saved.Squares
 	saved.Contenders, saved.Squares = nil, winner.best.Net.Squares
 	for i, b := range bouts {
