@@ -112,7 +112,7 @@ func (m *Model) evaluateRows(ctx context.Context, examples *dataset.Examples, ta
 			} else if rows != nil {
 				t.overflowed = true
 			}
-			t.add(predictions, raw.Targets)
+			t.add(pool, predictions, raw.Targets)
 		}
 	}
 	return nil
@@ -137,13 +137,11 @@ func newTally(m *Model) *tally {
 	return t
 }
 
-func (t *tally) add(predictions, targets simd.Mat) {
+func (t *tally) add(pool *parallel.Pool, predictions, targets simd.Mat) {
 	t.rows += targets.Cols
 	if t.confusion == nil {
 		side := t.model.coder.Targets
-		for i := range t.errors {
-			t.errors[i].Add(side.Planes(predictions, i), side.Planes(targets, i))
-		}
+		pool.For(len(t.errors), func(i int) { t.errors[i].Add(side.Planes(predictions, i), side.Planes(targets, i)) })
 		return
 	}
 	truth := simd.NewMat(predictions.Rows, predictions.Cols)

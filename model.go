@@ -1,9 +1,9 @@
 package newel
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 	"sync"
 
@@ -71,15 +71,31 @@ func (m *Model) Save(w io.Writer) error { return m.spec.Write(w) }
 
 // Spec returns a copy of all that the model holds. Its Chosen is the stair in use.
 func (m *Model) Spec() *spec.Model {
-	var clone spec.Model
-	text, err := json.Marshal(m.spec)
-	if err == nil {
-		err = json.Unmarshal(text, &clone)
+	clone := m.spec
+	unshare(reflect.ValueOf(&clone).Elem())
+	return clone
+}
+
+// unshare replaces every pointer and slice in a value with one to a copy.
+func unshare(v reflect.Value) {
+	switch kind := v.Kind(); {
+	case kind == reflect.Struct:
+		for i := range v.NumField() {
+			unshare(v.Field(i))
+		}
+	case kind == reflect.Pointer && !v.IsNil():
+		copied := reflect.New(v.Type().Elem())
+		copied.Elem().Set(v.Elem())
+		v.Set(copied)
+		unshare(copied.Elem())
+	case kind == reflect.Slice && !v.IsNil():
+		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+		if element := v.Type().Elem().Kind(); element != reflect.Float64 && element != reflect.Int {
+			for i := range v.Len() {
+				unshare(v.Index(i))
+			}
+		}
 	}
-	if err != nil {
-		panic(err) // every model has been checked
-	}
-	return &clone
 }
 
 // Units returns the size of the stair in use.

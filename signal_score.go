@@ -90,7 +90,7 @@ func (m *Model) evaluateSignal(captured record, tallies []*tally, options Evalua
 		if t.overflowed = rows != nil; t.overflowed && t.model == m {
 			return nil, fmt.Errorf("%s: the model overflows at sample %d, which is far outside its training range", r.name, rows[0]+1)
 		}
-		t.add(predictions, r.targets)
+		t.add(pool, predictions, r.targets)
 		predicted, actual := inside(predictions, delay), inside(r.targets, delay)
 		t.signal = &SignalScore{nmse(predictions, r.targets), nmse(predicted, actual), options.Band.leakage(predicted), options.Band.leakage(actual)}
 		if t.model != m {

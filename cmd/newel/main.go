@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -52,6 +53,8 @@ type usageError struct{ error }
 func badUsage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() {
+	// This is never touched. It spares a small job the many collections of a tiny heap.
+	defer runtime.KeepAlive(make([]byte, 12<<20))
 	// A closed pipe is then an error like any other, and files are cleaned up.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -41,6 +41,7 @@ func (c *predictCmd) Run(env *environment) error {
 		if err != nil {
 			return err
 		}
+		writer.Threads = c.Threads
 		notes, err := stream.Run(env.ctx, writer.Write)
 		if err != nil {
 			return err

@@ -26,6 +26,10 @@ type Errors struct {
 
 // Add takes in some rows, as one plane or two.
 func (e *Errors) Add(predicted, actual simd.Mat) {
+	// Doubling copies less than append's smaller steps.
+	if need := min(len(e.kept)+actual.Cols, maxKept); need > cap(e.kept) {
+		e.kept = slices.Grow(e.kept, min(2*need, maxKept)-len(e.kept))
+	}
 	for row := range actual.Cols {
 		square := 0.0
 		for p := range actual.Rows {
@@ -51,7 +55,7 @@ func (e *Errors) keep(size float64) {
 		}
 		e.kept, e.halvings = e.kept[:maxKept/2], e.halvings+1
 	}
-	if split.Mix(uint64(e.rows))&(1<<e.halvings-1) == 0 {
+	if e.halvings == 0 || split.Mix(uint64(e.rows))&(1<<e.halvings-1) == 0 {
 		e.kept = append(e.kept, size)
 	}
 }
@@ -67,8 +71,31 @@ func (e *Errors) Max() float64 { return e.max }
 
 // Median returns the median of |error|.
 func (e *Errors) Median() float64 {
-	sorted := slices.Sorted(slices.Values(e.kept))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+	return (ranked(e.kept, (len(e.kept)-1)/2) + ranked(e.kept, len(e.kept)/2)) / 2
+}
+
+// ranked returns the value that sorting would put at an index. None may be negative,
+// so that their bits are in the same order, and can narrow the search a few at a time.
+func ranked(values []float64, index int) float64 {
+	const bits = 12
+	for shift := 63 - bits; shift >= 0 && len(values) > 256; shift -= bits {
+		var counts [1 << bits]int32
+		for _, x := range values {
+			counts[math.Float64bits(x)>>(shift&63)%(1<<bits)]++
+		}
+		var bucket uint64
+		for ; index >= int(counts[bucket]); bucket++ {
+			index -= int(counts[bucket])
+		}
+		inside, count := make([]float64, counts[bucket]+1), 0
+		for _, x := range values {
+			if inside[count] = x; math.Float64bits(x)>>(shift&63)%(1<<bits) == bucket {
+				count++
+			}
+		}
+		values = inside[:count]
+	}
+	return slices.Sorted(slices.Values(values))[index]
 }
 
 // R2 returns the share of the truth's variance that is explained, or 0 if it has none.

@@ -2,6 +2,8 @@ package metric
 
 import (
 	"math"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/newel-ml/newel/internal/simd"
@@ -27,5 +29,21 @@ func TestMedianOfManySortedRowsStaysCloseInBoundedMemory(t *testing.T) {
 	e.Add(predicted, simd.NewMat(1, rows))
 	if got := e.Median(); math.Abs(got-0.5) > 0.005 || len(e.kept) > maxKept {
 		t.Errorf("median = %v from %d values, want 0.5", got, len(e.kept))
+	}
+}
+
+func TestRankedMatchesSorting(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, spread := range []float64{0, 1e-15, 1e-6, 1, 50} {
+		values := make([]float64, 5000)
+		for i := range values {
+			values[i] = math.Exp(spread * random.NormFloat64())
+		}
+		sorted := slices.Sorted(slices.Values(values))
+		for _, index := range []int{0, 2499, 2500, 4999} {
+			if got := ranked(values, index); got != sorted[index] {
+				t.Errorf("spread %g, index %d: got %v, want %v", spread, index, got, sorted[index])
+			}
+		}
 	}
 }
