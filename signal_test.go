@@ -30,9 +30,9 @@ func capture(seed uint64, samples int) (x, y []complex128) {
 	return x, radio.Add(radio.Amplify(x), radio.Noise(random, samples, 0.01))
 }
 
-func captureData(t testing.TB, seed uint64, samples int) newel.Data {
+func captureData(t testing.TB, samples int) newel.Data {
 	t.Helper()
-	x, y := capture(seed, samples)
+	x, y := capture(1, samples)
 	return signalData(t, x, y)
 }
 
@@ -68,7 +68,7 @@ func errorLevel(a, b []complex128) float64 {
 }
 
 func TestSignalStairsRiseWithinTheirLimitToTheNoise(t *testing.T) {
-	model := fitModel(t, captureData(t, 1, 3000), signalOptions(45))
+	model := fitModel(t, captureData(t, 3000), signalOptions(45))
 	stairs := model.Stairs()
 	for i, stair := range stairs[1:] {
 		if below := stairs[i]; stair.Units <= below.Units || stair.TrainMSE > below.TrainMSE || stair.Params != 2*stair.Units || stair.Params > 45 {
@@ -88,7 +88,7 @@ func TestSignalStairsRiseWithinTheirLimitToTheNoise(t *testing.T) {
 func TestSignalFitsOfAnExactSize(t *testing.T) {
 	for _, taps := range []*newel.Taps{nil, {From: 17, To: 17}} {
 		for _, units := range []int{0, 1, 19} {
-			model := fitModel(t, captureData(t, 1, 500), newel.Options{Signal: &newel.SignalOptions{Taps: taps}, Units: new(units)})
+			model := fitModel(t, captureData(t, 500), newel.Options{Signal: &newel.SignalOptions{Taps: taps}, Units: new(units)})
 			if top := model.Stairs()[len(model.Stairs())-1]; model.Units() != units || top.Params != 2*max(1, units) {
 				t.Errorf("taps %v: got %+v, want %d units", taps, top, units)
 			}
@@ -168,7 +168,7 @@ func TestNoLookAheadIsCausalFromTheFirstSample(t *testing.T) {
 }
 
 func TestSignalFileIsTheSameOnAnyThreadsAndAfterResuming(t *testing.T) {
-	data, options := captureData(t, 1, 1500), signalOptions(32)
+	data, options := captureData(t, 1500), signalOptions(32)
 	var checkpoints []*bytes.Buffer
 	watched := options
 	watched.Threads = 1
@@ -195,7 +195,7 @@ func TestCancelledSignalFitKeepsItsStairs(t *testing.T) {
 			cancel()
 		}
 	}
-	result, err := newel.Fit(ctx, captureData(t, 1, 1000), options)
+	result, err := newel.Fit(ctx, captureData(t, 1000), options)
 	if !errors.Is(err, context.Canceled) || len(result.Stairs) != 6 {
 		t.Fatalf("got %+v and %v, want 6 stairs and the cancellation", result, err)
 	}
@@ -282,7 +282,7 @@ func TestShortAndOddRecordsGiveAFiniteModelOrAnError(t *testing.T) {
 }
 
 func TestBadSignalOptionsAreErrOption(t *testing.T) {
-	data := captureData(t, 1, 300)
+	data := captureData(t, 300)
 	for _, options := range []newel.Options{
 		{Signal: &newel.SignalOptions{Taps: &newel.Taps{From: 3, To: 2}}}, {Signal: &newel.SignalOptions{Taps: &newel.Taps{From: math.MinInt, To: math.MaxInt}}},
 		{Signal: &newel.SignalOptions{LookAhead: new(6)}}, {Signal: &newel.SignalOptions{Gain: 2}}, {Signal: &newel.SignalOptions{Inverse: true, Gain: math.NaN()}},

@@ -54,7 +54,7 @@ func badUsage(format string, args ...any) error { return usageError{fmt.Errorf(f
 
 func main() {
 	// This is never touched. It spares a small job the many collections of a tiny heap.
-	defer runtime.KeepAlive(make([]byte, 12<<20))
+	ballast := make([]byte, 12<<20)
 	// A closed pipe is then an error like any other, and files are cleaned up.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -62,6 +62,7 @@ func main() {
 	env := &environment{ctx: ctx, out: bufio.NewWriterSize(os.Stdout, 1<<16), log: os.Stderr}
 
 	err := run(env, os.Args[1:])
+	runtime.KeepAlive(ballast)
 	if flushed := env.out.Flush(); err == nil {
 		err = flushed
 	}
