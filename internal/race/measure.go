@@ -38,6 +38,13 @@ func (c *climb) measure(r *rung) {
 	if !hasPoles(c.course.lanes[0], c.track.Family.Unit) && r.Stair.HeldOut != nil {
 		r.Usual = total(r.Stair.HeldOut.Errors)
 	}
+	// A fold learns from fewer rows than the model, and so overstates its error. This is Burman's (1989) correction.
+	if held := r.Stair.HeldOut; held != nil && len(c.plan.folds) > 0 {
+		share := float64(len(c.plan.folds[0].Held)) / float64(c.problem.Rows.Len())
+		for p, train := range r.Stair.Errors {
+			held.Errors[p] -= share * max(0, held.Errors[p]-train)
+		}
+	}
 }
 
 // test sets a rung's held-out errors from its residuals on rows whose targets are y.

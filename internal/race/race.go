@@ -127,8 +127,8 @@ func (r *racer) verdict(c choice) search.Verdict {
 		v.Reason = "there are too few distinct rows to test anything larger"
 	case isExact(chosen, &t.Rungs[0]):
 		v.Reason = "it fits the rows exactly"
-	case c.chosen == c.lowest && slices.ContainsFunc(t.Rungs, func(r rung) bool { return total(r.Held) < total(chosen.Held) }):
-		v.Reason = "it has the lowest held-out error once the few largest errors count for less"
+	case c.chosen == c.lowest && slices.ContainsFunc(t.Rungs, func(r rung) bool { return r.heldOutError() < chosen.heldOutError() }):
+		v.Reason = "no other size is clearly better on the held-out rows"
 	case c.chosen == c.lowest:
 		v.Reason = "it has the lowest held-out error"
 	case c.chosen > c.lowest:

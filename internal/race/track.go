@@ -38,6 +38,13 @@ func (r *rung) standIn(other *rung) {
 	r.Held, r.Usual = other.Held, other.Usual
 }
 
+func (r *rung) heldOutError() float64 {
+	if r.Stair.HeldOut == nil {
+		return math.Inf(1)
+	}
+	return total(r.Stair.HeldOut.Errors)
+}
+
 func (t *track) top() *rung { return &t.Rungs[len(t.Rungs)-1] }
 
 // merit compares tracks by their best rungs: the logarithm of a typical error, with Schwarz's price for parameters.
