@@ -77,6 +77,9 @@ func progress(smaller, larger *rung) float64 {
 		return gain / marked
 	}
 	chance := float64(len(larger.Lead.Net.Hidden)-len(smaller.Lead.Net.Hidden)) / float64(larger.Lead.Values)
+	if larger.Lead.Poles { // a pole can be set beside any row, and so gets more from noise
+		gain /= 3
+	}
 	return max(gain/marked, 3*gain/(timesChance*chance)-2)
 }
 

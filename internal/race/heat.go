@@ -27,7 +27,8 @@ type foothold struct {
 	Net, Seed varpro.Net
 	// Typical is a squared error that the few worst rows do not sway.
 	Typical float64
-	// Values is how many real numbers it was fitted to.
+	// Values is how many real numbers it was fitted to, and Poles whether its units have any.
+	Poles            bool
 	Values           int
 	Searches, Pruned int
 }
@@ -156,5 +157,5 @@ func (r *racer) polish(ctx context.Context, l *lane, run *runner, steps int) foo
 		return foothold{}
 	}
 	run.score = run.net.Squares
-	return foothold{Net: run.net, Seed: run.net, Typical: s.RobustLoss(), Values: l.data.Values()}
+	return foothold{Net: run.net, Seed: run.net, Typical: s.RobustLoss(), Values: l.data.Values(), Poles: hasPoles(l, run.net.Unit)}
 }
