@@ -1,0 +1,4 @@
+package newel
+
+// Version is this release's number.
+const Version = "0.1.0"
