@@ -3,14 +3,14 @@
     python peers.py NEWEL DATA [SET...]
 
 NEWEL is the command and DATA the folder of data sets. Figures are means over the
-splits. Seconds are by the clock, with tuning.
+splits. Seconds are CPU time on one thread, with tuning.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -25,6 +25,7 @@ from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 Table = NDArray[np.float64]
 # A method takes training rows, test rows and whether to classify, and returns its score.
@@ -78,24 +79,30 @@ def nnet(train: Table, test: Table, classify: bool) -> float:
 
 
 def newel(train: Table, test: Table, classify: bool) -> float:
-    flags = ["--json", "--classify"] if classify else ["--json"]
+    flags = ["--json", "--threads", "1", *(["--classify"] if classify else [])]
     output = run_on_files(lambda a, b, model: [sys.argv[1], "fit", a, "--test", b, "-o", model, *flags], train, test)
     return float(json.loads(output)["test"]["accuracy" if classify else "rmse"])
+
+
+def cpu_seconds() -> float:
+    """Return the CPU time of this process and its finished children."""
+    return sum(os.times()[:4])
 
 
 def cell(method: Method, name: str) -> str:
     scores, seconds = [], []
     for number in range(SPLITS[name]):
         train, test = split(Path(sys.argv[2]) / name, number)
-        began = time.perf_counter()
+        began = cpu_seconds()
         scores.append(method(train, test, name == "pendigits"))
-        seconds.append(time.perf_counter() - began)
+        seconds.append(cpu_seconds() - began)
     figure = f"{np.mean(scores):.2%}" if name == "pendigits" else f"{np.mean(scores):.3g}"
     return f"{figure} ({np.mean(seconds):.1f} s)"
 
 
 def main() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
+    threadpool_limits(1)
     names = sys.argv[3:] or list(SPLITS)
     methods: dict[str, Method] = {"Newel": newel, "scikit-learn L-BFGS": lbfgs, "R nnet": nnet, "Boosted trees": trees}
     print("| | " + " | ".join(names) + " |\n" + "|---" * (len(names) + 1) + "|")
