@@ -30,7 +30,7 @@ func (c *evalCmd) Run(env *environment) error {
 	if err != nil {
 		return err
 	}
-	data, err := c.open(c.Data, c.Targets)
+	data, err := c.open(env.ctx, c.Data, c.Targets)
 	if err != nil {
 		return err
 	}

@@ -62,11 +62,11 @@ func (c *fitCmd) Run(env *environment) error {
 	if options.Signal = signal; err != nil {
 		return err
 	}
-	data, err := c.open(c.Data, c.Targets)
+	data, err := c.open(env.ctx, c.Data, c.Targets)
 	if err != nil {
 		return err
 	}
-	if options.Validation, err = c.openPair(c.Validation); err != nil {
+	if options.Validation, err = c.openPair(env.ctx, c.Validation); err != nil {
 		return err
 	}
 	if c.Basis != "" {
@@ -74,7 +74,7 @@ func (c *fitCmd) Run(env *environment) error {
 			return err
 		}
 	}
-	test, err := c.openPair(c.Test)
+	test, err := c.openPair(env.ctx, c.Test)
 	if err != nil {
 		return err
 	}

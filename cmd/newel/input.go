@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -40,7 +41,7 @@ type reader struct {
 }
 
 // open opens data and, unless it is empty, a second file of targets.
-func (r *reader) open(path, targets string) (newel.Data, error) {
+func (r *reader) open(ctx context.Context, path, targets string) (newel.Data, error) {
 	if r.Threads < 0 {
 		return newel.Data{}, badUsage("--threads cannot be negative")
 	}
@@ -49,7 +50,7 @@ func (r *reader) open(path, targets string) (newel.Data, error) {
 		if i > 0 && path == "" {
 			break
 		}
-		file, err := datafile.Open(path, datafile.Options{Threads: r.Threads})
+		file, err := r.openFile(ctx, path)
 		if err != nil {
 			return data, err
 		}
@@ -63,12 +64,30 @@ func (r *reader) open(path, targets string) (newel.Data, error) {
 	return data, nil
 }
 
+// openFile gives up when ctx ends, since opening waits for all of a pipe or a compressed file.
+func (r *reader) openFile(ctx context.Context, path string) (*datafile.File, error) {
+	var file *datafile.File
+	opened := make(chan error, 1)
+	go func() {
+		var err error
+		file, err = datafile.Open(path, datafile.Options{Threads: r.Threads})
+		opened <- err
+	}()
+	select {
+	case err := <-opened:
+		return file, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
 // openPair opens DATA[,TARGETS], or nothing for an empty flag.
-func (r *reader) openPair(flag string) (newel.Data, error) {
+func (r *reader) openPair(ctx context.Context, flag string) (newel.Data, error) {
 	if flag == "" {
 		return newel.Data{}, nil
 	}
-	return r.open(splitPair(flag))
+	data, targets := splitPair(flag)
+	return r.open(ctx, data, targets)
 }
 
 func splitPair(flag string) (data, targets string) {

@@ -18,6 +18,8 @@ import (
 )
 
 type commandLine struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
 	Fit       fitCmd       `cmd:"" help:"Fit a model to a data file, and save it."`
 	Predict   predictCmd   `cmd:"" help:"Write a model's prediction for each row of a data file."`
 	Eval      evalCmd      `cmd:"" help:"Score a model on data with known targets."`
@@ -81,7 +83,7 @@ func main() {
 }
 
 func run(env *environment, args []string) error {
-	parser := kong.Must(new(commandLine), kong.Name("newel"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	parser := kong.Must(new(commandLine), kong.Name("newel"), kong.Vars{"version": "newel " + newel.Version}, kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Description("Fit small neural networks to real- or complex-valued data, with no tuning."))
 	command, err := parser.Parse(args)
 	if err != nil {

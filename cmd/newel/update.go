@@ -46,7 +46,7 @@ func (c *updateCmd) update(env *environment) (*newel.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := c.open(c.Data, c.Targets)
+	data, err := c.open(env.ctx, c.Data, c.Targets)
 	if err != nil {
 		return nil, err
 	}
@@ -79,11 +79,11 @@ func (f *stateFlags) finish(env *environment, name string, inputs []string, buil
 	if err := checkOutputs([]string{f.Output, f.State}, append(inputs, pairPaths(f.Validation, f.Test)...)...); err != nil {
 		return err
 	}
-	validation, err := f.openPair(f.Validation)
+	validation, err := f.openPair(env.ctx, f.Validation)
 	if err != nil {
 		return err
 	}
-	test, err := f.openPair(f.Test)
+	test, err := f.openPair(env.ctx, f.Test)
 	if err != nil {
 		return err
 	}
