@@ -172,7 +172,7 @@ ROWS: Rows = {
     "library/predict-complex": partial(library_predict, COMPLEX, 20),
     "library/write": partial(library_write, Shape(300_000)),
     "library/load": lambda: Result(self_timed(SUITE, "load", model(*LARGE)), parse_json(model(*LARGE))),
-    "start/version": partial(alone, "--version"),
+    "start/help": partial(alone, "--help"),
     "start/fit": lambda: alone("fit", TINY.file(), "-o", SCRATCH / "tiny.json"),
     "start/predict": lambda: alone("predict", model(TINY, 5), TINY.file()),
 }
