@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 from job import Complexes, Job, Reals, answer_gradient, read_job
-from scipy.optimize import minimize  # type: ignore[import-untyped]
+from scipy.optimize import minimize
 
 
 def loss_and_gradient(theta: Reals, x: Complexes, y: Complexes) -> tuple[float, Reals]:

@@ -28,9 +28,7 @@ class Recipe:
         w = random.standard_normal((units, inputs)) / np.sqrt(inputs)
         if self.slopes is not None:
             picked = self.slopes[random.integers(len(self.slopes), size=(units, 3))]
-            w = 0.5 * w + np.einsum(
-                "uk,uki->ui", random.standard_normal((units, 3)), picked
-            )
+            w = 0.5 * w + np.einsum("uk,uki->ui", random.standard_normal((units, 3)), picked)
         spread = np.exp(0.3 * random.standard_normal(units))
         w *= (self.scale * spread / (x[:128, 1:] @ w.T).std(axis=0))[:, None]
         centres = x[random.integers(len(x), size=units), 1:]
@@ -79,18 +77,14 @@ class Pilot:
     gram: Array
 
 
-def design(
-    x: Array, y: Array, train: NDArray[np.int64], held: NDArray[np.int64]
-) -> Pilot:
+def design(x: Array, y: Array, train: NDArray[np.int64], held: NDArray[np.int64]) -> Pilot:
     xt, yt, xh, yh = x[train], y[train], x[held], y[held]
 
     def pilot(recipe: Recipe, *notches: int) -> Pilot:
         weights = recipe.draw(xt, PILOT_UNITS)
         planes = expand(xt, yt, weights)
         gram = planes @ planes.T
-        return Pilot(
-            recipe, *tune(gram, expand(xh, yh, weights), list(notches)), weights, gram
-        )
+        return Pilot(recipe, *tune(gram, expand(xh, yh, weights), list(notches)), weights, gram)
 
     def rescale(start: Pilot) -> Pilot:
         best = start
@@ -133,7 +127,7 @@ def fit_numpy(x: Array, y: Array, units: int) -> tuple[Array, Array]:
 
 def fit_ridgecv(x: Array, y: Array, units: int) -> tuple[Array, Array]:
     # Only this peer pays for the import.
-    from sklearn.linear_model import RidgeCV  # type: ignore[import-untyped]
+    from sklearn.linear_model import RidgeCV
 
     weights = Recipe().draw(x, units)
     model = RidgeCV(alphas=np.logspace(-6, 2, 9)).fit(expand(x, y, weights)[1:-1].T, y)
@@ -146,9 +140,7 @@ def main() -> None:
     mean, deviation = table.mean(axis=0), table.std(axis=0)
     table = (table - mean) / deviation
     x = np.column_stack([np.ones(len(table)), table[:, :-1]])
-    weights, out = {"numpy": fit_numpy, "ridgecv": fit_ridgecv}[peer](
-        x, table[:, -1], int(units)
-    )
+    weights, out = {"numpy": fit_numpy, "ridgecv": fit_ridgecv}[peer](x, table[:, -1], int(units))
     np.savez(saved, mean=mean, deviation=deviation, weights=weights, out=out)
 
 

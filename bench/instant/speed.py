@@ -15,8 +15,8 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa  # type: ignore[import-untyped]
-import pyarrow.csv  # type: ignore[import-untyped]
+import pyarrow as pa
+import pyarrow.csv
 from numpy.typing import NDArray
 
 INPUTS, NOISE, RUNS = 8, 0.05, 3
@@ -27,17 +27,13 @@ def arm(rows: int, seed: int) -> NDArray[np.float64]:
     random = np.random.default_rng(seed)
     angles = random.uniform(-1, 1, (rows, INPUTS))
     reach = np.abs(np.exp(1j * angles.cumsum(axis=1)).mean(axis=1) - 0.3j)
-    return np.column_stack(
-        [angles, reach + NOISE * random.standard_normal(rows)]
-    ).round(7)
+    return np.column_stack([angles, reach + NOISE * random.standard_normal(rows)]).round(7)
 
 
 def write(path: Path, rows: int, seed: int = 0, sort_by: int | None = None) -> str:
     if not path.exists():
         names = [f"x{i + 1}" for i in range(INPUTS)] + ["y"]
-        with pyarrow.csv.CSVWriter(
-            path, pa.schema([(name, pa.float64()) for name in names])
-        ) as file:
+        with pyarrow.csv.CSVWriter(path, pa.schema([(name, pa.float64()) for name in names])) as file:
             for first in range(0, rows, 1_000_000):
                 table = arm(min(rows - first, 1_000_000), seed + first)
                 if sort_by is not None:
@@ -50,9 +46,7 @@ def run(*command: str) -> tuple[float, float]:
     """Return a command's seconds, and its peak memory in MB."""
     began = time.perf_counter()
     # GNU time is small, whereas a child of this process would start with its peak.
-    result = subprocess.run(
-        ["time", "-f", "%M", *command], capture_output=True, text=True, check=True
-    )
+    result = subprocess.run(["time", "-f", "%M", *command], capture_output=True, text=True, check=True)
     return time.perf_counter() - began, int(result.stderr.split()[-1]) / 1000
 
 
@@ -79,9 +73,7 @@ def peer_rmse(model: Path, test: str) -> float:
     saved, table = np.load(model), np.loadtxt(test, delimiter=",", skiprows=1)
     scaled = (table - saved["mean"]) / saved["deviation"]
     x = np.column_stack([np.ones(len(table)), scaled[:, :-1]])
-    errors = (
-        np.hstack([x, np.tanh(x @ saved["weights"])]) @ saved["out"] - scaled[:, -1]
-    )
+    errors = np.hstack([x, np.tanh(x @ saved["weights"])]) @ saved["out"] - scaled[:, -1]
     return float(np.sqrt(np.mean(errors**2)) * saved["deviation"][-1])
 
 
@@ -91,15 +83,10 @@ def peers(newel: str, folder: Path, test: str) -> None:
         str(Path(__file__).with_name("peers.py")),
     )
     ours = min(fit(newel, data, 500, folder / "model.json") for _ in range(RUNS))
-    print(
-        f"newel    {ours[0]:.2f} s, {ours[1]:.0f} MB, test RMSE {test_rmse(newel, folder / 'model.json', test):.4f}"
-    )
+    print(f"newel    {ours[0]:.2f} s, {ours[1]:.0f} MB, test RMSE {test_rmse(newel, folder / 'model.json', test):.4f}")
     for peer in ("numpy", "ridgecv"):
         model = folder / f"{peer}.npz"
-        seconds, memory = min(
-            run(sys.executable, script, peer, data, "500", str(model))
-            for _ in range(RUNS)
-        )
+        seconds, memory = min(run(sys.executable, script, peer, data, "500", str(model)) for _ in range(RUNS))
         print(
             f"{peer:8} {seconds:.2f} s, {memory:.0f} MB, test RMSE {peer_rmse(model, test):.4f}: {seconds / ours[0]:.1f}x"
         )
@@ -126,9 +113,7 @@ def in_order(newel: str, folder: Path, test: str) -> None:
             200,
             folder / "model.json",
         )
-        print(
-            f"{name:14} test RMSE {test_rmse(newel, folder / 'model.json', test):.4f}"
-        )
+        print(f"{name:14} test RMSE {test_rmse(newel, folder / 'model.json', test):.4f}")
 
 
 def main() -> None:

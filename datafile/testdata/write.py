@@ -49,9 +49,7 @@ np.save(
 z.astype(np.complex64).tofile("samples.cf32")
 
 scipy.io.savemat("scipy.mat", {"X": X, "y": y.astype(np.int16)})
-scipy.io.savemat(
-    "scipy_labels.mat", {"z": z, "kind": labels, "note": "text"}, do_compression=True
-)
+scipy.io.savemat("scipy_labels.mat", {"z": z, "kind": labels, "note": "text"}, do_compression=True)
 scipy.io.savemat("version4.mat", {"X": X}, format="4")
 
 frame = pd.DataFrame({"X_1": X[:, 0], "X_2": X[:, 1], "y": y})
@@ -67,9 +65,7 @@ frame.to_csv(
 frame.set_axis([9, 2, 4, 7]).to_parquet("pandas.parquet", row_group_size=3)
 days = pd.date_range("2024-02-28", periods=4)
 with pd.ExcelWriter("pandas.xlsx") as book:
-    pd.DataFrame({"About": ["Four rows"]}).to_excel(
-        book, sheet_name="Notes", index=False
-    )
+    pd.DataFrame({"About": ["Four rows"]}).to_excel(book, sheet_name="Notes", index=False)
     frame.assign(day=days).to_excel(book, sheet_name="Data", startrow=2, startcol=1)
 
 sheet_book = openpyxl.Workbook()
@@ -98,6 +94,4 @@ columns = {
     "z": pa.array([{"re": 1.0, "im": 2.0}, {"re": 3.0, "im": 4.0}]),
     "list": pa.array([[1], [2, 3]]),
 }
-pq.write_table(
-    pa.table(columns), "types.parquet", compression="zstd", store_schema=False
-)
+pq.write_table(pa.table(columns), "types.parquet", compression="zstd", store_schema=False)
