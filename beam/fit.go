@@ -13,6 +13,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/transforms/stats"
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
@@ -29,9 +30,11 @@ type Options struct {
 
 func init() {
 	register.DoFn2x2[context.Context, string, []byte, error](&firstSchema{})
+	register.DoFn3x0[[]byte, func(*int) bool, func([]byte)](&ifComplete{})
+	register.DoFn2x0[[]byte, func(string, []byte)](&withEachFile{})
 	register.DoFn3x2[context.Context, string, []byte, []byte, error](&sampleFile{})
 	register.Function2x2(mergeSamples)
-	register.DoFn3x2[context.Context, []byte, []byte, []byte, error](&chooseBasis{})
+	register.DoFn2x2[context.Context, []byte, []byte, error](&chooseBasis{})
 	register.DoFn3x2[context.Context, string, []byte, []byte, error](&sumFile{})
 	register.Function2x2(mergeStates)
 	register.DoFn2x1[context.Context, []byte, error](&save{})
@@ -41,11 +44,34 @@ func init() {
 // [newel.State.Save] writes it. There must be a file, and the first decides the columns.
 func Fit(s beam.Scope, files []string, options Options) beam.PCollection {
 	s = s.Scope("newel.Fit")
-	paths := beam.Reshuffle(s, beam.CreateList(s, files))
-	schema := beam.SideInput{Input: beam.ParDo(s, &firstSchema{options}, beam.Create(s, files[0]))}
-	sample := beam.Combine(s, mergeSamples, beam.ParDo(s, &sampleFile{options}, paths, schema))
-	basis := beam.SideInput{Input: beam.ParDo(s, &chooseBasis{options}, sample, schema)}
-	return beam.Combine(s, mergeStates, beam.ParDo(s, &sumFile{options}, paths, basis))
+	schema := beam.ParDo(s, &firstSchema{options}, beam.Create(s, files[0]))
+	sample := pass(s.Scope("sample"), files, schema, &sampleFile{options}, mergeSamples)
+	return pass(s.Scope("sum"), files, beam.ParDo(s, &chooseBasis{options}, sample), &sumFile{options}, mergeStates)
+}
+
+// pass reads every file, given one shared element, and merges the results.
+//
+// Prism runs later stages even after one has failed. So the shared element is no side
+// input, whose absence would hide the real error, and a merge of only some files goes no further.
+func pass(s beam.Scope, files []string, shared beam.PCollection, read, merge any) beam.PCollection {
+	parts := beam.ParDo(s, read, beam.Reshuffle(s, beam.ParDo(s, &withEachFile{files}, shared)))
+	return beam.ParDo(s, &ifComplete{len(files)}, beam.Combine(s, merge, parts), beam.SideInput{Input: stats.CountElms(s, parts)})
+}
+
+type withEachFile struct{ Files []string }
+
+func (fn *withEachFile) ProcessElement(shared []byte, emit func(string, []byte)) {
+	for _, path := range fn.Files {
+		emit(path, shared)
+	}
+}
+
+type ifComplete struct{ Files int }
+
+func (fn *ifComplete) ProcessElement(merged []byte, next func(*int) bool, emit func([]byte)) {
+	if parts := 0; next(&parts) && parts == fn.Files {
+		emit(merged)
+	}
 }
 
 // Save solves for the model of a state from Fit, and writes it. It writes the state too, unless its path is empty.

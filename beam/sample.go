@@ -28,6 +28,7 @@ type sample struct {
 	// Columns has the inputs, the targets, and then any group column.
 	Columns []dataset.Column
 	Grouped bool
+	Schema  dataset.Schema
 }
 
 func (s *sample) append(tickets []uint64, columns []dataset.Column) {
@@ -50,7 +51,7 @@ func (s *sample) thin() {
 		order[i] = i
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(s.Tickets[a], s.Tickets[b]) })
-	kept := sample{Grouped: s.Grouped}
+	kept := sample{Grouped: s.Grouped, Schema: s.Schema}
 	seen, row := make([]map[string]bool, len(s.Columns)), make([]dataset.Column, len(s.Columns))
 	for rank, i := range order {
 		keep := rank < s.limit()
@@ -117,7 +118,7 @@ func (fn *sampleFile) ProcessElement(ctx context.Context, path string, first []b
 	}
 	name := fnv.New64a()
 	_, _ = name.Write([]byte(path)) // a hash never fails
-	random, s := rand.New(rand.NewPCG(name.Sum64(), fn.Options.Seed)), sample{Grouped: fn.Options.Roles.Group != ""}
+	random, s := rand.New(rand.NewPCG(name.Sum64(), fn.Options.Seed)), sample{Grouped: fn.Options.Roles.Group != "", Schema: schema}
 	err = withFile(ctx, path, func(source dataset.Source) error {
 		examples, err := dataset.Assign(source, nil, exactly(fn.Options.Roles, schema))
 		if err != nil {
@@ -169,7 +170,7 @@ func mergeSamples(a, b []byte) ([]byte, error) {
 }
 
 // table lays the sample out as the files are, so that a model matches files without a header by position.
-func (s *sample) table(schema dataset.Schema) (*dataset.Table, error) {
+func (s *sample) table() (*dataset.Table, error) {
 	byName := map[string]dataset.Column{}
 	for _, column := range s.Columns {
 		if pair := column.Pair; pair[0] != "" {
@@ -178,8 +179,8 @@ func (s *sample) table(schema dataset.Schema) (*dataset.Table, error) {
 			byName[column.Name] = column
 		}
 	}
-	columns := make([]dataset.Column, len(schema.Columns))
-	for c, name := range schema.Columns {
+	columns := make([]dataset.Column, len(s.Schema.Columns))
+	for c, name := range s.Schema.Columns {
 		var used bool
 		if columns[c], used = byName[name]; !used {
 			columns[c] = dataset.Reals(name, make([]float64, len(s.Tickets)))
@@ -190,17 +191,16 @@ func (s *sample) table(schema dataset.Schema) (*dataset.Table, error) {
 
 type chooseBasis struct{ Options Options }
 
-func (fn *chooseBasis) ProcessElement(ctx context.Context, merged, first []byte) ([]byte, error) {
-	s, errSample := fromGob[sample](merged)
-	schema, errSchema := fromGob[dataset.Schema](first)
-	if err := errors.Join(errSample, errSchema); err != nil {
-		return nil, err
-	}
-	table, err := s.table(schema)
+func (fn *chooseBasis) ProcessElement(ctx context.Context, merged []byte) ([]byte, error) {
+	s, err := fromGob[sample](merged)
 	if err != nil {
 		return nil, err
 	}
-	o, roles := fn.Options, exactly(fn.Options.Roles, schema)
+	table, err := s.table()
+	if err != nil {
+		return nil, err
+	}
+	o, roles := fn.Options, exactly(fn.Options.Roles, s.Schema)
 	basis, err := newel.NewBasis(ctx, newel.Data{Source: table}, newel.Options{
 		Inputs: roles.Inputs, Targets: roles.Targets, Group: roles.Group, Classify: roles.Classify,
 		Units: o.Units, MaxUnits: o.MaxUnits, Ridge: o.Ridge, Seed: o.Seed,
