@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"time"
+
+	"github.com/newel-ml/newel/internal/atomicfile"
 )
 
 // checkpoints keeps the state of a long fit in a file beside its model.
@@ -47,7 +49,7 @@ func (c *checkpoints) offer(write func(io.Writer) error) error {
 	if c.path == "" || began.Before(c.next) {
 		return nil
 	}
-	err := writeFile(c.path, write)
+	err := atomicfile.Write(c.path, write)
 	c.next = time.Now().Add(max(checkpointInterval, 20*time.Since(began)))
 	return err
 }

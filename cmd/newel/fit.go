@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/atomicfile"
 )
 
 type fitCmd struct {
@@ -152,7 +153,7 @@ func saveModel(path, stem string, model *newel.Model) (string, error) {
 	if path == "" {
 		return writeNewFile(stem, ".json", model.Save)
 	}
-	return path, writeFile(path, model.Save)
+	return path, atomicfile.Write(path, model.Save)
 }
 
 // savePartial keeps the stairs of an interrupted fit, beside where the model would have gone.
@@ -164,7 +165,7 @@ func (c *fitCmd) savePartial(env *environment, result *newel.Result, model strin
 	if _, absent := os.Stat(path); absent == nil && c.Output == "" {
 		path, err = writeNewFile(stem(model), ".partial.json", result.Model.Save)
 	} else {
-		err = writeFile(path, result.Model.Save)
+		err = atomicfile.Write(path, result.Model.Save)
 	}
 	if err != nil {
 		return fmt.Errorf("interrupted, and the stairs so far could not be saved: %w", err)

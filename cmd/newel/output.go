@@ -62,17 +62,12 @@ func isStream(path string) bool {
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
-// writeFile replaces a file with what write gives, or leaves it as it was.
-func writeFile(path string, write func(io.Writer) error) error {
-	return atomicfile.Write(path, write)
-}
-
-// writeOutput is writeFile, or for an empty path writes the command's result.
+// writeOutput replaces a file whole, or for an empty path writes the command's result.
 func (e *environment) writeOutput(path string, write func(io.Writer) error) error {
 	if path == "" || path == "-" {
 		return write(e.out)
 	}
-	return writeFile(path, write)
+	return atomicfile.Write(path, write)
 }
 
 // writeNewFile writes to the first free one of stem+suffix, stem-2+suffix and so on.

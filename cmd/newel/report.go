@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/atomicfile"
 	"github.com/newel-ml/newel/report"
 )
 
@@ -16,7 +17,7 @@ func (f reportFlag) writeReport(env *environment, model *newel.Model, train, tes
 	if f.Report == "" {
 		return nil
 	}
-	return writeFile(f.Report, func(w io.Writer) error {
+	return atomicfile.Write(f.Report, func(w io.Writer) error {
 		return report.Write(env.ctx, w, model, report.Options{Train: train, Test: test, Threads: threads})
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/atomicfile"
 )
 
 type updateCmd struct {
@@ -132,5 +133,5 @@ func saveState(path string, state *newel.State) error {
 	case state == nil:
 		return errors.New("time ran out before all the rows were summed; allow more")
 	}
-	return writeFile(path, state.Save)
+	return atomicfile.Write(path, state.Save)
 }
