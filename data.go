@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/intake"
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/spec"
 )
@@ -67,7 +68,7 @@ func (d Data) name() string {
 }
 
 // matchModel is match, but refuses to leave gaps in a signal.
-func (d Data) matchModel(m *spec.Model, targets bool) (*dataset.Examples, error) {
+func (d Data) matchModel(m *spec.Model, targets bool) (*intake.Examples, error) {
 	if m.Signal != nil && d.DropMissing {
 		return nil, errSignalGaps
 	}
@@ -75,9 +76,9 @@ func (d Data) matchModel(m *spec.Model, targets bool) (*dataset.Examples, error)
 }
 
 // match finds a model's columns in the data.
-func (d Data) match(schema dataset.Schema, targets bool) (*dataset.Examples, error) {
+func (d Data) match(schema dataset.Schema, targets bool) (*intake.Examples, error) {
 	if d.Source == nil {
 		return nil, errNoSource
 	}
-	return dataset.Match(d.Source, d.Targets, schema, dataset.MatchOptions{Targets: targets, DropMissing: d.DropMissing})
+	return intake.Match(d.Source, d.Targets, schema, intake.MatchOptions{Targets: targets, DropMissing: d.DropMissing})
 }

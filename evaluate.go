@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/intake"
 	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/simd"
@@ -98,7 +98,7 @@ func (m *Model) Evaluate(ctx context.Context, data Data, options EvaluateOptions
 	return scores, nil
 }
 
-func (m *Model) evaluateRows(ctx context.Context, examples *dataset.Examples, tallies []*tally, pool *parallel.Pool) error {
+func (m *Model) evaluateRows(ctx context.Context, examples *intake.Examples, tallies []*tally, pool *parallel.Pool) error {
 	var predictions simd.Mat
 	for raw, err := range m.coder.ScanRaw(ctx, examples) {
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/encode"
+	"github.com/newel-ml/newel/internal/intake"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
@@ -117,11 +118,11 @@ func (o *Options) problem() search.Problem {
 }
 
 // assign gives the data's columns the roles that the options name.
-func (o *Options) assign(data Data) (*dataset.Examples, error) {
+func (o *Options) assign(data Data) (*intake.Examples, error) {
 	if data.Source == nil {
 		return nil, errNoSource
 	}
-	return dataset.Assign(data.Source, data.Targets, dataset.Roles{
+	return intake.Assign(data.Source, data.Targets, dataset.Roles{
 		Targets: o.Targets, Inputs: o.Inputs, Ignore: o.Ignore, Group: o.Group, Classify: o.Classify, DropMissing: data.DropMissing,
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/dsp"
 	"github.com/newel-ml/newel/internal/encode"
+	"github.com/newel-ml/newel/internal/intake"
 	"github.com/newel-ml/newel/internal/simd"
 	"github.com/newel-ml/newel/spec"
 )
@@ -17,7 +18,7 @@ type record struct {
 	inputs, targets simd.Mat
 }
 
-func readRecord(ctx context.Context, data Data, coder *encode.Coder, examples *dataset.Examples) (r record, err error) {
+func readRecord(ctx context.Context, data Data, coder *encode.Coder, examples *intake.Examples) (r record, err error) {
 	r.name = data.name()
 	r.inputs, r.targets, err = coder.LoadRaw(ctx, examples)
 	return r, err

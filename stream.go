@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/intake"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/simd"
@@ -28,7 +29,7 @@ type Stream struct {
 	Fields []dataset.Field
 
 	model    *Model
-	examples *dataset.Examples
+	examples *intake.Examples
 	options  StreamOptions
 	radii    []float64
 }
@@ -69,7 +70,7 @@ func (s *Stream) Run(ctx context.Context, write func([]dataset.Column) error) (n
 		filter = m.newFilter()
 	}
 	// A filter's predictions trail its input, so they go with no batch.
-	emit := func(predictions simd.Mat, batch *dataset.Batch) error {
+	emit := func(predictions simd.Mat, batch *intake.Batch) error {
 		overflowed += len(overflows(predictions))
 		switch {
 		case batch != nil:

@@ -16,6 +16,7 @@ import (
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/datafile"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/intake"
 )
 
 func TestMain(m *testing.M) {
@@ -111,7 +112,7 @@ func TestThinningIsEvenAndKeepsEveryCategory(t *testing.T) {
 			x[i], label[i] = float64(first+i)/rows, "common"
 		}
 		label[0] = fmt.Sprint(first)
-		s.add(&dataset.Batch{Rows: 1000, Inputs: []dataset.Column{dataset.Reals("x", x)}, Targets: []dataset.Column{dataset.Texts("label", label)}}, "", random)
+		s.add(&intake.Batch{Rows: 1000, Inputs: []dataset.Column{dataset.Reals("x", x)}, Targets: []dataset.Column{dataset.Texts("label", label)}}, "", random)
 	}
 	s.thin()
 	sum, labels := 0.0, map[string]bool{}

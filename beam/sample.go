@@ -15,6 +15,7 @@ import (
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/encode"
+	"github.com/newel-ml/newel/internal/intake"
 )
 
 // A sample has at most this many rows and cells, besides one row for each category.
@@ -88,7 +89,7 @@ type firstSchema struct{ Options Options }
 
 func (fn *firstSchema) ProcessElement(ctx context.Context, path string) (schema []byte, err error) {
 	err = withFile(ctx, path, func(source dataset.Source) error {
-		examples, err := dataset.Assign(source, nil, fn.Options.Roles)
+		examples, err := intake.Assign(source, nil, fn.Options.Roles)
 		if err == nil {
 			schema, err = toGob(examples.Schema())
 		}
@@ -120,7 +121,7 @@ func (fn *sampleFile) ProcessElement(ctx context.Context, path string, first []b
 	_, _ = name.Write([]byte(path)) // a hash never fails
 	random, s := rand.New(rand.NewPCG(name.Sum64(), fn.Options.Seed)), sample{Grouped: fn.Options.Roles.Group != "", Schema: schema}
 	err = withFile(ctx, path, func(source dataset.Source) error {
-		examples, err := dataset.Assign(source, nil, exactly(fn.Options.Roles, schema))
+		examples, err := intake.Assign(source, nil, exactly(fn.Options.Roles, schema))
 		if err != nil {
 			return err
 		}
@@ -142,7 +143,7 @@ func (fn *sampleFile) ProcessElement(ctx context.Context, path string, first []b
 	return toGob(s)
 }
 
-func (s *sample) add(batch *dataset.Batch, group string, random *rand.Rand) {
+func (s *sample) add(batch *intake.Batch, group string, random *rand.Rand) {
 	columns, tickets := slices.Concat(batch.Inputs, batch.Targets), make([]uint64, batch.Rows)
 	if s.Grouped {
 		columns = append(columns, dataset.Texts(group, batch.Group))

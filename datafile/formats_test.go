@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/intake"
 )
 
 // The scripts in testdata wrote these values in each format.
@@ -26,7 +27,7 @@ const (
 // examples shows the inputs and the targets of a small file.
 func examples(t *testing.T, path string, roles dataset.Roles) (string, error) {
 	t.Helper()
-	e, err := dataset.Assign(open(t, path), nil, roles)
+	e, err := intake.Assign(open(t, path), nil, roles)
 	if err != nil {
 		return "", err
 	}

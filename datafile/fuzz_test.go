@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/intake"
 )
 
 // readAll takes a file as far as a fit would. It may fail, but it must not panic or hang.
@@ -13,7 +14,7 @@ func readAll(t *testing.T, f *File) {
 	if table, err := dataset.Load(t.Context(), f); err == nil && len(table.Fields()) != len(f.Fields()) {
 		t.Fatal("columns were lost")
 	}
-	e, err := dataset.Assign(f, nil, dataset.Roles{DropMissing: true})
+	e, err := intake.Assign(f, nil, dataset.Roles{DropMissing: true})
 	if err != nil {
 		return
 	}
@@ -22,7 +23,7 @@ func readAll(t *testing.T, f *File) {
 			t.Fatal("a row has no place")
 		}
 	}
-	if _, err := dataset.Match(f, nil, e.Schema(), dataset.MatchOptions{Targets: true}); err != nil {
+	if _, err := intake.Match(f, nil, e.Schema(), intake.MatchOptions{Targets: true}); err != nil {
 		t.Fatalf("the file does not match its own schema: %v", err)
 	}
 }

@@ -5,8 +5,6 @@ package dataset
 import (
 	"context"
 	"iter"
-	"math"
-	"slices"
 	"strconv"
 )
 
@@ -46,51 +44,6 @@ type Schema struct {
 	Targets []Field `json:"targets"`
 	// Columns lists the training file's columns in order, for files without a header.
 	Columns []string `json:"columns,omitempty"`
-}
-
-// A Batch is a run of rows, with one column for each field of a Schema.
-// Its values must not be changed, and are valid until the next batch.
-type Batch struct {
-	Rows            int
-	Inputs, Targets []Column
-	// Group is each row's value in the group column, or nil without one.
-	Group []string
-	// Place names a row of the batch for a message, as in "data.csv, line 7".
-	Place func(row int) string
-
-	// kept lists the rows that remain of the source's block, which had blockRows.
-	kept      []int
-	blockRows int
-}
-
-// Restore takes columns with a value for each row of the batch, and gives them a
-// missing value for each row that was dropped. It is for batches that were
-// matched without targets, so that predictions line up with the file's rows.
-func (b *Batch) Restore(columns []Column) []Column {
-	if b.blockRows <= b.Rows {
-		return columns
-	}
-	restored := make([]Column, len(columns))
-	for i, c := range columns {
-		restored[i] = Column{
-			Field: c.Field,
-			Re:    scatter(c.Re, c.Kind != Text, b, math.NaN()),
-			Im:    scatter(c.Im, c.Kind == Complex, b, math.NaN()),
-			Text:  scatter(c.Text, c.Kind == Text, b, ""),
-		}
-	}
-	return restored
-}
-
-func scatter[T any](values []T, used bool, b *Batch, missing T) []T {
-	if !used {
-		return nil
-	}
-	all := slices.Repeat([]T{missing}, b.blockRows)
-	for i, row := range b.kept {
-		all[row] = values[i]
-	}
-	return all
 }
 
 // A Source is a table that can be read any number of times.

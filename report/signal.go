@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/chart"
 	"github.com/newel-ml/newel/internal/dsp"
 	"github.com/newel-ml/newel/internal/encode"
+	"github.com/newel-ml/newel/internal/intake"
 	"github.com/newel-ml/newel/internal/simd"
 )
 
@@ -28,7 +28,7 @@ type recording struct {
 const stretches = 120
 
 // surveyRecord is surveyRows for a signal, whose examples get the input that is a delay earlier.
-func (r *report) surveyRecord(ctx context.Context, s *survey, coder *encode.Coder, examples *dataset.Examples) error {
+func (r *report) surveyRecord(ctx context.Context, s *survey, coder *encode.Coder, examples *intake.Examples) error {
 	inputs, actual, err := coder.LoadRaw(ctx, examples)
 	if err != nil {
 		return err

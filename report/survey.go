@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/encode"
+	"github.com/newel-ml/newel/internal/intake"
 	"github.com/newel-ml/newel/internal/simd"
 )
 
@@ -67,7 +67,7 @@ func (r *report) newSurvey(ctx context.Context, data newel.Data, options newel.E
 		Score:   scores[slices.IndexFunc(scores, func(s newel.Score) bool { return s.Units == r.Chosen })],
 		covered: make([]int, len(r.targets)), residual: make([]complex128, len(r.targets)),
 	}
-	examples, err := dataset.Match(data.Source, data.Targets, r.Schema, dataset.MatchOptions{Targets: true, DropMissing: data.DropMissing})
+	examples, err := intake.Match(data.Source, data.Targets, r.Schema, intake.MatchOptions{Targets: true, DropMissing: data.DropMissing})
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (r *report) newSurvey(ctx context.Context, data newel.Data, options newel.E
 	return s, err
 }
 
-func (r *report) surveyRows(ctx context.Context, s *survey, coder *encode.Coder, examples *dataset.Examples) error {
+func (r *report) surveyRows(ctx context.Context, s *survey, coder *encode.Coder, examples *intake.Examples) error {
 	for raw, err := range coder.ScanRaw(ctx, examples) {
 		if err != nil {
 			return err

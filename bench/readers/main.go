@@ -14,6 +14,7 @@ import (
 
 	"github.com/newel-ml/newel/datafile"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/intake"
 )
 
 type result struct {
@@ -49,7 +50,7 @@ func read(path string, threads int) (r result, err error) {
 	if len(file.Fields()) == 1 { // a record of samples, which is read as the inputs and again as the targets
 		targets = file
 	}
-	examples, err := dataset.Assign(file, targets, dataset.Roles{})
+	examples, err := intake.Assign(file, targets, dataset.Roles{})
 	if err != nil {
 		return r, err
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/intake"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/simd"
 	"github.com/newel-ml/newel/spec"
@@ -91,11 +92,11 @@ func (c *Coder) Rows(reuse network.Rows, inputs, targets simd.Mat) network.Rows 
 type Raw struct {
 	Inputs, Targets simd.Mat
 	// Batch is where they came from.
-	Batch *dataset.Batch
+	Batch *intake.Batch
 }
 
 // ScanRaw reads examples a batch at a time. Each is valid until the next.
-func (c *Coder) ScanRaw(ctx context.Context, examples *dataset.Examples) iter.Seq2[Raw, error] {
+func (c *Coder) ScanRaw(ctx context.Context, examples *intake.Examples) iter.Seq2[Raw, error] {
 	return func(yield func(Raw, error) bool) {
 		var raw Raw
 		for batch, err := range examples.Scan(ctx) {
@@ -116,7 +117,7 @@ func (c *Coder) ScanRaw(ctx context.Context, examples *dataset.Examples) iter.Se
 }
 
 // Scan encodes examples a batch at a time. Each is valid until the next.
-func (c *Coder) Scan(ctx context.Context, examples *dataset.Examples) iter.Seq2[network.Rows, error] {
+func (c *Coder) Scan(ctx context.Context, examples *intake.Examples) iter.Seq2[network.Rows, error] {
 	return func(yield func(network.Rows, error) bool) {
 		var rows network.Rows
 		for raw, err := range c.ScanRaw(ctx, examples) {
@@ -131,7 +132,7 @@ func (c *Coder) Scan(ctx context.Context, examples *dataset.Examples) iter.Seq2[
 }
 
 // Load encodes all the examples at once.
-func (c *Coder) Load(ctx context.Context, examples *dataset.Examples) (network.Rows, error) {
+func (c *Coder) Load(ctx context.Context, examples *intake.Examples) (network.Rows, error) {
 	inputs, targets, err := c.load(ctx, examples, c.Field.Len(len(c.features)+len(c.outputs)))
 	if err != nil {
 		return network.Rows{}, err
@@ -140,12 +141,12 @@ func (c *Coder) Load(ctx context.Context, examples *dataset.Examples) (network.R
 }
 
 // LoadRaw reads all the examples at once.
-func (c *Coder) LoadRaw(ctx context.Context, examples *dataset.Examples) (inputs, targets simd.Mat, err error) {
+func (c *Coder) LoadRaw(ctx context.Context, examples *intake.Examples) (inputs, targets simd.Mat, err error) {
 	return c.load(ctx, examples, c.Inputs.Width()+c.Targets.Width())
 }
 
 // load fails if there are too many rows to hold at the given width.
-func (c *Coder) load(ctx context.Context, examples *dataset.Examples, width int) (_, _ simd.Mat, _ error) {
+func (c *Coder) load(ctx context.Context, examples *intake.Examples, width int) (_, _ simd.Mat, _ error) {
 	var inputs, targets store
 	for raw, err := range c.ScanRaw(ctx, examples) {
 		if err == nil {
@@ -162,7 +163,7 @@ func (c *Coder) load(ctx context.Context, examples *dataset.Examples, width int)
 }
 
 // Sample encodes an even sample of the examples, and counts them all.
-func (c *Coder) Sample(ctx context.Context, examples *dataset.Examples) (rows network.Rows, total int, err error) {
+func (c *Coder) Sample(ctx context.Context, examples *intake.Examples) (rows network.Rows, total int, err error) {
 	sample := newSample()
 	for raw, err := range c.ScanRaw(ctx, examples) {
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/intake"
 	"github.com/newel-ml/newel/internal/simd"
 	"github.com/newel-ml/newel/spec"
 )
@@ -27,7 +28,7 @@ type Survey struct {
 }
 
 // TakeSurvey reads the examples once. It keeps all their rows or, unless whole is set, a sample of bounded size.
-func TakeSurvey(ctx context.Context, examples *dataset.Examples, whole bool) (*Survey, error) {
+func TakeSurvey(ctx context.Context, examples *intake.Examples, whole bool) (*Survey, error) {
 	schema := examples.Schema()
 	s := &Survey{schema: schema, inputs: newCensus(schema.Inputs), targets: newCensus(schema.Targets)}
 	s.Sample = newSample()
@@ -55,7 +56,7 @@ func TakeSurvey(ctx context.Context, examples *dataset.Examples, whole bool) (*S
 	return s, nil
 }
 
-func checkMemory(examples *dataset.Examples, rows, width int) error {
+func checkMemory(examples *intake.Examples, rows, width int) error {
 	const maxValues = 1 << 28
 	if rows*width > maxValues {
 		return fmt.Errorf("%s has more than %d million values, the most that are held in memory; use fewer rows, or the instant method, which streams",
@@ -89,7 +90,7 @@ func (c *census) encodedWidth() int {
 	return width
 }
 
-func (c *census) add(columns []dataset.Column, batch *dataset.Batch, before int) error {
+func (c *census) add(columns []dataset.Column, batch *intake.Batch, before int) error {
 	c.raw = c.raw.Reuse(c.Width(), batch.Rows)
 	err := c.read(c.raw, columns, func(field, row int, level string) error {
 		domain := &c.domains[field]

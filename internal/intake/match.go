@@ -1,9 +1,11 @@
-package dataset
+package intake
 
 import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/newel-ml/newel/dataset"
 )
 
 // MatchOptions says what [Match] reads.
@@ -18,7 +20,7 @@ type MatchOptions struct {
 
 // Match finds a model's columns in data, and its targets in targets if that is
 // not nil. It goes by name, or by position where either side has no header.
-func Match(data, targets Source, schema Schema, options MatchOptions) (*Examples, error) {
+func Match(data, targets dataset.Source, schema dataset.Schema, options MatchOptions) (*Examples, error) {
 	if len(schema.Inputs) == 0 {
 		return nil, errors.New("the model has no inputs")
 	}
@@ -63,7 +65,7 @@ func Match(data, targets Source, schema Schema, options MatchOptions) (*Examples
 // locate returns the source's column or pair for each wanted field. The layouts
 // are the orders in which a file without a header may hold the model's columns.
 // With anyNames, so may a file whose header has none of the model's names.
-func locate(source Source, wanted []Field, layouts [][]string, model []Field, anyNames bool) ([]Field, error) {
+func locate(source dataset.Source, wanted []dataset.Field, layouts [][]string, model []dataset.Field, anyNames bool) ([]dataset.Field, error) {
 	fields := ownColumns(source)
 	var nameErr error
 	if !unnamed(namesOf(fields)) {
@@ -72,19 +74,19 @@ func locate(source Source, wanted []Field, layouts [][]string, model []Field, an
 		if err == nil {
 			return found, nil
 		}
-		if fields[0].Name == DefaultName(0) {
+		if fields[0].Name == dataset.DefaultName(0) {
 			fields = fields[1:] // an unnamed index
 		}
 		known := setOf(layouts[0])
-		if !anyNames && !HintsOf(source).Unnamed || slices.ContainsFunc(fields, func(f Field) bool { return known[f.Name] }) {
+		if !anyNames && !dataset.HintsOf(source).Unnamed || slices.ContainsFunc(fields, func(f dataset.Field) bool { return known[f.Name] }) {
 			return nil, err
 		}
 		nameErr = err
 	}
-	for _, reshape := range []func([]string, Field) []string{nil, joinIn, splitIn} {
+	for _, reshape := range []func([]string, dataset.Field) []string{nil, joinIn, splitIn} {
 		for _, layout := range layouts {
 			for _, f := range model {
-				if reshape != nil && f.Kind == Complex {
+				if reshape != nil && f.Kind == dataset.Complex {
 					layout = reshape(layout, f)
 				}
 			}
@@ -101,7 +103,7 @@ func locate(source Source, wanted []Field, layouts [][]string, model []Field, an
 }
 
 // joinIn makes a field's pair one column of a layout.
-func joinIn(layout []string, f Field) []string {
+func joinIn(layout []string, f dataset.Field) []string {
 	layout = slices.Clone(layout)
 	if i := slices.Index(layout, f.Pair[0]); i >= 0 {
 		layout[i] = f.Name
@@ -110,7 +112,7 @@ func joinIn(layout []string, f Field) []string {
 }
 
 // splitIn makes a field's one column of a layout a pair.
-func splitIn(layout []string, f Field) []string {
+func splitIn(layout []string, f dataset.Field) []string {
 	if i := slices.Index(layout, f.Name); i >= 0 {
 		return slices.Concat(layout[:i], []string{f.Name + "_re", f.Name + "_im"}, layout[i+1:])
 	}
@@ -118,7 +120,7 @@ func splitIn(layout []string, f Field) []string {
 }
 
 // byPosition finds the wanted fields as if the layout were the header, or returns nil.
-func byPosition(source Source, fields []Field, layout []string, wanted []Field) []Field {
+func byPosition(source dataset.Source, fields []dataset.Field, layout []string, wanted []dataset.Field) []dataset.Field {
 	if len(layout) != len(fields) {
 		return nil
 	}
@@ -137,28 +139,28 @@ func byPosition(source Source, fields []Field, layout []string, wanted []Field) 
 }
 
 // byName finds each wanted field. A column whose name the model knows never stands in for another.
-func (d *directory) byName(wanted []Field, known map[string]bool) ([]Field, error) {
-	lookUp := func(name string) (Field, bool) {
+func (d *directory) byName(wanted []dataset.Field, known map[string]bool) ([]dataset.Field, error) {
+	lookUp := func(name string) (dataset.Field, bool) {
 		f, ok := d.find(name)
 		return f, ok && (f.Name == name || !known[f.Name])
 	}
-	found, used := make([]Field, len(wanted)), map[string]bool{}
+	found, used := make([]dataset.Field, len(wanted)), map[string]bool{}
 	var lost []int
 	for i, f := range wanted {
 		column, ok := lookUp(f.Name)
-		ok = ok && (column.Pair[0] == "" || f.Kind == Complex)
+		ok = ok && (column.Pair[0] == "" || f.Kind == dataset.Complex)
 		if f.Pair[0] != "" {
 			re, okRe := lookUp(f.Pair[0])
 			im, okIm := lookUp(f.Pair[1])
-			if okRe && okIm && re.Kind != Complex && im.Kind != Complex {
-				column, ok = Field{Name: f.Name, Kind: Complex, Pair: [2]string{re.Name, im.Name}}, true
+			if okRe && okIm && re.Kind != dataset.Complex && im.Kind != dataset.Complex {
+				column, ok = dataset.Field{Name: f.Name, Kind: dataset.Complex, Pair: [2]string{re.Name, im.Name}}, true
 			}
 		}
 		if !ok {
 			lost = append(lost, i)
 			continue
 		}
-		for _, name := range column.parts() {
+		for _, name := range parts(column) {
 			if used[name] {
 				return nil, fmt.Errorf("%s, column %q can't be both an input and a target; give the targets in a second file, as in the fit", d.source.Name(), name)
 			}
@@ -171,17 +173,17 @@ func (d *directory) byName(wanted []Field, known map[string]bool) ([]Field, erro
 	}
 	// One complex field may be found in its other form, a column for a pair or a pair for a column.
 	f := wanted[lost[0]]
-	spare := slices.DeleteFunc(joinPairs(d.fields, nil), func(c Field) bool {
-		return c.Kind != Complex || used[c.parts()[0]] || known[c.parts()[0]] || known[c.Name]
+	spare := slices.DeleteFunc(joinPairs(d.fields, nil), func(c dataset.Field) bool {
+		return c.Kind != dataset.Complex || used[parts(c)[0]] || known[parts(c)[0]] || known[c.Name]
 	})
-	if len(lost) == 1 && f.Kind == Complex && len(spare) == 1 && len(spare[0].parts()) != len(f.parts()) {
+	if len(lost) == 1 && f.Kind == dataset.Complex && len(spare) == 1 && len(parts(spare[0])) != len(parts(f)) {
 		found[lost[0]] = spare[0]
 		return found, nil
 	}
-	for _, name := range f.parts() {
+	for _, name := range parts(f) {
 		if _, ok := lookUp(name); !ok {
 			return nil, d.unknown(name)
 		}
 	}
-	return nil, fmt.Errorf("%s: the model needs real numbers in %s", d.source.Name(), listNames(f.parts()))
+	return nil, fmt.Errorf("%s: the model needs real numbers in %s", d.source.Name(), listNames(parts(f)))
 }

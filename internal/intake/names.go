@@ -1,29 +1,31 @@
-package dataset
+package intake
 
 import (
 	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/newel-ml/newel/dataset"
 )
 
 // A directory finds a source's columns by the names that users give them.
 type directory struct {
-	source  Source
-	fields  []Field
-	exact   map[string]Field
-	similar map[string][]Field
+	source  dataset.Source
+	fields  []dataset.Field
+	exact   map[string]dataset.Field
+	similar map[string][]dataset.Field
 }
 
 // newDirectory lists the fields, and the pairs that they form.
-func newDirectory(source Source, fields []Field) *directory {
-	d := &directory{source: source, fields: fields, exact: map[string]Field{}, similar: map[string][]Field{}}
-	add := func(f Field) {
+func newDirectory(source dataset.Source, fields []dataset.Field) *directory {
+	d := &directory{source: source, fields: fields, exact: map[string]dataset.Field{}, similar: map[string][]dataset.Field{}}
+	add := func(f dataset.Field) {
 		d.exact[f.Name] = f
 		d.similar[simplify(f.Name)] = append(d.similar[simplify(f.Name)], f)
 	}
 	for _, f := range fields {
-		add(Field{Name: f.Name, Kind: f.Kind})
+		add(dataset.Field{Name: f.Name, Kind: f.Kind})
 	}
 	for _, f := range joinPairs(fields, nil) {
 		if f.Pair[0] != "" {
@@ -44,21 +46,21 @@ func simplify(name string) string {
 }
 
 // find returns the column or pair of that name, or else the only one of a similar name.
-func (d *directory) find(name string) (Field, bool) {
+func (d *directory) find(name string) (dataset.Field, bool) {
 	if f, ok := d.exact[name]; ok {
 		return f, true
 	}
 	if similar := d.similar[simplify(name)]; len(similar) == 1 {
 		return similar[0], true
 	}
-	return Field{}, false
+	return dataset.Field{}, false
 }
 
 // expand returns the columns that a name stands for: one column, a pair, the
 // columns X_1, X_2, ... of a matrix X, or the column at a position counted from 1.
 func (d *directory) expand(name string) []string {
 	if f, ok := d.exact[name]; ok {
-		return f.parts()
+		return parts(f)
 	}
 	var matrix []string
 	for i := 1; ; i++ {
@@ -66,13 +68,13 @@ func (d *directory) expand(name string) []string {
 		if !ok {
 			break
 		}
-		matrix = append(matrix, f.parts()...)
+		matrix = append(matrix, parts(f)...)
 	}
 	if matrix != nil {
 		return matrix
 	}
 	if f, ok := d.find(name); ok {
-		return f.parts()
+		return parts(f)
 	}
 	if n, err := strconv.Atoi(name); err == nil && n >= 1 && n <= len(d.fields) {
 		return []string{d.fields[n-1].Name}
@@ -93,7 +95,7 @@ func (d *directory) expandAll(names []string) ([]string, error) {
 }
 
 func (d *directory) unknown(name string) error {
-	for _, note := range HintsOf(d.source).Notes {
+	for _, note := range dataset.HintsOf(d.source).Notes {
 		if strings.Contains(note, " "+name+" (") {
 			return fmt.Errorf("there is no column %q in %s", name, note)
 		}
@@ -102,10 +104,10 @@ func (d *directory) unknown(name string) error {
 }
 
 // namesOf lists the source's columns that make up the fields.
-func namesOf(fields []Field) []string {
+func namesOf(fields []dataset.Field) []string {
 	var names []string
 	for _, f := range fields {
-		names = append(names, f.parts()...)
+		names = append(names, parts(f)...)
 	}
 	return names
 }
@@ -130,7 +132,7 @@ func listNames(names []string) string {
 // unnamed reports whether the columns come from a file without a header.
 func unnamed(names []string) bool {
 	for i, name := range names {
-		if name != DefaultName(i) {
+		if name != dataset.DefaultName(i) {
 			return false
 		}
 	}
@@ -138,10 +140,10 @@ func unnamed(names []string) bool {
 }
 
 // ownColumns returns a source's fields as single columns, whatever they were once joined from.
-func ownColumns(source Source) []Field {
-	var fields []Field
+func ownColumns(source dataset.Source) []dataset.Field {
+	var fields []dataset.Field
 	for _, f := range source.Fields() {
-		fields = append(fields, Field{Name: f.Name, Kind: f.Kind})
+		fields = append(fields, dataset.Field{Name: f.Name, Kind: f.Kind})
 	}
 	return fields
 }

@@ -1,4 +1,4 @@
-package dataset
+package intake
 
 import (
 	"context"
@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/newel-ml/newel/dataset"
 )
 
 // screenBlocks is how far a column must go on counting to be taken for a row
@@ -57,18 +59,18 @@ var quantityPattern = sync.OnceValue(func() *regexp.Regexp {
 // screen looks at the first rows of the fields for columns that identify a row
 // and do not describe it. It leaves bad cells for the scan to report, since
 // the column that has them may be left out, or be read as labels.
-func screen(source Source, fields []Field) map[string]suspicion {
-	fields = slices.DeleteFunc(slices.Clone(fields), func(f Field) bool { return f.Kind == Complex })
+func screen(source dataset.Source, fields []dataset.Field) map[string]suspicion {
+	fields = slices.DeleteFunc(slices.Clone(fields), func(f dataset.Field) bool { return f.Kind == dataset.Complex })
 	found, all := map[string]suspicion{}, source.Fields()
-	var counters []Field
-	look := func(block *Block) {
+	var counters []dataset.Field
+	look := func(block *dataset.Block) {
 		for i, c := range block.Columns {
 			if c.Kind != fields[i].Kind {
 				c = numbersIn(c)
 			}
 			if s := suspect(&c, isIndexName(c.Name, all)); s != "" {
 				found[c.Name] = s
-				if s == isCounter && block.Rows == BlockRows {
+				if s == isCounter && block.Rows == dataset.BlockRows {
 					counters = append(counters, c.Field)
 				}
 			}
@@ -77,7 +79,7 @@ func screen(source Source, fields []Field) map[string]suspicion {
 	if !visitFirstBlock(source, fields, look) {
 		asText := slices.Clone(fields)
 		for i := range asText {
-			asText[i].Kind = Text
+			asText[i].Kind = dataset.Text
 		}
 		visitFirstBlock(source, asText, look)
 	}
@@ -86,8 +88,8 @@ func screen(source Source, fields []Field) map[string]suspicion {
 }
 
 // numbersIn returns those cells of a text column that are numbers.
-func numbersIn(c Column) Column {
-	numbers := Reals(c.Name, nil)
+func numbersIn(c dataset.Column) dataset.Column {
+	numbers := dataset.Reals(c.Name, nil)
 	for _, cell := range c.Text {
 		if x, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64); err == nil {
 			numbers.Re = append(numbers.Re, x)
@@ -97,7 +99,7 @@ func numbersIn(c Column) Column {
 }
 
 // visitFirstBlock reports whether there was one to visit.
-func visitFirstBlock(source Source, fields []Field, visit func(*Block)) bool {
+func visitFirstBlock(source dataset.Source, fields []dataset.Field, visit func(*dataset.Block)) bool {
 	if len(fields) == 0 {
 		return false
 	}
@@ -111,7 +113,7 @@ func visitFirstBlock(source Source, fields []Field, visit func(*Block)) bool {
 }
 
 // clearSweeps clears those counters of suspicion that later start again.
-func clearSweeps(source Source, counters []Field, found map[string]suspicion) {
+func clearSweeps(source dataset.Source, counters []dataset.Field, found map[string]suspicion) {
 	if len(counters) == 0 {
 		return
 	}
@@ -132,12 +134,12 @@ func clearSweeps(source Source, counters []Field, found map[string]suspicion) {
 }
 
 // isIndexName reports whether a column is the first and has no name, in a file that names the others.
-func isIndexName(name string, fields []Field) bool {
+func isIndexName(name string, fields []dataset.Field) bool {
 	// pandas gives the second name to an index that it has saved and read back.
-	return name == fields[0].Name && name == DefaultName(0) && !unnamed(namesOf(fields)) || strings.HasPrefix(name, "Unnamed: 0")
+	return name == fields[0].Name && name == dataset.DefaultName(0) && !unnamed(namesOf(fields)) || strings.HasPrefix(name, "Unnamed: 0")
 }
 
-func suspect(c *Column, unnamedFirst bool) suspicion {
+func suspect(c *dataset.Column, unnamedFirst bool) suspicion {
 	var words []string
 	for _, span := range wordSpans(c.Name) {
 		words = append(words, strings.ToLower(c.Name[span[0]:span[1]]))
@@ -150,7 +152,7 @@ func suspect(c *Column, unnamedFirst bool) suspicion {
 	if endsWith(remarkWords) && !slices.ContainsFunc(c.Re, func(x float64) bool { return !math.IsNaN(x) }) {
 		return isRemarks
 	}
-	if c.Kind == Text {
+	if c.Kind == dataset.Text {
 		filled, distinct := countLabels(c.Text)
 		switch {
 		case unnamedFirst:
@@ -237,13 +239,13 @@ func mostMatch(cells []string, pattern *regexp.Regexp) bool {
 }
 
 // refuseQuantities fails if a text field holds quantities such as $1,200 or 15%, which are no categories.
-func refuseQuantities(source Source, fields []Field, otherwise string) (err error) {
+func refuseQuantities(source dataset.Source, fields []dataset.Field, otherwise string) (err error) {
 	// Plain numbers, as a categorical array holds them, are text on purpose.
 	isDressed := func(cell string) bool {
 		_, err := strconv.ParseFloat(cell, 64)
 		return cell != "" && err != nil
 	}
-	visitFirstBlock(source, slices.DeleteFunc(fields, func(f Field) bool { return f.Kind != Text }), func(block *Block) {
+	visitFirstBlock(source, slices.DeleteFunc(fields, func(f dataset.Field) bool { return f.Kind != dataset.Text }), func(block *dataset.Block) {
 		for _, c := range block.Columns {
 			if row := slices.IndexFunc(c.Text, isDressed); row >= 0 && mostMatch(c.Text, quantityPattern()) {
 				err = fmt.Errorf("%s, column %q: %q is not a plain number; write the column's cells without units, symbols or separators, or %s",

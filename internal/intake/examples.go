@@ -1,4 +1,5 @@
-package dataset
+// Package intake picks the inputs and targets among a source's columns, and reads them as checked batches.
+package intake
 
 import (
 	"context"
@@ -6,6 +7,8 @@ import (
 	"iter"
 	"slices"
 	"sync/atomic"
+
+	"github.com/newel-ml/newel/dataset"
 )
 
 // Examples are rows of inputs and targets, checked and ready for a model.
@@ -23,31 +26,31 @@ type Examples struct {
 
 // A feed is a source, and the columns wanted of it.
 type feed struct {
-	source Source
-	want   []Field
+	source dataset.Source
+	want   []dataset.Field
 }
 
 // A binding says where in a feed's blocks a field's values are.
 type binding struct {
-	field Field
+	field dataset.Field
 	feed  *feed
 	at    []int // two for a pair
 }
 
 // bind asks the feed for the column or pair that serves a field.
-func (f *feed) bind(field, column Field) binding {
+func (f *feed) bind(field, column dataset.Field) binding {
 	b, kind := binding{field: field, feed: f}, field.Kind
 	if column.Pair[0] != "" {
-		kind = Real
+		kind = dataset.Real
 	}
-	for _, name := range column.parts() {
+	for _, name := range parts(column) {
 		b.at = append(b.at, len(f.want))
-		f.want = append(f.want, Field{Name: name, Kind: kind})
+		f.want = append(f.want, dataset.Field{Name: name, Kind: kind})
 	}
 	return b
 }
 
-func newExamples(data, targets Source, dropMissing bool) *Examples {
+func newExamples(data, targets dataset.Source, dropMissing bool) *Examples {
 	e := &Examples{data: &feed{source: data}, dropMissing: dropMissing}
 	if targets != nil {
 		e.second = &feed{source: targets}
@@ -66,8 +69,8 @@ func (e *Examples) targetFeed() *feed {
 func (e *Examples) Name() string { return e.data.source.Name() }
 
 // Schema returns the fields of every batch.
-func (e *Examples) Schema() Schema {
-	s := Schema{Columns: slices.Clone(e.columns)}
+func (e *Examples) Schema() dataset.Schema {
+	s := dataset.Schema{Columns: slices.Clone(e.columns)}
 	for _, b := range e.inputs {
 		s.Inputs = append(s.Inputs, b.field)
 	}
@@ -79,9 +82,9 @@ func (e *Examples) Schema() Schema {
 
 // Notes says what was left out and why. Dropped rows are counted once a scan has ended.
 func (e *Examples) Notes() []string {
-	notes := slices.Clone(HintsOf(e.data.source).Notes)
+	notes := slices.Clone(dataset.HintsOf(e.data.source).Notes)
 	if e.second != nil {
-		notes = append(notes, HintsOf(e.second.source).Notes...)
+		notes = append(notes, dataset.HintsOf(e.second.source).Notes...)
 	}
 	notes = append(notes, e.notes...)
 	if note := e.dropNote.Load(); note != nil {
@@ -90,7 +93,7 @@ func (e *Examples) Notes() []string {
 	return notes
 }
 
-// Scan reads from the first row on, in batches of [BlockRows] rows and a last
+// Scan reads from the first row on, in batches of [dataset.BlockRows] rows and a last
 // one that may be shorter. Every number is finite and no text is empty.
 func (e *Examples) Scan(ctx context.Context) iter.Seq2[*Batch, error] {
 	return func(yield func(*Batch, error) bool) {
@@ -114,7 +117,7 @@ func (e *Examples) scan(ctx context.Context, yield func(*Batch) bool) error {
 		return cursors[0]
 	}
 	bindings := slices.Concat(e.inputs, e.targets, e.group)
-	columns := make([]Column, len(bindings))
+	columns := make([]dataset.Column, len(bindings))
 	var (
 		gaps     gaps
 		waiting  pile
@@ -150,7 +153,7 @@ func (e *Examples) scan(ctx context.Context, yield func(*Batch) bool) error {
 		}
 		for rest := kept; ; {
 			rest = waiting.add(columns, rest, place)
-			if len(waiting.origins) < BlockRows && !e.keepBlocks {
+			if len(waiting.origins) < dataset.BlockRows && !e.keepBlocks {
 				break
 			}
 			batch := e.batch(waiting.take())
@@ -188,7 +191,7 @@ func (e *Examples) tally(rows int, gaps *gaps) error {
 	return nil
 }
 
-func (e *Examples) batch(columns []Column, rows int, place func(int) string) *Batch {
+func (e *Examples) batch(columns []dataset.Column, rows int, place func(int) string) *Batch {
 	in, out := len(e.inputs), len(e.inputs)+len(e.targets)
 	b := &Batch{Rows: rows, Inputs: columns[:in:in], Targets: columns[in:out:out], Place: place}
 	if e.group != nil {
@@ -200,15 +203,15 @@ func (e *Examples) batch(columns []Column, rows int, place func(int) string) *Ba
 // A cursor is a scan of a feed that is under way.
 type cursor struct {
 	*feed
-	next           func() (*Block, error, bool)
+	next           func() (*dataset.Block, error, bool)
 	stop           func()
-	block          *Block
-	columns, spare []Column // the block's columns in the wanted kinds, and memory for that
+	block          *dataset.Block
+	columns, spare []dataset.Column // the block's columns in the wanted kinds, and memory for that
 	rows           int
 }
 
 func (f *feed) open(ctx context.Context) *cursor {
-	c := &cursor{feed: f, columns: make([]Column, len(f.want)), spare: make([]Column, len(f.want))}
+	c := &cursor{feed: f, columns: make([]dataset.Column, len(f.want)), spare: make([]dataset.Column, len(f.want))}
 	c.next, c.stop = iter.Pull2(f.source.Scan(ctx, f.want))
 	return c
 }
@@ -219,20 +222,20 @@ func (c *cursor) step() (int, error) {
 	if !ok || err != nil {
 		return 0, err
 	}
-	if c.rows%BlockRows != 0 || block.Rows < 1 || block.Rows > BlockRows || len(block.Columns) != len(c.want) ||
-		slices.ContainsFunc(block.Columns, func(c Column) bool { return c.Len() != block.Rows }) {
-		return 0, fmt.Errorf("%s: a scan must give the wanted columns in blocks of %d rows", c.source.Name(), BlockRows)
+	if c.rows%dataset.BlockRows != 0 || block.Rows < 1 || block.Rows > dataset.BlockRows || len(block.Columns) != len(c.want) ||
+		slices.ContainsFunc(block.Columns, func(c dataset.Column) bool { return c.Len() != block.Rows }) {
+		return 0, fmt.Errorf("%s: a scan must give the wanted columns in blocks of %d rows", c.source.Name(), dataset.BlockRows)
 	}
 	c.block, c.rows = block, c.rows+block.Rows
 	for i, f := range c.want {
-		if c.columns[i], err = block.Columns[i].as(f.Kind, &c.spare[i], block.Place); err != nil {
+		if c.columns[i], err = convert(&block.Columns[i], f.Kind, &c.spare[i], block.Place); err != nil {
 			return 0, err
 		}
 	}
 	return block.Rows, nil
 }
 
-func (c *cursor) column(b binding) Column {
+func (c *cursor) column(b binding) dataset.Column {
 	column := c.columns[b.at[0]]
 	column.Field = b.field
 	if len(b.at) == 2 {

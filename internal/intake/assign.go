@@ -1,28 +1,16 @@
-package dataset
+package intake
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
-)
 
-// Roles says what each column is for. The zero value predicts the last column from the others.
-//
-// A name stands for a column, a pair such as z for z_re and z_im, the columns
-// X_1, X_2, ... of a matrix X, or a position counted from 1.
-type Roles struct {
-	Targets, Inputs, Ignore []string
-	// Group names a column whose equal values mark rows that are held out together.
-	Group string
-	// Classify reads the targets as labels, even if they are numbers.
-	Classify bool
-	// DropMissing leaves out rows with an empty or NaN cell, which are otherwise an error.
-	DropMissing bool
-}
+	"github.com/newel-ml/newel/dataset"
+)
 
 // Assign picks the inputs and targets for a fit. If targets is not nil, it has
 // the same rows as data, and its columns are the targets.
-func Assign(data, targets Source, roles Roles) (*Examples, error) {
+func Assign(data, targets dataset.Source, roles dataset.Roles) (*Examples, error) {
 	e := newExamples(data, targets, roles.DropMissing)
 	in := newChooser(data)
 	out := in
@@ -45,25 +33,25 @@ func Assign(data, targets Source, roles Roles) (*Examples, error) {
 			data.Name(), listNames(namesOf(outputs)), in.whyNot())
 	}
 	for i, f := range inputs {
-		if f.Kind == Text && len(roles.Inputs) == 0 {
+		if f.Kind == dataset.Text && len(roles.Inputs) == 0 {
 			e.spellers = append(e.spellers, speller{column: i, key: spellingKey, otherwise: asCategories})
 		}
 		e.inputs = append(e.inputs, e.data.bind(f, f))
 	}
 	for i, f := range outputs {
 		switch at := len(inputs) + i; {
-		case roles.Classify && f.Kind == Complex:
+		case roles.Classify && f.Kind == dataset.Complex:
 			return nil, fmt.Errorf("%s, column %q is complex, so it holds no labels; name the labels with --target", out.source.Name(), f.Name)
-		case roles.Classify && f.Kind == Real:
-			f.Kind = Text
+		case roles.Classify && f.Kind == dataset.Real:
+			f.Kind = dataset.Text
 			e.spellers = append(e.spellers, speller{column: at, key: numberKey, otherwise: "start each label with a letter"})
-		case !roles.Classify && f.Kind == Text:
+		case !roles.Classify && f.Kind == dataset.Text:
 			e.spellers = append(e.spellers, speller{column: at, key: spellingKey, otherwise: asLabels})
 		}
 		e.targets = append(e.targets, e.targetFeed().bind(f, f))
 	}
 	if in.group != "" {
-		group := Field{Name: in.group, Kind: Text}
+		group := dataset.Field{Name: in.group, Kind: dataset.Text}
 		e.group = []binding{e.data.bind(group, group)}
 	}
 	for _, f := range in.fields {
@@ -99,17 +87,17 @@ type chooser struct {
 	roles    map[string]role
 	order    map[role][]string
 	group    string
-	joined   []Field
+	joined   []dataset.Field
 	suspects map[string]suspicion
 	notes    []string
 }
 
-func newChooser(source Source) *chooser {
+func newChooser(source dataset.Source) *chooser {
 	return &chooser{directory: newDirectory(source, ownColumns(source)), roles: map[string]role{}, order: map[role][]string{}}
 }
 
 // claimNamed gives their roles to the columns that the user named.
-func claimNamed(in, out *chooser, roles Roles) error {
+func claimNamed(in, out *chooser, roles dataset.Roles) error {
 	for _, name := range roles.Ignore {
 		here, there := in.expand(name), out.expand(name)
 		if here == nil && there == nil {
@@ -141,7 +129,7 @@ func claimNamed(in, out *chooser, roles Roles) error {
 }
 
 // claimDefaults picks the targets and the inputs, where the user did not.
-func claimDefaults(in, out *chooser, roles Roles) error {
+func claimDefaults(in, out *chooser, roles dataset.Roles) error {
 	switch {
 	case len(roles.Targets) > 0:
 	case out == in:
@@ -150,7 +138,7 @@ func claimDefaults(in, out *chooser, roles Roles) error {
 		out.claimRest(asTarget)
 	}
 	if len(roles.Inputs) == 0 {
-		if in.claim(asInput, HintsOf(in.source).Inputs); len(in.order[asInput]) == 0 {
+		if in.claim(asInput, dataset.HintsOf(in.source).Inputs); len(in.order[asInput]) == 0 {
 			in.claimRest(asInput)
 		}
 		if err := refuseQuantities(in.source, in.chosen(asInput), asCategories); err != nil {
@@ -195,8 +183,8 @@ func (c *chooser) join() {
 }
 
 // free lists the fields that have no role yet.
-func (c *chooser) free() []Field {
-	return slices.DeleteFunc(slices.Clone(c.joined), func(f Field) bool { return c.roles[f.parts()[0]] != "" })
+func (c *chooser) free() []dataset.Field {
+	return slices.DeleteFunc(slices.Clone(c.joined), func(f dataset.Field) bool { return c.roles[parts(f)[0]] != "" })
 }
 
 // survey screens the free fields, once.
@@ -208,14 +196,14 @@ func (c *chooser) survey() {
 
 // claimLast makes the source's own choice the target, or else the last column that could be one.
 func (c *chooser) claimLast() {
-	c.claim(asTarget, HintsOf(c.source).Targets)
+	c.claim(asTarget, dataset.HintsOf(c.source).Targets)
 	if len(c.order[asTarget]) > 0 {
 		return
 	}
 	c.survey()
 	for _, f := range slices.Backward(c.free()) {
 		if s := c.suspects[f.Name]; s == "" || s == isCounter {
-			c.claim(asTarget, f.parts())
+			c.claim(asTarget, parts(f))
 			return
 		}
 	}
@@ -226,16 +214,18 @@ func (c *chooser) claimLast() {
 func (c *chooser) claimRest(r role) {
 	c.survey()
 	free := c.free()
-	alone := !slices.ContainsFunc(free, func(f Field) bool { return c.suspects[f.Name] == "" })
-	isSweep := func(f Field) bool { return c.suspects[f.Name] == isCounter || c.suspects[f.Name] == isTimestamp }
+	alone := !slices.ContainsFunc(free, func(f dataset.Field) bool { return c.suspects[f.Name] == "" })
+	isSweep := func(f dataset.Field) bool {
+		return c.suspects[f.Name] == isCounter || c.suspects[f.Name] == isTimestamp
+	}
 	anySweep := slices.ContainsFunc(free, isSweep)
 	flag := map[role]string{asInput: "--inputs", asTarget: "--target"}[r]
 	for _, f := range free {
 		switch s := c.suspects[f.Name]; {
 		case s == "", alone && isSweep(f):
-			c.claim(r, f.parts())
-		case alone && !anySweep && len(free) == 1 && f.Kind == Real:
-			c.claim(r, f.parts())
+			c.claim(r, parts(f))
+		case alone && !anySweep && len(free) == 1 && f.Kind == dataset.Real:
+			c.claim(r, parts(f))
 			c.notes = append(c.notes, fmt.Sprintf("column %q looks as if it %s, but is used as %s since there is no other", f.Name, s, r))
 		default:
 			c.notes = append(c.notes, fmt.Sprintf("left out column %q, which %s; name it in %s to use it", f.Name, s, flag))
@@ -244,13 +234,13 @@ func (c *chooser) claimRest(r role) {
 }
 
 // chosen lists the fields that have a role, in the order in which they got it.
-func (c *chooser) chosen(r role) []Field {
+func (c *chooser) chosen(r role) []dataset.Field {
 	rank := map[string]int{}
 	for i, name := range c.order[r] {
 		rank[name] = i
 	}
-	fields := slices.DeleteFunc(slices.Clone(c.joined), func(f Field) bool { return c.roles[f.parts()[0]] != r })
-	slices.SortFunc(fields, func(a, b Field) int { return cmp.Compare(rank[a.parts()[0]], rank[b.parts()[0]]) })
+	fields := slices.DeleteFunc(slices.Clone(c.joined), func(f dataset.Field) bool { return c.roles[parts(f)[0]] != r })
+	slices.SortFunc(fields, func(a, b dataset.Field) int { return cmp.Compare(rank[parts(a)[0]], rank[parts(b)[0]]) })
 	return fields
 }
 

@@ -1,9 +1,11 @@
-package dataset
+package intake
 
 import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/newel-ml/newel/dataset"
 )
 
 // partNames lists how the two parts of a complex column are marked in names.
@@ -11,18 +13,18 @@ var partNames = [][2]string{{"real", "imag"}, {"real", "imaginary"}, {"re", "im"
 
 // joinPairs replaces each two real columns such as I,Q or z_re,z_im with one
 // complex field, in the place of the real part. It passes over those that keepApart picks.
-func joinPairs(fields []Field, keepApart func(re, im string) bool) []Field {
+func joinPairs(fields []dataset.Field, keepApart func(re, im string) bool) []dataset.Field {
 	position := make(map[string]int, len(fields))
 	taken := make(map[string]bool, len(fields))
 	for i, f := range fields {
 		taken[f.Name] = true
-		if f.Kind == Real {
+		if f.Kind == dataset.Real {
 			position[f.Name] = i
 		}
 	}
-	pairs := map[string]Field{} // by the name of either part
+	pairs := map[string]dataset.Field{} // by the name of either part
 	for i, f := range fields {
-		if f.Kind != Real || pairs[f.Name].Name != "" {
+		if f.Kind != dataset.Real || pairs[f.Name].Name != "" {
 			continue
 		}
 		for _, p := range partnersOf(f.Name) {
@@ -38,16 +40,16 @@ func joinPairs(fields []Field, keepApart func(re, im string) bool) []Field {
 				p.name += "_complex"
 			}
 			taken[p.name] = true
-			pair := Field{Name: p.name, Kind: Complex, Pair: [2]string{f.Name, p.imag}}
+			pair := dataset.Field{Name: p.name, Kind: dataset.Complex, Pair: [2]string{f.Name, p.imag}}
 			pairs[f.Name], pairs[p.imag] = pair, pair
 			break
 		}
 	}
-	var joined []Field
+	var joined []dataset.Field
 	for _, f := range fields {
 		switch pair, ok := pairs[f.Name]; {
 		case !ok:
-			joined = append(joined, Field{Name: f.Name, Kind: f.Kind})
+			joined = append(joined, dataset.Field{Name: f.Name, Kind: f.Kind})
 		case pair.Pair[0] == f.Name:
 			joined = append(joined, pair)
 		}
@@ -119,7 +121,7 @@ func wordSpans(name string) [][2]int {
 }
 
 // parts returns the names of the source's columns that make up a field.
-func (f Field) parts() []string {
+func parts(f dataset.Field) []string {
 	if f.Pair[0] != "" {
 		return f.Pair[:]
 	}

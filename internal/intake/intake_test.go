@@ -1,4 +1,4 @@
-package dataset_test
+package intake
 
 import (
 	"encoding/json"
@@ -75,7 +75,7 @@ func sources(t *testing.T, header string) (data, targets dataset.Source) {
 }
 
 // outcome scans the examples, and describes their first batch or their error.
-func outcome(t *testing.T, e *dataset.Examples, err error, describe func(dataset.Column) string) string {
+func outcome(t *testing.T, e *Examples, err error, describe func(dataset.Column) string) string {
 	if err != nil {
 		return err.Error()
 	}
@@ -170,7 +170,7 @@ func TestAssign(t *testing.T) {
 		{"a I Q", roles{Classify: true}, "!is complex"},
 	} {
 		data, targets := sources(t, c.header)
-		e, err := dataset.Assign(data, targets, c.roles)
+		e, err := Assign(data, targets, c.roles)
 		check(t, c.header, outcome(t, e, err, nameAndKind), c.want)
 	}
 }
@@ -178,7 +178,7 @@ func TestAssign(t *testing.T) {
 func TestCounterThatStartsAgainIsASweep(t *testing.T) {
 	const rows = 3 * dataset.BlockRows
 	noise := series(rows, func(i int) float64 { return math.Sin(float64(i)) })
-	e, err := dataset.Assign(tableOf(t,
+	e, err := Assign(tableOf(t,
 		dataset.Reals("n", series(rows, func(i int) float64 { return float64(i) })),
 		dataset.Reals("k", series(rows, func(i int) float64 { return float64(i % 5000) })),
 		dataset.Reals("a", noise), dataset.Reals("y", noise)), nil, dataset.Roles{})
@@ -197,7 +197,7 @@ func TestLabelsSpelledTwoWays(t *testing.T) {
 			if alike && !classify {
 				want = fmt.Sprintf(`!data, row 3, column "y": %q and "cast iron", above it, look like one label`, other)
 			}
-			e, err := dataset.Assign(data, nil, dataset.Roles{Classify: classify})
+			e, err := Assign(data, nil, dataset.Roles{Classify: classify})
 			check(t, other, outcome(t, e, err, nameAndKind), want)
 		}
 	}
@@ -242,7 +242,7 @@ func TestMatch(t *testing.T) {
 		{"a y", "a:k*", false, `!"k0" is text`},
 	} {
 		data, targets := sources(t, c.fitted)
-		fitted, err := dataset.Assign(data, targets, dataset.Roles{})
+		fitted, err := Assign(data, targets, dataset.Roles{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -251,7 +251,7 @@ func TestMatch(t *testing.T) {
 			t.Fatal("the schema can't be saved and read back")
 		}
 		data, targets = sources(t, c.given)
-		e, err := dataset.Match(data, targets, schema, dataset.MatchOptions{Targets: c.targets})
+		e, err := Match(data, targets, schema, MatchOptions{Targets: c.targets})
 		check(t, c.fitted+" / "+c.given, outcome(t, e, err, firstValue), c.want)
 	}
 }
@@ -272,7 +272,7 @@ func TestBadValues(t *testing.T) {
 		{column(1, 2), column(long...), false, "!data has 2 rows, but data has 8192"},
 		{column(long...), column(long[:dataset.BlockRows]...), false, "!data has 8192 rows, but data has 4096"},
 	} {
-		e, err := dataset.Assign(c.data, c.targets, dataset.Roles{DropMissing: c.drop})
+		e, err := Assign(c.data, c.targets, dataset.Roles{DropMissing: c.drop})
 		check(t, "scan", outcome(t, e, err, firstValue), c.want)
 	}
 	_, err := dataset.NewTable("data", dataset.Reals("a", long), dataset.Complexes("b", nil))
@@ -290,7 +290,7 @@ func TestDropMissing(t *testing.T) {
 			}
 		}
 		data := tableOf(r, dataset.Reals("x", x), dataset.Reals("y", make([]float64, rows)))
-		e, err := dataset.Assign(data, nil, dataset.Roles{DropMissing: true})
+		e, err := Assign(data, nil, dataset.Roles{DropMissing: true})
 		if err != nil {
 			r.Fatal(err)
 		}
@@ -311,7 +311,7 @@ func TestDropMissing(t *testing.T) {
 			r.Fatalf("the notes are %q", e.Notes())
 		}
 
-		if e, err = dataset.Match(data, nil, e.Schema(), dataset.MatchOptions{DropMissing: true}); err != nil {
+		if e, err = Match(data, nil, e.Schema(), MatchOptions{DropMissing: true}); err != nil {
 			r.Fatal(err)
 		}
 		for batch, err := range e.Scan(t.Context()) {

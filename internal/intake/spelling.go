@@ -1,10 +1,12 @@
-package dataset
+package intake
 
 import (
 	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/newel-ml/newel/dataset"
 )
 
 // mostSpellings is how many of a column's labels are compared with each other.
@@ -20,7 +22,7 @@ type speller struct {
 	byKey     map[string]string
 }
 
-func (s *speller) check(c *Column, place func(int) string) error {
+func (s *speller) check(c *dataset.Column, place func(int) string) error {
 	if s.seen == nil {
 		s.seen, s.byKey = map[string]bool{"": true}, map[string]string{}
 	}

@@ -1,10 +1,11 @@
-package dataset
+package intake
 
 import (
 	"fmt"
 	"math"
 	"slices"
 
+	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/simd"
 )
 
@@ -20,7 +21,7 @@ type gaps struct {
 // An infinite value is an error, and so is a missing one unless drop is set.
 func (g *gaps) find(cursors []*cursor, drop bool) ([]int, error) {
 	type suspect struct {
-		*Column
+		*dataset.Column
 		place func(int) string
 	}
 	var suspects []suspect
@@ -50,8 +51,8 @@ func (g *gaps) find(cursors []*cursor, drop bool) ([]int, error) {
 				if complete = false; g.first == "" {
 					g.first = fmt.Sprintf("%s, column %q", c.place(row), c.Name)
 				}
-			case c.Kind != Text && math.IsInf(c.Re[row], 0), c.Kind == Complex && math.IsInf(c.Im[row], 0):
-				return nil, fmt.Errorf("%s, column %q: %s is infinite; correct the value or remove the row", c.place(row), c.Name, c.spell(row))
+			case c.Kind != dataset.Text && math.IsInf(c.Re[row], 0), c.Kind == dataset.Complex && math.IsInf(c.Im[row], 0):
+				return nil, fmt.Errorf("%s, column %q: %s is infinite; correct the value or remove the row", c.place(row), c.Name, spell(c.Column, row))
 			}
 		}
 		if complete {
@@ -68,7 +69,7 @@ func surelyFinite(values []float64) bool { return simd.Dot(values, values) <= ma
 
 // A pile collects the rows that remain of several blocks into one batch.
 type pile struct {
-	columns []Column
+	columns []dataset.Column
 	origins []origin
 }
 
@@ -78,12 +79,12 @@ type origin struct {
 }
 
 // add copies the given rows of the columns until the pile is full, and returns the rest.
-func (p *pile) add(columns []Column, rows []int, place func(int) string) (rest []int) {
+func (p *pile) add(columns []dataset.Column, rows []int, place func(int) string) (rest []int) {
 	if p.columns == nil {
-		p.columns = make([]Column, len(columns))
+		p.columns = make([]dataset.Column, len(columns))
 	}
 	have := len(p.origins)
-	room := min(len(rows), BlockRows-have)
+	room := min(len(rows), dataset.BlockRows-have)
 	rows, rest = rows[:room], rows[room:]
 	for i, from := range columns {
 		to := &p.columns[i]
@@ -109,7 +110,7 @@ func gather[T any](to []T, have int, from []T, rows []int) []T {
 }
 
 // take empties the pile. The columns are valid until the next add.
-func (p *pile) take() (columns []Column, rows int, place func(int) string) {
+func (p *pile) take() (columns []dataset.Column, rows int, place func(int) string) {
 	origins := p.origins
 	p.origins = nil
 	return p.columns, len(origins), func(row int) string { return origins[row].place(origins[row].row) }

@@ -1,0 +1,15 @@
+package dataset
+
+// Roles says what each column is for. The zero value predicts the last column from the others.
+//
+// A name stands for a column, a pair such as z for z_re and z_im, the columns
+// X_1, X_2, ... of a matrix X, or a position counted from 1.
+type Roles struct {
+	Targets, Inputs, Ignore []string
+	// Group names a column whose equal values mark rows that are held out together.
+	Group string
+	// Classify reads the targets as labels, even if they are numbers.
+	Classify bool
+	// DropMissing leaves out rows with an empty or NaN cell, which are otherwise an error.
+	DropMissing bool
+}
