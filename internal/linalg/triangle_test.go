@@ -36,7 +36,7 @@ func factorOf(planes simd.Mat) simd.Mat {
 
 func TestJoinedFactorsHaveTheGramMatrixOfAllTheRows(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		width := rapid.SampledFrom([]int{1, 2, 11, 12, 13, 40, 200}).Draw(t, "width")
+		width := rapid.SampledFrom([]int{1, 2, 5, 23, 24, 25, 40, 200}).Draw(t, "width")
 		first, second := rapid.IntRange(1, 60).Draw(t, "first"), rapid.IntRange(1, 60).Draw(t, "second")
 		planes := gaussianMat(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), width, first+second)
 		copy(planes.Row(width/2), planes.Row(0))
