@@ -24,12 +24,7 @@ const equalInputs = "sets of rows with equal inputs"
 
 // Find ties together the rows that have equal inputs or, unless groups is nil, the same group.
 func Find(inputs simd.Mat, groups []uint64) Specimens {
-	keys := make([]uint64, inputs.Cols)
-	for p := range inputs.Rows {
-		for i, x := range inputs.Row(p) {
-			keys[i] = Mix(keys[i] ^ math.Float64bits(x+0)) // x+0 turns -0 into 0
-		}
-	}
+	keys := HashRows(inputs)
 	sets := newDisjointSets(len(keys))
 	sets.joinEqual(keys)
 	sets.joinEqual(groups)
@@ -123,6 +118,19 @@ func Mix(x uint64) uint64 {
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31
+}
+
+// HashRows returns a hash of each row's values in some sets of planes. State files hold sums of these, so it must not change.
+func HashRows(sets ...simd.Mat) []uint64 {
+	keys := make([]uint64, sets[0].Cols)
+	for _, planes := range sets {
+		for p := range planes.Rows {
+			for i, x := range planes.Row(p) {
+				keys[i] = Mix(keys[i] ^ math.Float64bits(x+0)) // x+0 turns -0 into 0
+			}
+		}
+	}
+	return keys
 }
 
 // disjointSets points each row at an earlier one of its set, or at itself.
