@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/encode"
 	"github.com/newel-ml/newel/internal/testkit"
 )
 
@@ -42,7 +43,7 @@ func TestARowDoesNotDependOnItsBatch(t *testing.T) {
 	const rows = 721
 	for _, c := range testkit.Cases(t) {
 		in, out := c.Model.InputWidth(), c.Model.OutputWidth()
-		x := testkit.Rows(c.Model.Spec(), rows)
+		x := encode.RandomRows(c.Model.Spec(), rows)
 		for i, compute := range []func(y, x []float64) error{c.Model.Predict, c.Model.Derivative} {
 			width := []int{out, out * in}[i]
 			together, alone := make([]float64, rows*width), make([]float64, rows*width)
@@ -84,7 +85,7 @@ func TestPredictNamesABadRow(t *testing.T) {
 		{2 * 300, math.NaN(), `row 301: input "a" is NaN`}, {2 * 899, math.Inf(-1), `row 900: input "a" is -Inf`},
 		{1, 6, `row 1: input "b" is 6, but its levels`}, {3, 0.5, `row 2: input "b" is 0.5, but its levels`},
 	} {
-		x := testkit.Rows(model.Spec(), rows)
+		x := encode.RandomRows(model.Spec(), rows)
 		x[bad.at] = bad.value
 		if err := model.Predict(make([]float64, rows*model.OutputWidth()), x); err == nil || !strings.Contains(err.Error(), bad.want) {
 			t.Errorf("got %v, want %s", err, bad.want)

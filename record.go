@@ -56,14 +56,8 @@ func (r record) link(coder *encode.Coder) (strongest dsp.Link, err error) {
 	return strongest, nil
 }
 
-// facing returns an amplifier's record as a predistorter sees it: the output, aligned
-// and divided by the gain, gives the input. For a nil inverse it is the record itself.
 func (r record) facing(inverse *spec.Inverse) record {
-	if inverse != nil {
-		r.targets, r.inputs = dsp.Align(r.inputs, r.targets, inverse.Delay)
-		r.inputs = r.inputs.Clone()
-		r.inputs.Scale(1 / inverse.Gain)
-	}
+	r.inputs, r.targets = encode.Facing(inverse, r.inputs, r.targets)
 	return r
 }
 

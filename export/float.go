@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/encode"
 )
 
 // checkFloat refuses a model that single precision would ruin, as it does one
@@ -40,7 +40,7 @@ func (n *network) roundingMoves(model *newel.Model) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	x := n.randomRows(rows)
+	x := encode.RandomRows(n.Model, rows)
 	exact, moved := make([]float64, rows*n.OutputWidth), make([]float64, rows*n.OutputWidth)
 	if err := model.Predict(exact, x); err != nil {
 		return nil, err
@@ -61,21 +61,6 @@ func (n *network) roundingMoves(model *newel.Model) ([]float64, error) {
 		moves[k] = distances[rows/2]
 	}
 	return moves, nil
-}
-
-func (n *network) randomRows(rows int) (x []float64) {
-	random := rand.New(rand.NewPCG(0, 0))
-	for range rows {
-		for _, input := range n.Inputs {
-			if input.Levels != nil {
-				x = append(x, float64(random.IntN(len(input.Levels))))
-			}
-			for part, low := range input.Low {
-				x = append(x, low+random.Float64()*(input.High[part]-low))
-			}
-		}
-	}
-	return x
 }
 
 func roundModel(model *newel.Model) (*newel.Model, error) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/describe"
 	"github.com/newel-ml/newel/internal/formula"
 	"github.com/newel-ml/newel/spec"
 )
@@ -226,7 +227,7 @@ func (g *group) About() string {
 	if g.IsUnit {
 		noun = "unit"
 	}
-	about := count(g.Blocks, noun) + " of the form " + g.Formula
+	about := describe.Count(g.Blocks, noun) + " of the form " + g.Formula
 	if g.Power > 0 {
 		about += fmt.Sprint(", with k = ", g.Power)
 	}

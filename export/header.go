@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/newel-ml/newel/internal/describe"
 )
 
 // A numbering is how a target's users count the places in a row.
@@ -19,11 +21,11 @@ type numbering struct {
 func (n *network) header(by numbering) []string {
 	m, stair := n.Model, n.stair()
 	lines := []string{
-		fmt.Sprintf("%s: a model of %s, fitted by Newel to %s.", n.Name, count(stair.Params, "parameter"), count(m.Rows, "row")),
+		fmt.Sprintf("%s: a model of %s, fitted by Newel to %s.", n.Name, describe.Count(stair.Params, "parameter"), describe.Count(m.Rows, "row")),
 		"", "Inputs, in order, with their training ranges. Beyond those the model is guessing.",
 	}
 	for i, input := range n.Inputs {
-		lines = append(lines, by.describe(i, input, input.ranges())...)
+		lines = append(lines, by.column(i, input, input.ranges())...)
 	}
 	if classes := m.Classes(); classes != nil {
 		lines = append(lines, "", fmt.Sprintf("Outputs: a score for each class of %q. The first of the highest wins.", n.Targets[0].Name))
@@ -39,7 +41,7 @@ func (n *network) header(by numbering) []string {
 		if held := stair.HeldOut; held != nil {
 			about = fmt.Sprintf("RMSE %.4g on held-out rows", math.Sqrt(held.MSE[t]))
 		}
-		lines = append(lines, by.describe(t, target, about)...)
+		lines = append(lines, by.column(t, target, about)...)
 	}
 	if n.Stream != nil {
 		lines = append(lines, n.describeSignal()...)
@@ -47,7 +49,7 @@ func (n *network) header(by numbering) []string {
 	return lines
 }
 
-func (by numbering) describe(i int, c column, about string) []string {
+func (by numbering) column(i int, c column, about string) []string {
 	place := fmt.Sprint(by.first + i)
 	if by.pairs {
 		place = fmt.Sprint(c.At)
@@ -68,13 +70,10 @@ func (by numbering) levels(levels []string, indent string) (lines []string) {
 }
 
 func (c column) ranges() string {
-	switch len(c.Low) {
-	case 1:
-		return fmt.Sprintf("%g to %g", c.Low[0], c.High[0])
-	case 2:
-		return fmt.Sprintf("real %g to %g, imaginary %g to %g", c.Low[0], c.High[0], c.Low[1], c.High[1])
+	if c.Levels != nil {
+		return "a category, with these levels:"
 	}
-	return "a category, with these levels:"
+	return describe.Range(c.Domain, -1)
 }
 
 func comment(mark string, lines []string) string {
@@ -83,11 +82,4 @@ func comment(mark string, lines []string) string {
 		text.WriteString(strings.TrimRight(mark+" "+line, " ") + "\n")
 	}
 	return strings.TrimSuffix(text.String(), "\n")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/cmplx"
 
+	"github.com/newel-ml/newel/internal/describe"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -86,13 +87,13 @@ func (n *network) describeSignal() []string {
 	s := n.Stream
 	lines := []string{
 		"",
-		fmt.Sprintf("Rows are samples in time. Prediction n is made from samples n - %d to n + %d, so the latency is %s.", s.History, s.Latency, count(s.Latency, "sample")),
-		fmt.Sprintf("A stream gives nothing until it has %s, from which it makes up the time before the record.", count(s.Owed()+1, "sample")),
+		fmt.Sprintf("Rows are samples in time. Prediction n is made from samples n - %d to n + %d, so the latency is %s.", s.History, s.Latency, describe.Count(s.Latency, "sample")),
+		fmt.Sprintf("A stream gives nothing until it has %s, from which it makes up the time before the record.", describe.Count(s.Owed()+1, "sample")),
 		"Flushing makes up the time after it, and gives the predictions still owed: in all, one for each sample.",
 	}
 	if inverse := n.Model.Signal.Inverse; inverse != nil {
 		lines = append(lines, fmt.Sprintf("This is a predistorter. Driven with its output, the amplifier should give %g times its input, %s later.",
-			inverse.Gain, count(inverse.Delay, "sample")))
+			inverse.Gain, describe.Count(inverse.Delay, "sample")))
 	}
 	return lines
 }

@@ -53,19 +53,6 @@ func (r *report) accuracy() (sections []section) {
 	return sections
 }
 
-// withSharedLegend lists each of the plots' series once, by the heading.
-func (s section) withSharedLegend() section {
-	for i := range s.Plots {
-		for _, entry := range s.Plots[i].Legend {
-			if !slices.Contains(s.Legend, entry) {
-				s.Legend = append(s.Legend, entry)
-			}
-		}
-		s.Plots[i].Legend = nil
-	}
-	return s
-}
-
 func (r *report) targetTable() table {
 	t := table{Head: []string{"Target", "Variance explained", "Test RMSE", "Held-out RMSE", "Training RMSE"}}
 	targets := r.targets

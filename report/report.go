@@ -4,25 +4,15 @@ package report
 
 import (
 	"context"
-	_ "embed"
 	"errors"
-	"fmt"
 	"html/template"
-	"image/color"
 	"io"
 	"math"
-	"slices"
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/internal/chart"
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/spec"
-)
-
-var (
-	//go:embed page.html
-	pageTemplate string
-	//go:embed page.css
-	style string
 )
 
 // Options say which rows the page shows. At least one kind must have a Source.
@@ -109,87 +99,9 @@ func (r *report) isTraining(s *survey) bool {
 	if r.Signal != nil {
 		return math.Abs(s.power-r.Signal.Power) <= 1e-10*s.power
 	}
-	own := mean(r.stair.TrainMSE)
+	own := metric.Mean(r.stair.TrainMSE)
 	return s.Rows == r.Rows && math.Abs(s.MSE-own) <= 1e-6*own
 }
 
 // fairest returns the test rows, or else the training rows.
 func (r *report) fairest() *survey { return r.surveys[len(r.surveys)-1] }
-
-// A page is what the template shows.
-type page struct {
-	Style           template.CSS
-	Title, Subtitle string
-	Figures         []keyFigure
-	Checks          []check
-	Warnings        int
-	Sections        []section
-}
-
-// A section has a row of plots, and then tables.
-type section struct {
-	Title, Text string
-	// Folded sections start closed.
-	Folded bool
-	// Columns is how many plots and tables share a row.
-	Columns int
-	Legend  []legendEntry
-	Plots   []plot
-	Tables  []table
-}
-
-type plot struct {
-	Title, Note string
-	SVG         template.HTML
-	Legend      []legendEntry
-}
-
-type legendEntry struct{ Name, Colour string }
-
-type table struct {
-	Title, Note, Class string
-	Head               []string
-	Rows               [][]cell
-}
-
-// A cell may have a bar, or be shaded, by a share from 0 to 1.
-type cell struct {
-	Text, Class string
-	Share       float64
-}
-
-func (r *report) page(ctx context.Context) (*page, error) {
-	p := &page{Style: template.CSS(style), Title: r.title(), Subtitle: r.subtitle(), Figures: r.keyFigures(), Checks: r.checks()}
-	for _, c := range p.Checks {
-		if c.Warning {
-			p.Warnings++
-		}
-	}
-	if r.Classes() != nil {
-		p.Sections = append(p.Sections, r.confusion())
-	} else {
-		p.Sections = append(p.Sections, r.accuracy()...)
-	}
-	responses, err := r.responses(ctx)
-	if err != nil {
-		return nil, err
-	}
-	p.Sections = slices.Concat(p.Sections, []section{r.staircase()}, responses, []section{r.worstRows()})
-	return p, nil
-}
-
-// draw renders a panel. The SVG is trusted since its writer escapes all text.
-func draw(title, note string, width, height float64, panel chart.Panel) plot {
-	return plot{Title: title, Note: note, SVG: template.HTML(chart.SVG(width, height, []chart.Panel{panel})), Legend: legend(panel)}
-}
-
-func legend(panel chart.Panel) (entries []legendEntry) {
-	for _, s := range panel.Series {
-		if s.Name != "" {
-			entries = append(entries, legendEntry{s.Name, hex(s.Colour)})
-		}
-	}
-	return entries
-}
-
-func hex(c color.NRGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B) }

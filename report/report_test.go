@@ -16,6 +16,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/encode"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/testkit"
 	"github.com/newel-ml/newel/report"
@@ -28,7 +29,7 @@ const noise = 0.1
 // observed returns the model's own predictions as data, with noise, after spoil has had its way with the rows.
 func observed(t *testing.T, model *newel.Model, rows int, spoil func(x, y []float64)) newel.Data {
 	m, random := model.Spec(), rand.New(rand.NewPCG(uint64(rows), 0))
-	x, y := testkit.Rows(m, rows), make([]float64, rows*model.OutputWidth())
+	x, y := encode.RandomRows(m, rows), make([]float64, rows*model.OutputWidth())
 	if err := model.Predict(y, x); err != nil {
 		t.Fatal(err)
 	}

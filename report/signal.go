@@ -1,7 +1,6 @@
 package report
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"math/cmplx"
@@ -9,76 +8,10 @@ import (
 	"strings"
 
 	"github.com/newel-ml/newel/internal/chart"
+	"github.com/newel-ml/newel/internal/describe"
 	"github.com/newel-ml/newel/internal/dsp"
-	"github.com/newel-ml/newel/internal/encode"
-	"github.com/newel-ml/newel/internal/intake"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/metric"
 )
-
-// A recording is what a survey keeps of a whole record.
-type recording struct {
-	// power is the targets' mean.
-	power float64
-	// For each target, spectra has those of the first input, the actual values, the predictions and the errors, in dB from the second's peak.
-	spectra [][4][]float64
-	// For each target, drift has the error's power in each stretch of the record, in dB from the target's.
-	drift [][]float64
-}
-
-const stretches = 120
-
-// surveyRecord is surveyRows for a signal, whose examples get the input that is a delay earlier.
-func (r *report) surveyRecord(ctx context.Context, s *survey, coder *encode.Coder, examples *intake.Examples) error {
-	inputs, actual, err := coder.LoadRaw(ctx, examples)
-	if err != nil {
-		return err
-	}
-	if inverse := r.Signal.Inverse; inverse != nil { // the amplifier's output should give its input
-		actual, inputs = dsp.Align(inputs, actual, inverse.Delay)
-		inputs.Scale(1 / inverse.Gain)
-	}
-	s.outside = coder.Inputs.CountOutside(inputs)
-	x, y := transposed(inputs), transposed(actual)
-	predicted, err := r.predict(x)
-	if err != nil {
-		return err
-	}
-	for n := range x.Rows {
-		cause := max(0, min(x.Rows-1, n-r.Signal.Delay))
-		r.add(s, example{inputs: x.Row(cause), predicted: predicted.Row(n), actual: y.Row(n)}, func() string { return fmt.Sprintf("%s, sample %d", s.path, n+1) })
-	}
-	s.power = dsp.Power(actual) / float64(len(r.targets))
-	predicted = transposed(predicted)
-	for t := range r.targets {
-		s.record(coder.Inputs.Planes(inputs, 0), coder.Targets.Planes(actual, t), coder.Targets.Planes(predicted, t))
-	}
-	return nil
-}
-
-func (r *recording) record(input, actual, predicted simd.Mat) {
-	residual := actual.Clone()
-	residual.AddScaled(-1, predicted)
-	var spectra [4][]float64
-	for i, signal := range []simd.Mat{input, actual, predicted, residual} {
-		const mostBins = 512
-		bins := dsp.Spectrum(signal)
-		for neighbours := range slices.Chunk(bins, max(1, len(bins)/mostBins)) {
-			spectra[i] = append(spectra[i], mean(neighbours))
-		}
-	}
-	own, peak := slices.Max(spectra[0]), slices.Max(spectra[1])
-	for i, reference := range []float64{own, peak, peak, peak} {
-		for bin, power := range spectra[i] {
-			spectra[i][bin] = dsp.Decibels(power, reference)
-		}
-	}
-	drift, power := make([]float64, min(stretches, actual.Cols)), dsp.Power(actual)
-	for i := range drift {
-		from, to := i*actual.Cols/len(drift), (i+1)*actual.Cols/len(drift)
-		drift[i] = dsp.Decibels(dsp.Power(residual.ColRange(from, to-from)), power)
-	}
-	r.spectra, r.drift = append(r.spectra, spectra), append(r.drift, drift)
-}
 
 func (r *report) signalSection(target column) section {
 	s := section{Title: "Signal", Columns: 2, Plots: []plot{r.spectra(target), r.drift(target)}}
@@ -171,19 +104,8 @@ func (r *report) signalTable() table {
 	if inverse := r.Signal.Inverse; inverse != nil {
 		t.Rows = append(t.Rows, cells("Amplifier's gain", figure(inverse.Gain)), cells("Drive limit", figure(r.Signal.Limit)))
 	}
-	var kinds []string
-	counts := map[string]int{}
-	for _, place := range r.stair.Bases {
-		kind := r.Bases[place].Kind + " terms"
-		if r.Bases[place].Weights != nil {
-			kind = r.Bases[place].Kind + " units"
-		}
-		if counts[kind]++; counts[kind] == 1 {
-			kinds = append(kinds, kind)
-		}
-	}
-	for _, kind := range kinds {
-		t.Rows = append(t.Rows, cells(strings.ToUpper(kind[:1])+kind[1:], grouped(counts[kind])))
+	for _, blocks := range describe.Blocks(r.Model) {
+		t.Rows = append(t.Rows, cells(strings.ToUpper(blocks.Noun[:1])+blocks.Noun[1:]+"s", grouped(blocks.Count)))
 	}
 	for _, input := range r.inputs {
 		t.Rows = append(t.Rows, cells("Range of "+input.Name, input.trainingRange()))
@@ -197,10 +119,10 @@ func (r *report) signalFigures() (figures []keyFigure) {
 		figures = append(figures, keyFigure{"Test NMSE", decibels(r.test.NMSE), decibels(r.test.InsideNMSE) + " without the edges", hex(chart.Orange)})
 	}
 	if held := r.stair.HeldOut; held != nil {
-		figures = append(figures, keyFigure{"Held-out NMSE", decibels(r.nmse(mean(held.MSE))), "expected on a new record", hex(chart.Green)})
+		figures = append(figures, keyFigure{"Held-out NMSE", decibels(r.nmse(metric.Mean(held.MSE))), "expected on a new record", hex(chart.Green)})
 	}
 	return append(figures,
-		keyFigure{"Training NMSE", decibels(r.nmse(mean(r.stair.TrainMSE))), "inside the record fitted", hex(chart.Blue)},
+		keyFigure{"Training NMSE", decibels(r.nmse(metric.Mean(r.stair.TrainMSE))), "inside the record fitted", hex(chart.Blue)},
 		keyFigure{Label: "Parameters", Value: grouped(r.stair.Params), Note: "real numbers"},
 		keyFigure{Label: "Latency", Value: count(r.Latency(), "sample"), Note: "of look-ahead"})
 }

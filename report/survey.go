@@ -86,7 +86,7 @@ func (r *report) surveyRows(ctx context.Context, s *survey, coder *encode.Coder,
 			return err
 		}
 		s.outside += coder.Inputs.CountOutside(raw.Inputs)
-		x, y := transposed(raw.Inputs), transposed(raw.Targets)
+		x, y := raw.Inputs.Transposed(), raw.Targets.Transposed()
 		predicted, err := r.predict(x)
 		if err != nil {
 			return err
@@ -98,16 +98,8 @@ func (r *report) surveyRows(ctx context.Context, s *survey, coder *encode.Coder,
 	return nil
 }
 
-func dense(rows, cols int) simd.Mat { return simd.Dense(rows, cols, make([]float64, rows*cols)) }
-
-func transposed(m simd.Mat) simd.Mat {
-	t := dense(m.Cols, m.Rows)
-	simd.Transpose(t, m)
-	return t
-}
-
 func (r *report) predict(x simd.Mat) (simd.Mat, error) {
-	y := dense(x.Rows, r.model.OutputWidth())
+	y := simd.Dense(x.Rows, r.model.OutputWidth(), make([]float64, x.Rows*r.model.OutputWidth()))
 	return y, r.model.Predict(y.Data, x.Data)
 }
 
@@ -147,8 +139,6 @@ func (r *report) tally(s *survey, e example) (loss float64) {
 	s.loss += loss
 	return loss
 }
-
-func (c column) residual(e example) complex128 { return c.value(e.actual) - c.value(e.predicted) }
 
 func (s *survey) keepIfWorst(e example, place func() string) {
 	if len(s.worst) == worstRows && e.loss <= s.worst[worstRows-1].loss {

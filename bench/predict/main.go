@@ -19,6 +19,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/export"
+	"github.com/newel-ml/newel/internal/encode"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/testkit"
 	"github.com/newel-ml/newel/spec"
@@ -75,7 +76,7 @@ func (s shape) measure(dir string) error {
 	if err != nil {
 		return err
 	}
-	x, y := testkit.Rows(description, s.rows), make([]float64, s.rows*model.OutputWidth())
+	x, y := encode.RandomRows(description, s.rows), make([]float64, s.rows*model.OutputWidth())
 	const repeats = 100
 	alone := fastest(func() {
 		for range repeats {

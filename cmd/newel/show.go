@@ -9,6 +9,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/describe"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/spec"
 )
@@ -41,19 +42,16 @@ func (c *showCmd) Run(env *environment) error {
 }
 
 func describeDomain(d spec.Domain) string {
-	switch len(d.Low) {
-	case 1:
-		return fmt.Sprintf("%.6g to %.6g", d.Low[0], d.High[0])
-	case 2:
-		return fmt.Sprintf("real %.4g to %.4g, imaginary %.4g to %.4g", d.Low[0], d.High[0], d.Low[1], d.High[1])
+	if d.Levels != nil {
+		return listSome(d.Levels, 12)
 	}
-	return listSome(d.Levels, 12)
+	return describe.Range(d, 6)
 }
 
 // printModel prints the staircase, and what is known about the stair in use.
 func printModel(env *environment, m *spec.Model, stairs []newel.Stair) {
 	chosen := m.Stair(m.Chosen)
-	env.printf("\n%s\nChose %s, with %s, because %s.\n", stairTable(stairs, m.Chosen, signalPower(m)), describeBlocks(m, chosen), count(chosen.Params, "parameter"), printable(m.Reason))
+	env.printf("\n%s\nChose %s, with %s, because %s.\n", stairTable(stairs, m.Chosen, signalPower(m)), describeBlocks(m), count(chosen.Params, "parameter"), printable(m.Reason))
 	printSignal(env, m)
 	if held := chosen.HeldOut; held != nil {
 		env.printf("Expected on new data, from %s:\n", printable(m.HeldOutBy))
@@ -76,22 +74,11 @@ func printModel(env *environment, m *spec.Model, stairs []newel.Stair) {
 	}
 }
 
-// describeBlocks counts a stair's blocks by kind, as in "8 linear terms and 3 tanh units".
-func describeBlocks(m *spec.Model, stair *spec.Stair) string {
-	var kinds, parts []string
-	counts := map[string]int{}
-	for _, place := range stair.Bases {
-		kind := m.Bases[place].Kind
-		if counts[kind]++; counts[kind] == 1 && kind != string(network.Constant) {
-			kinds = append(kinds, kind)
-		}
-	}
-	for _, kind := range kinds {
-		noun := kind + " term"
-		if network.Kind(kind).Unit() != nil {
-			noun = kind + " unit"
-		}
-		parts = append(parts, count(counts[kind], noun))
+// describeBlocks counts the blocks in use by kind, as in "8 linear terms and 3 tanh units".
+func describeBlocks(m *spec.Model) string {
+	var parts []string
+	for _, blocks := range describe.Blocks(m) {
+		parts = append(parts, describe.Count(blocks.Count, blocks.Noun))
 	}
 	if last := len(parts) - 1; last > 1 {
 		parts = []string{strings.Join(parts[:last], ", "), parts[last]}

@@ -82,7 +82,7 @@ func (p *perceptron) leastSquaresBack(passes int) (c curve) {
 		// The least change to the nodes' values that would remove the remaining error.
 		lack := goal.Clone()
 		simd.MulSub(lack, p.second, p.hidden)
-		wanted := transposed(solveLeft(transposed(p.second.ColRange(1, p.first.Rows)), transposed(lack)))
+		wanted := solveLeft(p.second.ColRange(1, p.first.Rows).Transposed(), lack.Transposed()).Transposed()
 		wanted.AddScaled(1, p.nodes())
 		for j := range wanted.Rows {
 			values := wanted.Row(j)
@@ -94,23 +94,13 @@ func (p *perceptron) leastSquaresBack(passes int) (c curve) {
 	return c
 }
 
-func transposed(m simd.Mat) simd.Mat {
-	t := simd.NewMat(m.Cols, m.Rows)
-	simd.Transpose(t, m)
-	return t
-}
-
 // solveLeft returns the smallest w that brings w·a nearest to b.
 func solveLeft(a, b simd.Mat) simd.Mat {
-	dense := func(m simd.Mat) *mat.Dense {
-		d := mat.NewDense(m.Cols, m.Rows, nil)
-		simd.Transpose(simd.Dense(m.Cols, m.Rows, d.RawMatrix().Data), m)
-		return d
-	}
+	dense := func(m simd.Mat) *mat.Dense { return mat.NewDense(m.Cols, m.Rows, m.Transposed().Data) }
 	var svd mat.SVD
 	w := mat.NewDense(a.Rows, b.Rows, nil)
 	if svd.Factorize(dense(a), mat.SVDThin) && svd.Rank(1e-10) > 0 {
 		svd.SolveTo(w, dense(b), svd.Rank(1e-10))
 	}
-	return transposed(simd.Dense(a.Rows, b.Rows, w.RawMatrix().Data))
+	return simd.Dense(a.Rows, b.Rows, w.RawMatrix().Data).Transposed()
 }

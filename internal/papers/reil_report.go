@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/newel-ml/newel/internal/chart"
-
 	"github.com/newel-ml/newel/internal/reil"
 )
 
@@ -168,7 +167,10 @@ type labelled struct {
 
 // errorPanels draws the maximum error and the MSE of curves whose steps are numbered from first.
 func errorPanels(steps string, first int, all ...labelled) []chart.Panel {
-	panels := []chart.Panel{{X: chart.Axis{Label: steps, Whole: true}, Y: chart.Axis{Label: "maximum error", Log: true}, Legend: true}, {X: chart.Axis{Label: steps, Whole: true}, Y: chart.Axis{Label: "mean squared error", Log: true}, Legend: true}}
+	var panels []chart.Panel
+	for _, measure := range []string{"maximum error", "mean squared error"} {
+		panels = append(panels, chart.Panel{X: chart.Axis{Label: steps, Whole: true}, Y: chart.Axis{Label: measure, Log: true}, Legend: true})
+	}
 	for _, l := range all {
 		x := make([]float64, len(l.curve.mse))
 		for i := range x {

@@ -1,9 +1,13 @@
 package papers
 
 import (
+	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/newel-ml/newel/internal/chart"
 )
 
 // A report gathers Markdown, and saves the figures that it links to.
@@ -60,4 +64,11 @@ func (r *report) claims(claims []claim) {
 		rows = append(rows, []string{c.paper, c.found, verdict})
 	}
 	r.table(rows)
+}
+
+// figure saves rows of panels, each of the given height in points, as name.svg, and links to it.
+func (r *report) figure(name, caption string, height float64, rows ...[]chart.Panel) {
+	const width = 720
+	r.err = errors.Join(r.err, save(filepath.Join(r.dir, name+".svg"), []byte(chart.SVG(width, height*float64(len(rows)), rows...))))
+	r.paragraph("![%s](%s.svg)", caption, name)
 }

@@ -113,6 +113,13 @@ func (m Mat) Scale(a float64) {
 	}
 }
 
+// Transposed returns mᵀ in storage of its own, without padding.
+func (m Mat) Transposed() Mat {
+	t := Dense(m.Cols, m.Rows, make([]float64, m.Rows*m.Cols))
+	Transpose(t, m)
+	return t
+}
+
 // Transpose sets to to fromᵀ.
 func Transpose(to, from Mat) {
 	if to.Stride == 1 && from.Rows == 1 { // as with a single target

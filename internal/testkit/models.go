@@ -10,6 +10,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/encode"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/spec"
 )
@@ -38,7 +39,7 @@ func Cases(t testing.TB) (cases []Case) {
 	}
 	models["flat"].Chosen = 0
 	for _, name := range slices.Sorted(maps.Keys(models)) {
-		cases = append(cases, Case{name, Load(t, models[name]), Rows(models[name], 9)})
+		cases = append(cases, Case{name, Load(t, models[name]), encode.RandomRows(models[name], 9)})
 	}
 	return cases
 }
@@ -54,7 +55,7 @@ func Signals(t testing.TB) (cases []Case) {
 		{"amplifier", Signal(5, -2, 7, dataset.Complex), 90}, {"short", Signal(6, -3, 2, dataset.Complex), 2},
 		{"channels", Signal(3, -6, 1, dataset.Real, dataset.Complex), 60}, {"causal", Signal(0, 0, 0, dataset.Real), 20},
 	} {
-		cases = append(cases, Case{c.name, Load(t, c.model), Rows(c.model, c.samples)})
+		cases = append(cases, Case{c.name, Load(t, c.model), encode.RandomRows(c.model, c.samples)})
 	}
 	return cases
 }
@@ -98,22 +99,6 @@ func Load(t testing.TB, m *spec.Model) *newel.Model {
 		t.Fatal(err)
 	}
 	return model
-}
-
-// Rows returns random inputs in a model's training range.
-func Rows(m *spec.Model, count int) (x []float64) {
-	random := rand.New(rand.NewPCG(1, 1))
-	for range count {
-		for _, domain := range m.Inputs {
-			if domain.Levels != nil {
-				x = append(x, float64(random.IntN(len(domain.Levels))))
-			}
-			for part, low := range domain.Low {
-				x = append(x, low+random.Float64()*(domain.High[part]-low))
-			}
-		}
-	}
-	return x
 }
 
 // A builder describes a model a piece at a time, with one stair.

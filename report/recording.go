@@ -1,0 +1,75 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/dsp"
+	"github.com/newel-ml/newel/internal/encode"
+	"github.com/newel-ml/newel/internal/intake"
+	"github.com/newel-ml/newel/internal/metric"
+	"github.com/newel-ml/newel/internal/simd"
+)
+
+// A recording is what a survey keeps of a whole record.
+type recording struct {
+	// power is the targets' mean.
+	power float64
+	// For each target, spectra has those of the first input, the actual values, the predictions and the errors, in dB from the second's peak.
+	spectra [][4][]float64
+	// For each target, drift has the error's power in each stretch of the record, in dB from the target's.
+	drift [][]float64
+}
+
+const stretches = 120
+
+// surveyRecord is surveyRows for a signal, whose examples get the input that is a delay earlier.
+func (r *report) surveyRecord(ctx context.Context, s *survey, coder *encode.Coder, examples *intake.Examples) error {
+	inputs, actual, err := coder.LoadRaw(ctx, examples)
+	if err != nil {
+		return err
+	}
+	inputs, actual = encode.Facing(r.Signal.Inverse, inputs, actual)
+	s.outside = coder.Inputs.CountOutside(inputs)
+	x, y := inputs.Transposed(), actual.Transposed()
+	predicted, err := r.predict(x)
+	if err != nil {
+		return err
+	}
+	for n := range x.Rows {
+		cause := max(0, min(x.Rows-1, n-r.Signal.Delay))
+		r.add(s, example{inputs: x.Row(cause), predicted: predicted.Row(n), actual: y.Row(n)}, func() string { return fmt.Sprintf("%s, sample %d", s.path, n+1) })
+	}
+	s.power = dsp.Power(actual) / float64(len(r.targets))
+	predicted = predicted.Transposed()
+	for t := range r.targets {
+		s.record(coder.Inputs.Planes(inputs, 0), coder.Targets.Planes(actual, t), coder.Targets.Planes(predicted, t))
+	}
+	return nil
+}
+
+func (r *recording) record(input, actual, predicted simd.Mat) {
+	residual := actual.Clone()
+	residual.AddScaled(-1, predicted)
+	var spectra [4][]float64
+	for i, signal := range []simd.Mat{input, actual, predicted, residual} {
+		const mostBins = 512
+		bins := dsp.Spectrum(signal)
+		for neighbours := range slices.Chunk(bins, max(1, len(bins)/mostBins)) {
+			spectra[i] = append(spectra[i], metric.Mean(neighbours))
+		}
+	}
+	own, peak := slices.Max(spectra[0]), slices.Max(spectra[1])
+	for i, reference := range []float64{own, peak, peak, peak} {
+		for bin, power := range spectra[i] {
+			spectra[i][bin] = dsp.Decibels(power, reference)
+		}
+	}
+	drift, power := make([]float64, min(stretches, actual.Cols)), dsp.Power(actual)
+	for i := range drift {
+		from, to := i*actual.Cols/len(drift), (i+1)*actual.Cols/len(drift)
+		drift[i] = dsp.Decibels(dsp.Power(residual.ColRange(from, to-from)), power)
+	}
+	r.spectra, r.drift = append(r.spectra, spectra), append(r.drift, drift)
+}
