@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"reflect"
 	"time"
 
@@ -65,9 +66,7 @@ func (j *job) resume(r io.Reader) error {
 		return errors.New("cannot resume: the checkpoint is from a fit of other data")
 	}
 	j.finished = header.Finished
-	for units, spent := range header.Times {
-		j.times[units] = spent
-	}
+	maps.Copy(j.times, header.Times)
 	// Gob leaves out zeros, so what a new search starts with would show through.
 	reflect.ValueOf(j.search.State()).Elem().SetZero()
 	return decoder.Decode(j.search.State())

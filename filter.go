@@ -89,13 +89,6 @@ func (f *Filter) makeRoom(y []complex128, samples int) []complex128 {
 	return slices.Grow(y, (f.held+samples)*len(f.model.spec.Targets))
 }
 
-func (m *Model) checkComplex() error {
-	if m.InputWidth() != 2*len(m.spec.Inputs) || m.coder.Targets.Width() != 2*len(m.spec.Targets) {
-		return errors.New("the model has columns that are not complex; pass float64s, two for each complex value")
-	}
-	return nil
-}
-
 func appendRows(y []float64, planes simd.Mat) []float64 {
 	size := planes.Rows * planes.Cols
 	y = slices.Grow(y, size)[:len(y)+size]

@@ -76,28 +76,6 @@ func (m *Model) Spec() *spec.Model {
 	return clone
 }
 
-// unshare replaces every pointer and slice in a value with one to a copy.
-func unshare(v reflect.Value) {
-	switch kind := v.Kind(); {
-	case kind == reflect.Struct:
-		for i := range v.NumField() {
-			unshare(v.Field(i))
-		}
-	case kind == reflect.Pointer && !v.IsNil():
-		copied := reflect.New(v.Type().Elem())
-		copied.Elem().Set(v.Elem())
-		v.Set(copied)
-		unshare(copied.Elem())
-	case kind == reflect.Slice && !v.IsNil():
-		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
-		if element := v.Type().Elem().Kind(); element != reflect.Float64 && element != reflect.Int {
-			for i := range v.Len() {
-				unshare(v.Index(i))
-			}
-		}
-	}
-}
-
 // Units returns the size of the stair in use.
 func (m *Model) Units() int { return m.stair.Units }
 

@@ -30,14 +30,14 @@ type Plan struct {
 
 // An Attempt is one search from one starting point.
 type Attempt struct {
-	Units int `json:"units"`
+	Units int
 	// Start describes the starting point.
-	Start string `json:"start"`
-	Steps int    `json:"steps"`
+	Start string
+	Steps int
 	// Loss is the mean squared error of the scaled targets where it ended, or 0 if it overflowed.
-	Loss float64 `json:"loss"`
+	Loss float64
 	// Stop names why it ended.
-	Stop string `json:"stop"`
+	Stop string
 }
 
 // Progress is the staircase so far. Lower stairs may still be revised.

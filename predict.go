@@ -1,6 +1,7 @@
 package newel
 
 import (
+	"errors"
 	"fmt"
 	"unsafe"
 
@@ -95,4 +96,11 @@ func (m *Model) predictChunk(w *workspace, predictions, raw simd.Mat) {
 	m.coder.Encode(w.features, raw)
 	m.sum.Evaluate(w.sums, w.features, &w.scratch)
 	m.coder.Decode(predictions, w.sums)
+}
+
+func (m *Model) checkComplex() error {
+	if m.InputWidth() != 2*len(m.spec.Inputs) || m.coder.Targets.Width() != 2*len(m.spec.Targets) {
+		return errors.New("the model has columns that are not complex; pass float64s, two for each complex value")
+	}
+	return nil
 }

@@ -1,45 +1,22 @@
 package newel
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/dsp"
 	"github.com/newel-ml/newel/internal/encode"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
-	"github.com/newel-ml/newel/internal/simd"
 	"github.com/newel-ml/newel/internal/split"
 	"github.com/newel-ml/newel/internal/taps"
 	"github.com/newel-ml/newel/spec"
 )
 
-// SignalOptions steer the fit of rows that are samples in time. The zero value is right for most signals.
-type SignalOptions struct {
-	// Taps fixes the lags at which the inputs may be read, which are otherwise found from the data.
-	Taps *Taps
-	// LookAhead is the most samples beyond the delay that a prediction may read, 5 if nil.
-	// With 0 no prediction depends on a later sample, even at the start of a record.
-	LookAhead *int
-	// Inverse fits a predistorter for the amplifier whose input and output the data holds.
-	Inverse bool
-	// Gain is what the predistorted amplifier should have, or 0 for the ratio of its peak output to its peak input.
-	Gain float64
-}
-
-// Taps are the lags From to To. Lag 1 is the sample before the one predicted, and lag -1 the one after.
-type Taps struct{ From, To int }
-
 const (
-	usualLookAhead = 5
-	// maxTaps bounds the lags times the inputs.
-	maxTaps = 512
 	// A shorter record could not show a correlation, and spare samples to hold out.
 	fewestSamples = 64
 	// The weights are fitted to at most fittedSamples, in runs that are spread over the record.
@@ -50,26 +27,6 @@ const (
 	// noise, weaker than the errors, that passes with the main tap's gain.
 	stiffnessPerSample = 0.02
 )
-
-func (s *SignalOptions) check(o *Options) error {
-	switch t := s.Taps; {
-	case o.Classify || o.Group != "" || o.KeepState || o.Basis != nil:
-		return search.Refuse("a signal cannot be fitted with classes, groups, a state or a basis")
-	case s.LookAhead != nil && (*s.LookAhead < 0 || *s.LookAhead > usualLookAhead):
-		return search.Refuse("the look-ahead must be 0 to %d samples, not %d; for more, name the taps", usualLookAhead, *s.LookAhead)
-	case s.Gain != 0 && !s.Inverse:
-		return search.Refuse("only a predistorter has a gain; ask for the inverse too")
-	case s.Gain < 0 || s.Gain != 0 && !network.Finite(s.Gain, 1/s.Gain):
-		return search.Refuse("the gain must be a positive ratio of amplitudes, not %g", s.Gain)
-	case t == nil:
-		return nil
-	case s.LookAhead != nil:
-		return search.Refuse("the taps say how far to look ahead; give them or a look-ahead, not both")
-	case t.From > t.To || t.From < -spec.MaxLag || t.To > spec.MaxLag || t.To-t.From >= maxTaps:
-		return search.Refuse("taps %d:%d should rise, number at most %d, and lie within %d of 0", t.From, t.To, maxTaps, spec.MaxLag)
-	}
-	return nil
-}
 
 // A signalJob is what a job knows of a signal besides its frame.
 type signalJob struct {
@@ -134,105 +91,6 @@ func checkSignalColumns(schema dataset.Schema, inverse bool) error {
 		return errors.New("a predistorter needs one input and one output, both real or both complex; name them with --inputs and --target")
 	}
 	return nil
-}
-
-// study finds the delay, the scaling and the taps. It returns the record that the model is to be fitted to.
-func (s *signalJob) study(ctx context.Context, j *job, r record) (record, error) {
-	m := &s.unlagged
-	link, err := r.link(encode.NewCoder(m))
-	if err != nil {
-		return r, err
-	}
-	m.Signal = &spec.Signal{Delay: link.Delay, Channels: make([]spec.Channel, len(m.Inputs))}
-	if s.Inverse {
-		s.invert(r)
-		if s.rehearsal, err = newRehearsal(ctx, j, r, m.Signal); err != nil {
-			return r, err
-		}
-		if r = s.lesson(r); r.inputs.Cols < fewestSamples {
-			return r, fmt.Errorf("%s: a predistorter needs at least %d samples beyond the delay", r.name, fewestSamples+2*edgeSamples)
-		}
-	}
-	if t := s.Taps; t != nil {
-		m.Signal.Delay = max(t.From, min(m.Signal.Delay, t.To))
-	}
-	m.Signal.Power = dsp.Power(r.targets) / float64(len(m.Targets))
-	s.uncentre()
-	s.coder = encode.NewCoder(m)
-	finder := taps.NewFinder(ctx, j.problem.Pool, s.coder.Rows(network.Rows{}, r.inputs, r.targets), m.Signal.Delay)
-	causal := false
-	if t := s.Taps; t != nil {
-		s.window, causal = finder.Window(network.Span(t.From, t.To-t.From+1)), t.From >= 0
-	} else {
-		ahead := *cmp.Or(s.LookAhead, new(usualLookAhead))
-		if causal = ahead == 0; causal && m.Signal.Delay < 0 {
-			return r, fmt.Errorf("%s: the output leads the input by %d samples, so a model must look ahead; allow that, or align the records", r.name, -m.Signal.Delay)
-		}
-		s.window, m.Signal.Delay = finder.Find(ahead)
-	}
-	if err := s.checkWindow(r); err != nil {
-		return r, err
-	}
-	s.window.Distorted = finder.Distorted(s.window)
-	if m.Complex && j.method.name == Race {
-		s.findModulators(finder)
-	}
-	s.findExtensions(r.inputs, causal)
-	return r, ctx.Err()
-}
-
-func (s *signalJob) checkWindow(r record) error {
-	lags := s.window.Lags
-	if len(lags)*s.window.Channels > maxTaps {
-		return search.Refuse("%d taps of %d inputs are more than the limit of %d in all", len(lags), s.window.Channels, maxTaps)
-	}
-	if _, count := s.window.Inside(r.inputs.Cols); count < fewestSamples/2 {
-		return fmt.Errorf("%s: only %d of the %d samples have all of the taps %d:%d inside the record; use a longer one", r.name, count, r.inputs.Cols, lags[0], lags[len(lags)-1])
-	}
-	return nil
-}
-
-// uncentre leaves complex columns their own origin, which envelopes are measured from.
-// An offset costs a parameter, so other columns are centred only if theirs is large.
-func (s *signalJob) uncentre() {
-	const slight = 0.5
-	m := &s.unlagged
-	for i := range m.Features {
-		if f := &m.Features[i]; m.Schema.Inputs[f.Column].Kind == dataset.Complex || math.Abs(f.Center[0]) < slight*f.Scale {
-			f.Center, f.Scale = [2]float64{}, math.Hypot(f.Scale, math.Hypot(f.Center[0], f.Center[1]))
-		}
-	}
-	for k := range m.Outputs {
-		if o := &m.Outputs[k]; math.Hypot(o.Center[0], o.Center[1]) < slight*o.Scale {
-			o.Center = [2]float64{}
-		}
-	}
-}
-
-func (s *signalJob) findModulators(finder *taps.Finder) {
-	m := &s.unlagged
-	for i := range m.Features {
-		if f := &m.Features[i]; m.Schema.Inputs[f.Column].Kind == dataset.Complex {
-			found := finder.Modulator(s.window, i)
-			m.Signal.Channels[f.Column].Image = [2]float64{real(found.Image), imag(found.Image)}
-			f.Center = [2]float64{0 - f.Scale*real(found.Leak), 0 - f.Scale*imag(found.Leak)}
-		}
-	}
-}
-
-// findExtensions says how to make up the time around a record. A causal model can only hold the first sample.
-func (s *signalJob) findExtensions(inputs simd.Mat, causal bool) {
-	length := min(inputs.Cols, fittedSamples)
-	inputs = inputs.ColRange(dsp.Busiest(inputs, length), length).Clone()
-	s.coder.Prepare(inputs)
-	for i := range s.unlagged.Inputs {
-		e := dsp.Extender{Weights: [][2]float64{{1}}}
-		if !causal {
-			e = dsp.NewExtender(s.coder.Inputs.Planes(inputs, i), min(extensionOrder, length/8))
-		}
-		channel := &s.unlagged.Signal.Channels[i]
-		channel.Extension, channel.Peak = e.Weights, e.Peak
-	}
 }
 
 // frame returns the model without stairs, with a feature for each channel at each lag.

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,17 +10,6 @@ import (
 
 // Settings are a method's constants by name, as the user typed them.
 type Settings map[string]string
-
-// ErrOption marks a fault in what was asked for, not in the data.
-var ErrOption = errors.New("bad option")
-
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
-func (refusal) Unwrap() error   { return ErrOption }
-
-// Refuse returns an error that is ErrOption.
-func Refuse(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
 
 // A Parser checks a setting's text and stores its value. Its error says what was wanted.
 type Parser func(text string) error
