@@ -158,23 +158,4 @@ func conjugateQuadraticTimes(zRe, zIm, xRe, xIm, yRe, yIm []float64, c0, c1, c2 
 	}
 }
 
-func combine(c Mat, a []float64, aStride, aStep int, b Mat, scale float64) {
-	for i := range c.Rows {
-		row, factor := c.Row(i), scale
-		if scale == 0 {
-			clear(row)
-			factor = 1
-		}
-		for k := range b.Rows {
-			axpy(row, b.Row(k), factor*a[i*aStride+k*aStep])
-		}
-	}
-}
 
-func dots(c, a, b Mat) {
-	for j := range c.Cols {
-		for i := range c.Rows {
-			c.Data[i*c.Stride+j] += dot(a.Row(i), b.Row(j))
-		}
-	}
-}
