@@ -32,6 +32,9 @@ var experiments = map[string]func() string{
 	"teacher": teacher, "spirals": spirals,
 	"real-networks": func() string { return networks(false) }, "complex-networks": func() string { return networks(true) },
 	"smooth": smooth, "noise": pureNoise,
+	"narrow": mixtures{rows: 500, inputs: 4}.run, "wide": mixtures{rows: 1000, inputs: 40}.run,
+	"sparse": mixtures{rows: 400, inputs: 4, idle: 26}.run, "correlated": mixtures{rows: 1000, inputs: 16, drift: 0.9}.run,
+	"complex": mixtures{rows: 1000, inputs: 4, complexValued: true}.run, "wild": mixtures{rows: 500, inputs: 4, wild: 2}.run,
 	"concrete": table("concrete", 20), "energy": table("energy", 20), "kin8nm": table("kin8nm", 1),
 	"power": table("power", 1), "pendigits": table("pendigits", 1), "repeats": repeats,
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/newel-ml/newel/internal/network"
 )
 
@@ -18,7 +20,7 @@ func choose(rungs []rung) choice {
 	losses := softenedLosses(rungs)
 	sums := make([]float64, len(rungs))
 	for i := range rungs {
-		if sums[i] = total(losses[i]); !network.Finite(sums[i]) || rungs[i].Stair.HeldOut == nil {
+		if sums[i] = floats.Sum(losses[i]); !network.Finite(sums[i]) || rungs[i].Stair.HeldOut == nil {
 			sums[i] = math.Inf(1)
 		}
 	}
@@ -50,7 +52,7 @@ func (c choice) leanLarger(rungs []rung) choice {
 // clearlyWorse reports whether some losses exceed others by more than some standard errors.
 // They are of the same rows, so the standard error is that of their differences.
 func clearlyWorse(losses, others []float64, standardErrors float64) bool {
-	excess, scatter := total(losses)-total(others), 0.0
+	excess, scatter := floats.Sum(losses)-floats.Sum(others), 0.0
 	for row, loss := range losses {
 		d := loss - others[row] - excess/float64(len(losses))
 		scatter += d * d
@@ -72,7 +74,7 @@ func benefitOfDoubt(smaller, larger *rung) float64 {
 // than a smaller one: by an eighth, or by several times what its extra parameters would get from noise.
 func progress(smaller, larger *rung) float64 {
 	const marked, timesChance = 0.125, 6
-	gain := 1 - total(larger.Stair.Errors)/total(smaller.Stair.Errors)
+	gain := 1 - floats.Sum(larger.Stair.Errors)/floats.Sum(smaller.Stair.Errors)
 	if larger.Lead.Values == 0 { // a signal's rungs have no lead
 		return gain / marked
 	}
@@ -87,7 +89,7 @@ func progress(smaller, larger *rung) float64 {
 // spread, that arithmetic on Gram matrices could hardly improve it.
 func isExact(r, ground *rung) bool {
 	const exact = 1e-13
-	return total(r.Stair.Errors) <= exact*ground.Spread
+	return floats.Sum(r.Stair.Errors) <= exact*ground.Spread
 }
 
 // softenedLosses returns each rung's held-out squared errors, with those far
@@ -115,7 +117,7 @@ func softenedLosses(rungs []rung) [][]float64 {
 func trimmedMean(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	sorted = sorted[:len(sorted)-len(sorted)/100]
-	if mean := total(sorted) / float64(len(sorted)); network.Finite(mean) {
+	if mean := floats.Sum(sorted) / float64(len(sorted)); network.Finite(mean) {
 		return mean
 	}
 	return math.Inf(1)

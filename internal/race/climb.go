@@ -29,10 +29,10 @@ type climb struct {
 }
 
 // entrants returns how many starts a heat at this size can afford.
-func (c *climb) entrants(units int) int {
+func (c *climb) entrants(l *lane, units int) int {
 	const stepsEach = 15
-	cost := stepsEach * c.course.lanes[0].data.StepCost(c.track.Family.Unit, units)
-	if hasPoles(c.course.lanes[0], c.track.Family.Unit) { // they part the loss into many more basins
+	cost := stepsEach * l.data.StepCost(c.track.Family.Unit, units)
+	if hasPoles(l, c.track.Family.Unit) { // they part the loss into many more basins
 		return int(max(1, min(2*maxEntrants, 4*heatBudget/cost)))
 	}
 	return int(max(1, min(maxEntrants, heatBudget/cost)))
@@ -56,20 +56,36 @@ func (c *climb) up() {
 func (c *climb) stepUp(to int) {
 	below, units := c.track.Rungs[to-1], c.track.Rungs[to].Units
 	c.draws++
-	c.offer(to, c.grow(c.course.lanes[0], below.Lead.Seed, units, c.entrants(units), -c.draws))
+	winner, attempts := c.grow(c.course.lanes[0], below.Lead.Seed, units, math.MaxInt, -c.draws)
+	c.offer(to, winner, attempts)
 	if lead := &c.track.Rungs[to].Lead; !lead.found() { // every start overflowed
 		*lead = below.Lead
 	}
 }
 
-// grow returns starts of the given size from a smaller net.
-func (c *climb) grow(l *lane, below varpro.Net, units, count, key int) []start {
+// grow returns the best net of the given size that a heat of at most so many starts finds from a smaller one.
+func (c *climb) grow(l *lane, below varpro.Net, units, most, key int) (foothold, []search.Attempt) {
+	n, ok := narrow(c.ctx, l, below)
+	if !ok {
+		return c.heat(c.ctx, l, c.starts(l, below, units, most, key))
+	}
+	slim := n.lane(l)
+	best, attempts := c.heat(c.ctx, slim, c.starts(slim, n.project(below), units, max(2, most), key))
+	if !best.found() {
+		return best, attempts
+	}
+	winner, last := c.heat(c.ctx, l, []start{{"the best narrow net, widened", c.relax(l, below).With(n.widen(best.Net.Hidden))}})
+	winner.Searches, winner.Pruned = winner.Searches+best.Searches, best.Pruned
+	return winner, append(attempts, last...)
+}
+
+func (c *climb) starts(l *lane, below varpro.Net, units, most, key int) []start {
 	s := c.solvers.Take()
 	defer c.solvers.Return(s)
 	if !s.Load(c.ctx, l.data, c.relax(l, below)) {
 		return nil
 	}
-	return startsAbove(c.ctx, s, l, units-l.data.Units(below), count, c.problem.Random(units, key))
+	return startsAbove(c.ctx, s, l, units-l.data.Units(below), min(most, c.entrants(l, units)), c.problem.Random(units, key))
 }
 
 // relax eases the decay before a net grows, so that an input which has not mattered yet can come to.
@@ -90,7 +106,7 @@ func (r *racer) relax(l *lane, net varpro.Net) varpro.Net {
 
 func (c *climb) stepDown(from int) (mended bool) {
 	l, above, below := c.course.lanes[0], c.track.Rungs[from], c.track.Rungs[from-1]
-	count := c.entrants(below.Units) / 2
+	count := c.entrants(l, below.Units) / 2
 	// Unless the new unit made a real difference, the net without it is the one below.
 	if l.data.Units(above.Lead.Seed) != below.Units+1 || count < 2 || above.Lead.Net.Squares > mendShare*below.Lead.Net.Squares {
 		return false
@@ -101,16 +117,13 @@ func (c *climb) stepDown(from int) (mended bool) {
 		starts = startsBelow(s, l, min(count, maxDrops))
 	}
 	c.solvers.Return(s)
-	c.offer(from-1, starts)
+	winner, attempts := c.heat(c.ctx, l, starts)
+	c.offer(from-1, winner, attempts)
 	return c.track.Rungs[from-1].Lead.Net.Squares < mendShare*below.Lead.Net.Squares
 }
 
-// offer runs a heat, whose winner takes a rung if it is the first or is clearly better.
-func (c *climb) offer(at int, starts []start) {
-	if len(starts) == 0 {
-		return
-	}
-	winner, attempts := c.heat(c.ctx, c.course.lanes[0], starts)
+// offer gives a rung to a heat's winner, if it is the first or is clearly better.
+func (c *climb) offer(at int, winner foothold, attempts []search.Attempt) {
 	c.attempts = append(c.attempts, attempts...)
 	lead := &c.track.Rungs[at].Lead
 	searches, pruned := lead.Searches+winner.Searches, lead.Pruned+winner.Pruned

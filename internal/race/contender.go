@@ -189,9 +189,6 @@ func (b *bout) addUnit() (grown contender, ok bool) {
 			}
 		}
 		b.race.solvers.Return(s)
-		if starts == nil {
-			return
-		}
 		winner, attempts := b.race.heat(b.ctx, l, starts)
 		for i := range attempts {
 			attempts[i].Units = b.size

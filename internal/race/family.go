@@ -22,9 +22,12 @@ type family struct {
 	Linear bool
 }
 
+// With manyFeatures, a target is likely to depend on only a few of them, or on a few mixtures.
+const manyFeatures = 10
+
 // families lists the forms worth trying. A tanh is a sigmoid with other weights, so only one of them is.
 func families(p *search.Problem, warps []search.Warp) []family {
-	const fineResolution, manyFeatures = 30, 10
+	const fineResolution = 30
 	all := []family{{Unit: network.Tanh}}
 	if p.Unit != "" {
 		all = []family{{Unit: p.Unit}}

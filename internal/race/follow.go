@@ -3,6 +3,8 @@ package race
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/varpro"
 )
@@ -47,11 +49,8 @@ func (c *climb) growFollower(below varpro.Net, units, i int) varpro.Net {
 	if c.polishesLead(i) {
 		return below
 	}
-	l := c.course.lanes[i/c.members]
-	if starts := c.grow(l, below, units, 1, i); starts != nil {
-		if winner, _ := c.heat(c.ctx, l, starts); winner.found() {
-			return winner.Net
-		}
+	if winner, _ := c.grow(c.course.lanes[i/c.members], below, units, 1, i); winner.found() {
+		return winner.Net
 	}
 	return below
 }
@@ -100,7 +99,7 @@ func (c *climb) checkGround() {
 			ground.Followers = r.Followers
 		}
 	}
-	ground.Spread = total(rungs[0].Stair.Errors)
+	ground.Spread = floats.Sum(rungs[0].Stair.Errors)
 	rungs[0].Spread = ground.Spread
 	ground.standIn(&rungs[choose(rungs).chosen])
 }

@@ -45,6 +45,9 @@ type runner struct {
 // heat runs starts against each other by successive halving: a few steps for
 // all, and more for the better half. It returns the winner, polished.
 func (r *racer) heat(ctx context.Context, l *lane, starts []start) (foothold, []search.Attempt) {
+	if len(starts) == 0 {
+		return foothold{}, nil
+	}
 	var attempts []search.Attempt
 	record := func(run runner, stop string) {
 		attempt := search.Attempt{Units: l.data.Units(run.net), Start: run.name, Steps: run.steps, Stop: stop}

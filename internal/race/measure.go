@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
@@ -36,7 +38,7 @@ func (c *climb) measure(r *rung) {
 	r.test(&c.problem, residuals, c.course.heldY)
 	// Large errors beside a pole are to be expected. Elsewhere they are a fault of the network's.
 	if !hasPoles(c.course.lanes[0], c.track.Family.Unit) && r.Stair.HeldOut != nil {
-		r.Usual = total(r.Stair.HeldOut.Errors)
+		r.Usual = floats.Sum(r.Stair.HeldOut.Errors)
 	}
 	// A fold learns from fewer rows than the model, and so overstates its error. This is Burman's (1989) correction.
 	if held := r.Stair.HeldOut; held != nil && len(c.plan.folds) > 0 {
@@ -61,7 +63,7 @@ func (r *rung) test(p *search.Problem, residuals, y simd.Mat) {
 // keepDescending gives a rung its full size, and no more error than the one
 // below. Where the search did no better, it is that one with idle units added.
 func (c *climb) keepDescending(r, below *rung) {
-	if !(total(r.Stair.Errors) <= total(below.Stair.Errors)) {
+	if !(floats.Sum(r.Stair.Errors) <= floats.Sum(below.Stair.Errors)) {
 		r.standIn(below)
 	}
 	r.Stair.Units = r.Units * c.members
@@ -70,13 +72,6 @@ func (c *climb) keepDescending(r, below *rung) {
 		Kind: kind, Reads: network.Span(c.track.Family.reads(rows)), Weights: make([]float64, c.course.lanes[0].data.Width(kind)),
 	}}
 	r.Stair.Blocks = slices.Concat(r.Stair.Blocks, slices.Repeat([]network.Block{idle}, r.Stair.Units-network.CountUnits(r.Stair.Blocks)))
-}
-
-func total(values []float64) (sum float64) {
-	for _, x := range values {
-		sum += x
-	}
-	return sum
 }
 
 // measureAll replaces the training errors on the sample by those on all the rows.

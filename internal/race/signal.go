@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
@@ -76,7 +78,7 @@ func NewSignal(p search.Problem) (search.Search, error) {
 		}
 	}
 	ground := r.rung(0, search.Ground(p.Rows).Blocks, search.Ground(r.train).Blocks)
-	ground.Spread = total(ground.Stair.Errors)
+	ground.Spread = floats.Sum(ground.Stair.Errors)
 	r.state.Tracks = []track{{Rungs: []rung{ground}}}
 	return r, nil
 }
@@ -186,7 +188,7 @@ func (r *signalRace) climbTo(ctx context.Context, t *track, size int) (_ signalS
 
 // keepDescending gives a rung its full size, and no more error than the one below, if need be with idle terms.
 func (r *signalRace) keepDescending(above, below *rung) {
-	if !(total(above.Stair.Errors) <= total(below.Stair.Errors)) {
+	if !(floats.Sum(above.Stair.Errors) <= floats.Sum(below.Stair.Errors)) {
 		above.standIn(below)
 	}
 	width := r.problem.Rows.Y.Rows
@@ -213,7 +215,7 @@ func (r *signalRace) choose(rungs []rung) choice {
 		return c
 	}
 	price := 2 * math.Log(float64(len(p.Signal.Terms))) / float64(p.Rows.Field.Len(p.Rows.Len()))
-	merit := func(i int) float64 { return math.Log(total(rungs[i].Stair.Errors)) + price*float64(rungs[i].Units) }
+	merit := func(i int) float64 { return math.Log(floats.Sum(rungs[i].Stair.Errors)) + price*float64(rungs[i].Units) }
 	losses := softenedLosses(rungs)
 	for i := c.chosen + 1; i < len(rungs); i++ {
 		if merit(i) < merit(c.chosen) && !clearlyWorse(losses[i], losses[c.lowest], standardErrors) && !isExact(&rungs[c.chosen], &rungs[0]) {

@@ -1,6 +1,8 @@
 package race
 
 import (
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
 )
@@ -92,8 +94,11 @@ func (r *racer) worthClimbing(tracks []track) bool {
 		return false
 	}
 	// A target that swings to and fro may yield nothing until several units work together.
-	if len(tracks) > 1 && top.Units < singleUnits/2 && total(top.Stair.Errors) > total(t.Rungs[0].Stair.Errors)/2 {
+	if len(tracks) > 1 && top.Units < singleUnits/2 && floats.Sum(top.Stair.Errors) > floats.Sum(t.Rungs[0].Stair.Errors)/2 {
 		return true
+	}
+	if overfits(t.Rungs, c.lowest) {
+		return false
 	}
 	// While the training error still falls fast, the held-out error may be only pausing.
 	reach := t.Rungs[c.chosen].Units
@@ -101,4 +106,12 @@ func (r *racer) worthClimbing(tracks []track) bool {
 		return top.Units < max(reach+patience+1, 3*reach-1)
 	}
 	return top.Units < max(reach+patience, 2*reach-1)
+}
+
+// overfits reports whether the top two rungs are both plainly worse on the held-out rows than the best, which is below them.
+func overfits(rungs []rung, best int) bool {
+	const much = 1.25
+	losses, top := softenedLosses(rungs), len(rungs)-1
+	return best < top-1 && floats.Sum(losses[top]) > much*floats.Sum(losses[best]) &&
+		clearlyWorse(losses[top], losses[best], 3) && clearlyWorse(losses[top-1], losses[best], 1)
 }

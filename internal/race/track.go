@@ -3,6 +3,8 @@ package race
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/internal/varpro"
 )
@@ -42,16 +44,18 @@ func (r *rung) heldOutError() float64 {
 	if r.Stair.HeldOut == nil {
 		return math.Inf(1)
 	}
-	return total(r.Stair.HeldOut.Errors)
+	return floats.Sum(r.Stair.HeldOut.Errors)
 }
 
 func (t *track) top() *rung { return &t.Rungs[len(t.Rungs)-1] }
 
 // merit compares tracks by their best rungs: the logarithm of a typical error, with Schwarz's price for parameters.
+// That price grows without bound as they come near the number of values, which they could fit whatever those were.
 func (t *track) merit(values int) float64 {
 	best := math.Inf(1)
 	for _, r := range t.Rungs {
-		best = min(best, math.Log(r.Lead.Typical+1e-300)+r.Lead.Net.Effective*math.Log(float64(values))/float64(values))
+		params, n := r.Lead.Net.Effective, float64(values)
+		best = min(best, math.Log(r.Lead.Typical+1e-300)+params*math.Log(n)/max(1, n-params))
 	}
 	return best
 }

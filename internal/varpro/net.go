@@ -44,6 +44,13 @@ func (d *Data) sumFixed() {
 	simd.MulAddT(d.fixedDots.ColRange(n, d.y.Rows), d.fixed, d.y)
 }
 
+// Reading returns the same data for units that read other columns. Its nets' blocks are of no use.
+func (d *Data) Reading(x simd.Mat) *Data {
+	other := *d
+	other.x, other.reads = x, network.Span(0, d.field.Count(x.Rows))
+	return &other
+}
+
 // Rows returns the number of rows.
 func (d *Data) Rows() int { return d.y.Cols }
 
