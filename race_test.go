@@ -1,12 +1,15 @@
 package newel_test
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
@@ -155,12 +158,65 @@ func TestRaceClassifiesByTheModulusOfAComplexInput(t *testing.T) {
 	}
 }
 
-func TestRaceSpendsNoUnitsOnAMistypedTarget(t *testing.T) {
-	columns := realColumns(9, 400)
-	columns[2].Re[17] += 40
-	model := check(newel.Fit(t.Context(), tableData(t, columns...), newel.Options{MaxUnits: new(6)}))(t).Model
-	if worst := scoreOf(t, model, tableData(t, columns...)).Targets[0].Max; worst < 35 {
-		t.Errorf("%d units leave the mistyped row an error of only %g", model.Units(), worst)
+func TestRaceLeavesOutWildTargets(t *testing.T) {
+	for name, draw := range map[string]func(uint64, int) []dataset.Column{"real": realColumns, "complex": complexColumns} {
+		columns := draw(9, 300)
+		y := columns[len(columns)-1].Re
+		y[17], y[200] = y[17]+40, -99999
+		data, options := tableData(t, columns...), newel.Options{MaxUnits: new(2)}
+		var checkpoints []*bytes.Buffer
+		watched := options
+		watched.Monitor.Stair = func(p newel.Progress) error {
+			checkpoints = append(checkpoints, new(bytes.Buffer))
+			return p.Checkpoint(checkpoints[len(checkpoints)-1])
+		}
+		result := check(newel.Fit(t.Context(), data, watched))(t)
+		rmse, radius := scoreOf(t, result.Model, tableData(t, draw(10, 300)...)).RMSE, check(result.Model.Interval(0.95))(t)[0]
+		if rmse > 0.016 || math.Abs(heldOutRMSE(result.Model)/rmse-1) > 0.2 || math.Abs(radius/rmse-1.85) > 0.4 {
+			t.Errorf("%s: RMSE %g, estimated %g with a radius of %g; want the noise of 0.01 in each part", name, rmse, heldOutRMSE(result.Model), radius)
+		}
+		if !strings.Contains(strings.Join(result.Notes, ""), "row 18 of those read, and 1 more") {
+			t.Errorf("%s: notes %q", name, result.Notes)
+		}
+		for step, checkpoint := range checkpoints {
+			resumed := options
+			resumed.Resume = checkpoint
+			if !bytes.Equal(saved(t, check(newel.Fit(t.Context(), data, resumed))(t).Model), saved(t, result.Model)) {
+				t.Errorf("%s: the file differs when resumed after step %d", name, step+1)
+			}
+		}
+		options.Settings = map[string]string{"wild": "keep"}
+		if kept := check(newel.Fit(t.Context(), data, options))(t); kept.Stairs[0].TrainMSE < 1e7 {
+			t.Errorf("%s: asked to keep them, the error is only %g", name, kept.Stairs[0].TrainMSE)
+		}
+	}
+}
+
+func TestRaceKeepsRareTargetsThatItCanPredict(t *testing.T) {
+	random := rand.New(rand.NewPCG(11, 11))
+	x := drawn(400, func(i int) float64 { return random.Float64() + 2*float64(i/394) })
+	y := drawn(400, func(i int) float64 { return x[i] + 50*float64(i/394) + 0.05*random.NormFloat64() })
+	data := tableData(t, dataset.Reals("x", x), dataset.Reals("y", y))
+	result := check(newel.Fit(t.Context(), data, newel.Options{MaxUnits: new(3)}))(t)
+	if rmse := scoreOf(t, result.Model, data).RMSE; rmse > 0.1 || strings.Contains(strings.Join(result.Notes, ""), "wild") {
+		t.Errorf("RMSE %g, with notes %q", rmse, result.Notes)
+	}
+}
+
+func TestRaceFindsAFewMixturesOfManyInputs(t *testing.T) {
+	const inputs = 30
+	for seed := range uint64(3) {
+		random := rand.New(rand.NewPCG(seed, 12))
+		normals := func(int) []float64 { return drawn(inputs, func(int) float64 { return random.NormFloat64() }) }
+		weights, x := drawn(3, normals), drawn(700, normals)
+		y := drawn(len(x), func(i int) []float64 {
+			z := drawn(3, func(j int) float64 { return floats.Dot(weights[j], x[i]) / floats.Norm(weights[j], 2) })
+			return []float64{math.Tanh(2*z[0]) + z[1]*z[2]/2 + 0.05*random.NormFloat64()}
+		})
+		model := check(newel.Fit(t.Context(), check(newel.FromRows(x, y))(t), newel.Options{MaxUnits: new(4)}))(t).Model
+		if got := heldOutRMSE(model); got > 0.075 {
+			t.Errorf("seed %d: held-out RMSE %g, want near the noise of 0.05", seed, got)
+		}
 	}
 }
 

@@ -77,17 +77,21 @@ func (c *climb) keepDescending(r, below *rung) {
 // measureAll replaces the training errors on the sample by those on all the rows.
 func (r *racer) measureAll(ctx context.Context, t *track) error {
 	rungs, p := t.Rungs, &r.problem
-	sums := simd.NewMat(len(rungs), p.Rows.Y.Rows)
+	sums, count := simd.NewMat(len(rungs), p.Rows.Y.Rows), 0
 	for rows, err := range p.Scan(ctx) {
 		if err != nil {
 			return err
 		}
-		rows = applyWarps(rows, r.warpsOf(t.Family))
+		if rows.Len() == 0 {
+			continue
+		}
+		rows, count = applyWarps(rows, r.warpsOf(t.Family)), count+rows.Len()
 		means := parallel.Map(p.Pool, len(rungs), func(i int) []float64 { return search.NewStair(rows, rungs[i].Stair.Blocks).Errors })
 		for i := range rungs {
-			simd.Axpy(sums.Row(i), float64(rows.Len())/float64(p.Total), means[i])
+			simd.Axpy(sums.Row(i), float64(rows.Len()), means[i])
 		}
 	}
+	sums.Scale(1 / float64(count))
 	for i := range rungs {
 		rungs[i].Stair.Errors = sums.Row(i)
 	}

@@ -5,6 +5,7 @@ package race
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -34,9 +35,26 @@ type state struct {
 
 // New returns a race on the problem.
 func New(p search.Problem) (search.Search, error) {
-	if err := p.Settings.Apply(nil); err != nil {
+	keepWild := false
+	if err := p.Settings.Apply(map[string]search.Parser{"wild": func(text string) error {
+		if keepWild = text == "keep"; !keepWild && text != "drop" {
+			return errors.New("want keep or drop")
+		}
+		return nil
+	}}); err != nil {
 		return nil, err
 	}
+	r, err := newRacer(p)
+	switch {
+	case err != nil:
+		return nil, err
+	case keepWild || p.Classes != nil:
+		return r, nil
+	}
+	return sift(r)
+}
+
+func newRacer(p search.Problem) (*racer, error) {
 	r := &racer{problem: p, members: max(1, p.Ensemble), plan: newPlan(&p), courses: map[family]*course{}}
 	r.warps = findWarps(p.Rows)
 	if err := r.checkSize(); err != nil {

@@ -66,6 +66,19 @@ func (s Specimens) Loosen(features int) Specimens {
 	return s
 }
 
+// Select returns the specimens of some of the rows.
+func (s Specimens) Select(rows []int) Specimens {
+	some, numbers := Specimens{By: s.By}, map[int]int{}
+	for _, row := range rows {
+		if _, seen := numbers[s.Of[row]]; !seen {
+			numbers[s.Of[row]] = len(numbers)
+		}
+		some.Of = append(some.Of, numbers[s.Of[row]])
+	}
+	some.Count = len(numbers)
+	return some
+}
+
 // A Fold lists, in order, the rows to fit and those to hold out.
 type Fold struct{ Train, Held []int }
 
