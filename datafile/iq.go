@@ -72,7 +72,7 @@ func (f *File) readSamples(data *io.SectionReader, metadata []byte) error {
 		f.notef("read its %d captures as one run of samples", len(meta.Captures))
 	}
 	channels, trailing := cmp.Or(meta.Global.Channels, 1), meta.Global.TrailingBytes
-	if channels < 0 || channels > MaxColumns || min(offset, trailing) < 0 || max(offset, trailing) > data.Size() {
+	if channels < 0 || channels > maxColumns || min(offset, trailing) < 0 || max(offset, trailing) > data.Size() {
 		return f.errorf("the SigMF metadata gives an impossible number of channels, header bytes or trailing bytes")
 	}
 	size, bytes := int64(len(planes))*planes[0].size, data.Size()-offset-trailing

@@ -172,8 +172,8 @@ func (f *File) readMAT(data *io.SectionReader) error {
 func (w *workspace) addMAT(a *matArray, depth int) (err error) {
 	switch {
 	case a.err != nil:
-	case len(w.matrices)+len(w.skipped) > MaxColumns:
-		return fmt.Errorf("it has more than %d arrays", MaxColumns)
+	case len(w.matrices)+len(w.skipped) > maxColumns:
+		return fmt.Errorf("it has more than %d arrays", maxColumns)
 	case a.class >= matDoubleClass && a.class <= matUint64Class:
 		err = w.addNumeric(a)
 	case a.class == matStructClass && depth < 8:

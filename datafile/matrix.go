@@ -116,7 +116,7 @@ func (f *File) setWorkspace(w *workspace) error {
 		} else if rows == width && rows > 1 {
 			f.notef("%s is square, and was read with an example in each row", m.name)
 		}
-		if columns := int64(len(vectors)) + m.shape[1]; columns > MaxColumns {
+		if columns := int64(len(vectors)) + m.shape[1]; columns > maxColumns {
 			return f.tooWide(int(columns))
 		}
 		last = m.vectors()

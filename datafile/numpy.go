@@ -43,7 +43,7 @@ func (f *File) readNPY(data *io.SectionReader) error {
 		if m.shape[0] == 0 {
 			return f.errorf("the file has no rows of data")
 		}
-		if columns := int64(len(vectors)) + m.shape[1]; columns > MaxColumns {
+		if columns := int64(len(vectors)) + m.shape[1]; columns > maxColumns {
 			return f.tooWide(int(columns))
 		}
 		vectors = append(vectors, m.vectors()...)
@@ -74,7 +74,7 @@ func parseNPY(data *io.SectionReader, name string) (matrices []matrix, flat bool
 	}
 	for rest := descr[2]; rest != ""; {
 		member := patterns.member.FindStringSubmatch(rest)
-		if member == nil || len(members) > MaxColumns {
+		if member == nil || len(members) > maxColumns {
 			return nil, false, unsupported("nested records")
 		}
 		members, rest = append(members, [2]string{member[1], member[2]}), rest[len(member[0]):]
@@ -137,7 +137,7 @@ func npyPlanes(dtype string, at int64) (planes []plane, size int64, err error) {
 		return []plane{{element: e, at: at}, {element: e, at: at + e.size}}, 2 * e.size, nil
 	case e.class == 'M', e.class == 'm':
 		return nil, 0, unsupported("dates or times")
-	case e.size < 1 || e.size > MaxLineBytes || !e.isText() && e.class != 'V':
+	case e.size < 1 || e.size > maxLineBytes || !e.isText() && e.class != 'V':
 		return nil, 0, unsupported(fmt.Sprintf("values of type %.20q", dtype))
 	case e.class == 'V':
 		return nil, e.size, nil
@@ -145,31 +145,6 @@ func npyPlanes(dtype string, at int64) (planes []plane, size int64, err error) {
 		e.size *= 4
 	}
 	return []plane{{element: e, at: at}}, e.size, nil
-}
-
-// readZip reads a .npz file or a workbook, both of which are zip archives.
-func (f *File) readZip(data *io.SectionReader) error {
-	archive, err := zip.NewReader(data, data.Size())
-	if err != nil {
-		return f.damaged(err)
-	}
-	allowance := uint64(f.allowance)
-	for _, member := range archive.File {
-		if member.UncompressedSize64 > allowance {
-			return f.overAllowance()
-		}
-		allowance -= member.UncompressedSize64
-	}
-	has := func(suffix string) bool {
-		return slices.ContainsFunc(archive.File, func(member *zip.File) bool { return strings.HasSuffix(member.Name, suffix) })
-	}
-	switch {
-	case has("workbook.xml"):
-		return f.readWorkbook(data)
-	case has(".npy"):
-		return f.readNPZ(archive)
-	}
-	return f.errorf("this zip archive is neither a .npz file nor an .xlsx workbook; unpack it, or save it as .xlsx or CSV")
 }
 
 func (f *File) readNPZ(archive *zip.Reader) error {

@@ -17,21 +17,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
-
 	"github.com/newel-ml/newel/dataset"
 )
 
-// Limits on what is read.
 const (
-	// MaxColumns is the most columns in a file.
-	MaxColumns = 16384
-	// MaxLineBytes is the length of the longest line of text.
-	MaxLineBytes = 4 << 20
-	// A file may decompress to freeInflation bytes, or to maxInflationRatio times its size, up to maxInflation.
-	freeInflation     = 256 << 20
-	maxInflationRatio = 200
-	maxInflation      = 64 << 30
+	maxColumns   = 16384
+	maxLineBytes = 4 << 20
 )
 
 // Options says how to read a file. The zero value suits most.
@@ -120,12 +111,8 @@ func (f *File) openDisk(path string) (data *io.SectionReader, err error) {
 func (f *File) read(data *io.SectionReader, name string) error {
 	f.allowance = min(max(freeInflation, maxInflationRatio*data.Size()), maxInflation)
 	if !formatByName(name).isRaw() && bytes.HasPrefix(readHead(data, 3), []byte("\x1f\x8b\x08")) {
-		zipped := fromStart(data)
-		unzipped, err := gzip.NewReader(zipped)
-		if err != nil {
-			return f.damaged(err)
-		}
-		if data, err = f.inflate(&ratioGuard{unzipped, zipped, freeInflation}); err != nil {
+		var err error
+		if data, err = f.gunzip(data); err != nil {
 			return err
 		}
 	}
@@ -160,7 +147,7 @@ func (f *File) read(data *io.SectionReader, name string) error {
 
 // setColumns names the unnamed fields, and numbers those that repeat a name.
 func (f *File) setColumns(fields []dataset.Field, rows rowReader) error {
-	if len(fields) > MaxColumns {
+	if len(fields) > maxColumns {
 		return f.tooWide(len(fields))
 	}
 	f.fields, f.rows, f.index = fields, rows, make(map[string]int, len(fields))
@@ -242,54 +229,7 @@ func (f *File) Close() error {
 	return err
 }
 
-func (f *File) notef(format string, args ...any) {
-	f.hints.Notes = append(f.hints.Notes, f.name+": "+fmt.Sprintf(format, args...))
-}
-
-func (f *File) errorf(format string, args ...any) error {
-	return fmt.Errorf("%s: %w", f.name, fmt.Errorf(format, args...))
-}
-
-func (f *File) damaged(cause error) error {
-	return f.errorf("the file is damaged or cut short (%w); copy or save it again", cause)
-}
-
-func (f *File) tooWide(columns int) error {
-	return f.errorf("%d columns are more than the limit of %d; each example must be a row", columns, MaxColumns)
-}
-
 // rowPlace names the rows of a block that starts at the given row, counted from 0.
 func rowPlace(name string, first int) func(int) string {
 	return func(row int) string { return fmt.Sprintf("%s, row %d", name, first+row+1) }
-}
-
-// emptyColumns returns a column with no rows for each field.
-func emptyColumns(fields []dataset.Field) []dataset.Column {
-	columns := make([]dataset.Column, len(fields))
-	for i, field := range fields {
-		columns[i].Field = field
-	}
-	return columns
-}
-
-// reserveRows makes room for that many more rows.
-func reserveRows(columns []dataset.Column, rows int) {
-	for i := range columns {
-		switch c := &columns[i]; c.Kind {
-		case dataset.Text:
-			c.Text = slices.Grow(c.Text, rows)
-		case dataset.Complex:
-			c.Re, c.Im = slices.Grow(c.Re, rows), slices.Grow(c.Im, rows)
-		default:
-			c.Re = slices.Grow(c.Re, rows)
-		}
-	}
-}
-
-// clearRows empties the columns, and keeps their memory.
-func clearRows(columns []dataset.Column) {
-	for i := range columns {
-		c := &columns[i]
-		c.Re, c.Im, c.Text = c.Re[:0], c.Im[:0], c.Text[:0]
-	}
 }

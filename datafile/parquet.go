@@ -47,7 +47,7 @@ func (f *File) readParquet(data *io.SectionReader) (err error) {
 		skipped []string
 	)
 	leaves := parquetLeaves(file.Root(), nil)
-	if len(leaves) > MaxColumns {
+	if len(leaves) > maxColumns {
 		return f.tooWide(len(leaves))
 	}
 	for _, leaf := range indexFirst(file, leaves) {

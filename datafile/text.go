@@ -3,7 +3,6 @@ package datafile
 import (
 	"bytes"
 	"io"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -49,7 +48,7 @@ func (f *File) readDelimited(data *io.SectionReader) error {
 func (f *File) sample(data *io.SectionReader, d dialect) ([]byte, error) {
 	head := readHead(data, sampleBytes)
 	if int64(len(head)) < data.Size() && bytes.Count(head, []byte{'\n'})+bytes.Count(head, []byte{'\r'}) < 32 {
-		head = readHead(data, 2*MaxLineBytes+1)
+		head = readHead(data, 2*maxLineBytes+1)
 	}
 	if int64(len(head)) == data.Size() {
 		return head, nil
@@ -58,8 +57,8 @@ func (f *File) sample(data *io.SectionReader, d dialect) ([]byte, error) {
 	if end == 0 {
 		end = bytes.LastIndexAny(head, "\r\n") + 1
 	}
-	if len(head)-end > MaxLineBytes {
-		return nil, f.errorf("a line is longer than the limit of %d MiB; each example must be a line of its own", MaxLineBytes>>20)
+	if len(head)-end > maxLineBytes {
+		return nil, f.errorf("a line is longer than the limit of %d MiB; each example must be a line of its own", maxLineBytes>>20)
 	}
 	return head[:end], nil
 }
@@ -71,8 +70,8 @@ func (f *File) readTable(t *textTable, head []byte) error {
 		return f.errorf("the file has no rows of data")
 	}
 	h := findHeading(t.dialect, records)
-	if h.width > MaxColumns+1 {
-		return f.errorf("there are more columns than the limit of %d; each example must be a row", MaxColumns)
+	if h.width > maxColumns+1 {
+		return f.errorf("there are more columns than the limit of %d; each example must be a row", maxColumns)
 	}
 	f.noteHeading(h, t.lineWord)
 	t.chunks.New = func() *chunk { return new(chunk) }
@@ -125,83 +124,4 @@ func (f *File) noteHeading(h heading, lineWord string) {
 	if h.numbered {
 		f.notef("took the numbers in the first row of the table for the columns' names")
 	}
-}
-
-func (t *textTable) takeCensus(head []byte, width int) []census {
-	counts := make([]census, width)
-	s := splitter{dialect: t.dialect, data: head}
-	for rows := 0; s.nextRecord(); rows++ {
-		if rows == 64 && nothingNew(counts, head[s.pos:], t.delimiter) {
-			break
-		}
-		for i, last := 0, false; !last; i++ {
-			var cell []byte
-			if cell, last = s.cell(); i < width {
-				counts[i].add(cell)
-			}
-		}
-	}
-	return counts
-}
-
-// nothingNew reports whether the columns are plain numbers so far, and the rest
-// of the sample can hold nothing else. That spares most files a slow first reading.
-func nothingNew(counts []census, rest []byte, delimiter byte) bool {
-	if slices.ContainsFunc(counts, func(c census) bool { return c.numbers == 0 || c.texts+c.decimal[1]+c.open[1] > 0 }) {
-		return false
-	}
-	var foreign [256]byte
-	for c := range foreign {
-		if c != int(delimiter) && !strings.ContainsRune("0123456789+-.eE \r\n", rune(c)) {
-			foreign[c] = 1
-		}
-	}
-	var found byte
-	for ; len(rest) >= 4; rest = rest[4:] {
-		found |= foreign[rest[0]] | foreign[rest[1]] | foreign[rest[2]] | foreign[rest[3]]
-	}
-	for _, c := range rest {
-		found |= foreign[c]
-	}
-	return found == 0
-}
-
-// dropTotals ends the table before the rows of totals that spreadsheets put
-// last, and returns the label of the first. A label in use above is a category.
-func (t *textTable) dropTotals(head []byte, width int) (label string) {
-	tail := min(t.data.Size(), int64(4096+128*width))
-	from := t.data.Size() - tail
-	s := splitter{dialect: t.dialect, data: readHead(io.NewSectionReader(t.data, from, tail), tail)}
-	if from > 0 {
-		s.skipLine()
-	}
-	end, rows := 0, 0
-	var cells [][]byte
-	for ; s.nextRecord(); rows++ {
-		start := s.pos
-		cells = s.record(cells[:0])
-		first := cells[max(0, slices.IndexFunc(cells, func(cell []byte) bool { return len(cell) > 0 }))]
-		if !isTotalsLabel(first) || rows == 0 || len(cells) == 1 {
-			label = ""
-		} else if label == "" {
-			label, end = string(first), start
-		}
-	}
-	size := from + int64(end)
-	if label == "" {
-		return ""
-	}
-	above := splitter{dialect: t.dialect, data: head[:min(int64(len(head)), size)]}
-	for above.nextRecord() {
-		if slices.ContainsFunc(above.record(cells[:0]), isTotalsLabel) {
-			return ""
-		}
-	}
-	t.data = io.NewSectionReader(t.data, 0, size)
-	return label
-}
-
-func isTotalsLabel(cell []byte) bool {
-	return len(cell) > 2 && cell[0] >= 'A' &&
-		slices.Contains([]string{"total", "totals", "grand total", "sum", "average", "mean"}, strings.ToLower(strings.TrimSuffix(string(cell), ":")))
 }

@@ -2,6 +2,8 @@ package datafile
 
 import (
 	"bytes"
+	"slices"
+	"strings"
 
 	"github.com/newel-ml/newel/dataset"
 )
@@ -106,4 +108,43 @@ func notations(columns []census, delimiter byte) []notation {
 		all[i] = n
 	}
 	return all
+}
+
+func (t *textTable) takeCensus(head []byte, width int) []census {
+	counts := make([]census, width)
+	s := splitter{dialect: t.dialect, data: head}
+	for rows := 0; s.nextRecord(); rows++ {
+		if rows == 64 && nothingNew(counts, head[s.pos:], t.delimiter) {
+			break
+		}
+		for i, last := 0, false; !last; i++ {
+			var cell []byte
+			if cell, last = s.cell(); i < width {
+				counts[i].add(cell)
+			}
+		}
+	}
+	return counts
+}
+
+// nothingNew reports whether the columns are plain numbers so far, and the rest
+// of the sample can hold nothing else. That spares most files a slow first reading.
+func nothingNew(counts []census, rest []byte, delimiter byte) bool {
+	if slices.ContainsFunc(counts, func(c census) bool { return c.numbers == 0 || c.texts+c.decimal[1]+c.open[1] > 0 }) {
+		return false
+	}
+	var foreign [256]byte
+	for c := range foreign {
+		if c != int(delimiter) && !strings.ContainsRune("0123456789+-.eE \r\n", rune(c)) {
+			foreign[c] = 1
+		}
+	}
+	var found byte
+	for ; len(rest) >= 4; rest = rest[4:] {
+		found |= foreign[rest[0]] | foreign[rest[1]] | foreign[rest[2]] | foreign[rest[3]]
+	}
+	for _, c := range rest {
+		found |= foreign[c]
+	}
+	return found == 0
 }

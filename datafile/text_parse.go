@@ -192,11 +192,3 @@ func (k *chunk) store(c *dataset.Column, cell []byte, from textColumn) (problem 
 	}
 	return ""
 }
-
-// quote shows a cell in a message, cut short if it is long.
-func quote(cell []byte) string {
-	if len(cell) > 60 {
-		return fmt.Sprintf("%.40q...", cell)
-	}
-	return fmt.Sprintf("%q", cell)
-}

@@ -121,7 +121,7 @@ func (p *pipeline) cutNext(k *chunk) bool {
 
 func (p *pipeline) fill(k *chunk, left int64) (problem string) {
 	// A chunk has a cost for each column, which a wide table must spread over several rows.
-	for size := max(chunkBytes, 512*min(p.table.width, 4096)); ; size = min(2*size, MaxLineBytes+2) {
+	for size := max(chunkBytes, 512*min(p.table.width, 4096)); ; size = min(2*size, maxLineBytes+2) {
 		n := int(min(int64(size), left))
 		k.buffer = slices.Grow(k.buffer[:0], n+2*cells.Margin)
 		k.data = k.buffer[cells.Margin : cells.Margin+n]
@@ -134,8 +134,8 @@ func (p *pipeline) fill(k *chunk, left int64) (problem string) {
 		if len(k.data) > 0 {
 			return ""
 		}
-		if size > MaxLineBytes {
-			return fmt.Sprintf(": the line is longer than the limit of %d MiB, or a quote in it is never closed", MaxLineBytes>>20)
+		if size > maxLineBytes {
+			return fmt.Sprintf(": the line is longer than the limit of %d MiB, or a quote in it is never closed", maxLineBytes>>20)
 		}
 	}
 }

@@ -48,17 +48,6 @@ func (t *textTable) scan(ctx context.Context, want []dataset.Field, at []int, yi
 	return nil
 }
 
-// reuseColumns returns a column with no rows for each field, with the memory of the old ones.
-func reuseColumns(old []dataset.Column, fields []dataset.Field) []dataset.Column {
-	columns := emptyColumns(fields)
-	for i := range min(len(old), len(columns)) {
-		if old[i].Kind == columns[i].Kind {
-			columns[i].Re, columns[i].Im, columns[i].Text = old[i].Re[:0], old[i].Im[:0], old[i].Text[:0]
-		}
-	}
-	return columns
-}
-
 // place names the line that has the given number of lines above it.
 func (t *textTable) place(lines int) string {
 	return fmt.Sprintf("%s, %s %d", t.name, t.lineWord, lines+1)

@@ -186,11 +186,11 @@ func (s *splitter) quotedCell(start int) (text []byte, last bool) {
 	return bytes.TrimSpace(text), last
 }
 
-// record appends the cells of the record that is next, of which it keeps a few more than [MaxColumns].
+// record appends the cells of the record that is next, of which it keeps a few more than maxColumns.
 func (s *splitter) record(cells [][]byte) [][]byte {
 	for last := false; !last; {
 		var text []byte
-		if text, last = s.cell(); len(cells) < 2*MaxColumns {
+		if text, last = s.cell(); len(cells) < 2*maxColumns {
 			cells = append(cells, text)
 		}
 	}

@@ -138,9 +138,9 @@ func TestBadText(t *testing.T) {
 		{"c,y\ncaf\xe9,1\n", "is not UTF-8 text"},
 		{"x\x00,\x00y\x00", "not UTF-8 text"},
 		{`{"x": 1}`, "JSON"},
-		{strings.Repeat("1,", MaxColumns) + "1\n", "limit of 16384"},
-		{strings.Repeat("1", 3*MaxLineBytes), "longer than the limit of 4 MiB"},
-		{strings.Repeat("1,2\n", 300_000) + strings.Repeat("1", 2*MaxLineBytes), "line 300001: the line is longer"},
+		{strings.Repeat("1,", maxColumns) + "1\n", "limit of 16384"},
+		{strings.Repeat("1", 3*maxLineBytes), "longer than the limit of 4 MiB"},
+		{strings.Repeat("1,2\n", 300_000) + strings.Repeat("1", 2*maxLineBytes), "line 300001: the line is longer"},
 		{strings.Repeat("1,2\n", 300_000) + "1,2+3j\n", `line 300001, column "col2": "2+3j" is complex`},
 	} {
 		_, err := loadBytes("a.csv", []byte(c.text))

@@ -25,7 +25,7 @@ type touchstone struct {
 }
 
 func (f *File) readTouchstone(data *io.SectionReader, ports int) error {
-	if 1+ports*ports > MaxColumns {
+	if 1+ports*ports > maxColumns {
 		return f.tooWide(1 + ports*ports)
 	}
 	t := &touchstone{name: f.name, data: data, ports: ports, hertz: 9, parameter: "S", form: "MA"}
@@ -52,7 +52,7 @@ func (f *File) readTouchstone(data *io.SectionReader, ports int) error {
 // lines visits each line that is more than a comment, and counts them all in line.
 func (t *touchstone) lines(visit func(text []byte) (more bool, err error), line *int) error {
 	scanner := bufio.NewScanner(fromStart(t.data))
-	scanner.Buffer(nil, MaxLineBytes)
+	scanner.Buffer(nil, maxLineBytes)
 	for scanner.Scan() {
 		*line++
 		text, _, _ := bytes.Cut(scanner.Bytes(), []byte("!"))

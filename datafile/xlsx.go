@@ -179,16 +179,3 @@ func spellDate(cell string, from1904 bool) string {
 	}
 	return cell
 }
-
-// recoverInto turns a panic into an error. The workbook and Parquet libraries panic on some damaged files.
-func recoverInto(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("%v", cause)
-	}
-}
-
-func (f *File) recoverDamage(err *error) {
-	if cause := recover(); cause != nil {
-		*err = f.damaged(fmt.Errorf("%v", cause))
-	}
-}

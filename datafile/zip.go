@@ -1,0 +1,33 @@
+package datafile
+
+import (
+	"archive/zip"
+	"io"
+	"slices"
+	"strings"
+)
+
+// readZip reads a .npz file or a workbook, both of which are zip archives.
+func (f *File) readZip(data *io.SectionReader) error {
+	archive, err := zip.NewReader(data, data.Size())
+	if err != nil {
+		return f.damaged(err)
+	}
+	allowance := uint64(f.allowance)
+	for _, member := range archive.File {
+		if member.UncompressedSize64 > allowance {
+			return f.overAllowance()
+		}
+		allowance -= member.UncompressedSize64
+	}
+	has := func(suffix string) bool {
+		return slices.ContainsFunc(archive.File, func(member *zip.File) bool { return strings.HasSuffix(member.Name, suffix) })
+	}
+	switch {
+	case has("workbook.xml"):
+		return f.readWorkbook(data)
+	case has(".npy"):
+		return f.readNPZ(archive)
+	}
+	return f.errorf("this zip archive is neither a .npz file nor an .xlsx workbook; unpack it, or save it as .xlsx or CSV")
+}
