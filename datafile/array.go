@@ -2,7 +2,6 @@ package datafile
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -58,84 +57,87 @@ func (f *File) setVectors(vectors []vector) error {
 	return f.setColumns(fields, &arrayTable{f.name, vectors, f.options.Threads})
 }
 
-// A transfer decodes a plane into a column.
+// A transfer decodes a plane into the real or imaginary part of a column.
 type transfer struct {
 	plane
-	numbers *[]float64
-	texts   *[]string
+	column, part int
 }
 
-func (t *arrayTable) scan(ctx context.Context, want []dataset.Field, at []int, yield func(*dataset.Block) bool) error {
+// A piece is a run of a strip's records, and what they are decoded into.
+type piece struct {
+	strip
+	transfers   []transfer
+	first, rows int // among those of a step
+}
+
+const (
+	// pieceBytes are read at once, and stay in the cache while each plane is picked out.
+	pieceBytes = 64 << 10
+	// arrayStepValues stay in the cache until they are used.
+	arrayStepValues = 1 << 14
+)
+
+func (t *arrayTable) scan(want []dataset.Field, at []int, yield func(*dataset.Block) bool) error {
 	first := &t.vectors[0]
 	if len(at) > 0 {
 		first = &t.vectors[at[0]]
 	}
-	columns := emptyColumns(want)
+	fields := slices.Clone(want)
 	var strips []strip
 	transfers := map[strip][]transfer{}
-	for i := range columns {
-		c, v := &columns[i], &t.vectors[at[i]]
+	for i := range fields {
+		v := &t.vectors[at[i]]
 		if v.rows != first.rows {
 			return fmt.Errorf("%s: %s has %d rows, but %s has %d; choose arrays of one length with --inputs and --target",
 				t.name, first.variable, first.rows, v.variable, v.rows)
 		}
-		c.Kind = v.field().Kind
+		fields[i].Kind = v.field().Kind
 		for part, p := range v.planes {
 			if transfers[p.strip] == nil {
 				strips = append(strips, p.strip)
 			}
-			transfers[p.strip] = append(transfers[p.strip], transfer{p, [2]*[]float64{&c.Re, &c.Im}[part], &c.Text})
+			transfers[p.strip] = append(transfers[p.strip], transfer{p, i, part})
 		}
 	}
-	pool, buffers := parallel.NewPool(t.threads), parallel.Stock[[]byte]{New: func() []byte { return nil }}
-	var pieces []piece
-	return scanInSteps(ctx, t.name, first.rows, columns, yield, func(from int64, count int) error {
+	buffers := parallel.Stock[[]byte]{New: func() []byte { return nil }}
+	steps := stepper{name: t.name, rows: first.rows, fields: fields, threads: t.threads, values: arrayStepValues}
+	steps.fill = func(pool *parallel.Pool, columns []dataset.Column, from int64) error {
 		for i := range columns {
 			if v := &t.vectors[at[i]]; len(v.planes) == 0 {
 				copy(columns[i].Text, v.labels[from:])
 			}
 		}
-		pieces = pieces[:0]
+		var pieces []piece
 		for _, s := range strips {
-			for at, rows := 0, int(max(1, pieceBytes/s.stride)); at < count; at += rows {
-				pieces = append(pieces, piece{s, at, min(rows, count-at)})
+			for at, rows, count := 0, int(max(1, pieceBytes/s.stride)), columns[0].Len(); at < count; at += rows {
+				pieces = append(pieces, piece{s, transfers[s], at, min(rows, count-at)})
 			}
 		}
-		if err := cmp.Or(parallel.Map(pool, len(pieces), func(i int) (err error) {
-			buffer, err := pieces[i].read(from, transfers[pieces[i].strip], buffers.Take())
-			buffers.Return(buffer)
-			return err
-		})...); err != nil {
-			return fmt.Errorf("can't read %s: %w", t.name, err)
-		}
-		return nil
-	})
-}
-
-// pieceBytes are read at once, and stay in the cache while each plane is picked out.
-const pieceBytes = 64 << 10
-
-// A piece is the records of a strip for some of a step's rows.
-type piece struct {
-	strip
-	first, rows int
-}
-
-// read decodes the piece of the step that starts at the given row. It returns the buffer, which may have grown.
-func (p piece) read(step int64, transfers []transfer, buffer []byte) ([]byte, error) {
-	stride := int(p.stride)
-	b := slices.Grow(buffer[:0], p.rows*stride)[:p.rows*stride]
-	if n, err := p.data.ReadAt(b, p.offset+(step+int64(p.first))*p.stride); n < len(b) {
-		return b, err
+		return cmp.Or(parallel.Map(pool, len(pieces), func(i int) error {
+			p := &pieces[i]
+			size := p.rows * int(p.stride)
+			b := withRoom(buffers.Take(), size)[:size]
+			defer buffers.Return(b)
+			if n, err := p.data.ReadAt(b, p.offset+(from+int64(p.first))*p.stride); n < size {
+				return fmt.Errorf("can't read %s: %w", t.name, err)
+			}
+			p.decode(columns, b)
+			return nil
+		})...)
 	}
-	for _, t := range transfers {
+	return steps.scan(yield)
+}
+
+func (p *piece) decode(columns []dataset.Column, b []byte) {
+	stride := int(p.stride)
+	for _, t := range p.transfers {
+		c := &columns[t.column]
 		if !t.isText() {
-			t.decode((*t.numbers)[p.first:][:p.rows], b[t.at:], stride)
+			t.decode([2][]float64{c.Re, c.Im}[t.part][p.first:][:p.rows], b[t.at:], stride)
 			continue
 		}
 		for row := range p.rows {
-			(*t.texts)[p.first+row] = t.text(b[row*stride+int(t.at):])
+			c.Text[p.first+row] = t.text(b[row*stride+int(t.at):])
 		}
 	}
-	return b, nil
 }

@@ -1,8 +1,6 @@
 package datafile
 
 import (
-	"slices"
-
 	"github.com/newel-ml/newel/dataset"
 )
 
@@ -15,25 +13,33 @@ func emptyColumns(fields []dataset.Field) []dataset.Column {
 	return columns
 }
 
-// reserveRows makes room for that many more rows.
-func reserveRows(columns []dataset.Column, rows int) {
+// makeRoom empties the columns, and gives them room for that many rows.
+func makeRoom(columns []dataset.Column, rows int) {
 	for i := range columns {
 		switch c := &columns[i]; c.Kind {
 		case dataset.Text:
-			c.Text = slices.Grow(c.Text, rows)
+			c.Text = withRoom(c.Text, rows)
 		case dataset.Complex:
-			c.Re, c.Im = slices.Grow(c.Re, rows), slices.Grow(c.Im, rows)
+			c.Re, c.Im = withRoom(c.Re, rows), withRoom(c.Im, rows)
 		default:
-			c.Re = slices.Grow(c.Re, rows)
+			c.Re = withRoom(c.Re, rows)
 		}
 	}
 }
 
-// clearRows empties the columns, and keeps their memory.
-func clearRows(columns []dataset.Column) {
+// withRoom returns an empty slice with room for n values. Unlike slices.Grow, it leaves new memory untouched.
+func withRoom[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return make([]T, 0, max(n, cap(s)+cap(s)/4))
+	}
+	return s[:0]
+}
+
+// resize gives the columns that many rows, whose values are left to be set.
+func resize(columns []dataset.Column, rows int) {
+	makeRoom(columns, rows)
 	for i := range columns {
-		c := &columns[i]
-		c.Re, c.Im, c.Text = c.Re[:0], c.Im[:0], c.Text[:0]
+		columns[i] = columns[i].Slice(0, rows)
 	}
 }
 

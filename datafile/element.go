@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"strings"
+
+	"github.com/newel-ml/newel/internal/simd/records"
 )
 
 // An element is a type of value in a binary file. Its classes are NumPy's:
@@ -16,22 +18,16 @@ type element struct {
 
 func (e element) isText() bool { return e.class == 'S' || e.class == 'U' }
 
-// decode reads the values that lie stride bytes apart in b. The usual types have loops of their own.
+// decode reads the values that lie stride bytes apart in b. The usual types have kernels.
 func (e element) decode(to []float64, b []byte, stride int) {
 	order := binary.LittleEndian
 	switch e {
 	case element{'f', 8, order}:
-		for i := range to {
-			to[i] = math.Float64frombits(order.Uint64(b[i*stride : i*stride+8]))
-		}
+		records.Float64s(to, b, stride)
 	case element{'f', 4, order}:
-		for i := range to {
-			to[i] = float64(math.Float32frombits(order.Uint32(b[i*stride : i*stride+4])))
-		}
+		records.Float32s(to, b, stride)
 	case element{'i', 2, order}:
-		for i := range to {
-			to[i] = float64(int16(order.Uint16(b[i*stride : i*stride+2])))
-		}
+		records.Int16s(to, b, stride)
 	default:
 		for i := range to {
 			to[i] = e.number(b[i*stride:])

@@ -47,8 +47,13 @@ type window [64 + 8]byte
 // scanFloat reads the decimal number at b[start:], correctly rounded, and
 // returns where it ends. That is start if there is no number.
 func scanFloat(b []byte, start int, point byte) (x float64, end int) {
-	var w window
-	copy(w[:], b[start:])
+	var w *window
+	if len(b)-start >= len(window{}) {
+		w = (*window)(b[start:])
+	} else {
+		w = new(window)
+		copy(w[:], b[start:])
+	}
 	if x, n := w.quickFloat(point); n > 0 {
 		return x, start + n
 	}

@@ -192,3 +192,30 @@ func TestTouchstone(t *testing.T) {
 		t.Errorf("got %s and the error %v", got, err)
 	}
 }
+
+func TestLongTouchstone(t *testing.T) {
+	const rows = 3*dataset.BlockRows + 7
+	text := []byte("! a 3\" line\n# kHz S RI\n")
+	for i := range rows {
+		text = fmt.Appendf(text, "%d.5 %d -1 0 0 ! a remark\r\n\t0 0 0 %d\r\n", i, 2*i, 3*i)
+	}
+	f, err := openBytes("a.s2p", append(text, "1e9 1 oops"...), 3)
+	must(t, err)
+	i := 0
+	for b, err := range f.Scan(t.Context(), f.Fields()) {
+		if err != nil {
+			wantError(t, err, fmt.Sprintf(`line %d: "oops"`, 2*rows+3))
+			break
+		}
+		for row := range b.Rows {
+			got := fmt.Sprint(b.Place(row), b.Columns[0].Re[row], b.Columns[1].Re[row], b.Columns[4].Im[row])
+			if want := fmt.Sprint(fmt.Sprint("a.s2p, line ", 3+2*i), float64(1000*i+500), 2*i, 3*i); got != want {
+				t.Fatalf("got %s, want %s", got, want)
+			}
+			i++
+		}
+	}
+	if i != 3*dataset.BlockRows {
+		t.Errorf("read %d rows before the error", i)
+	}
+}

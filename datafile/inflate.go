@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"bufio"
 	"errors"
 	"io"
 	"io/fs"
@@ -17,7 +18,7 @@ const (
 
 func (f *File) gunzip(data *io.SectionReader) (*io.SectionReader, error) {
 	zipped := fromStart(data)
-	plain, err := gzip.NewReader(zipped)
+	plain, err := gzip.NewReader(buffered(zipped))
 	if err != nil {
 		return nil, f.damaged(err)
 	}
@@ -59,3 +60,6 @@ func (f *File) overAllowance() error {
 	return f.errorf("it decompresses to more than the limit (%d MiB, or %d times its size, up to %d GiB); save it uncompressed",
 		freeInflation>>20, maxInflationRatio, maxInflation>>30)
 }
+
+// buffered spares a decompressor, whose own buffer is small, most of its system calls.
+func buffered(r io.Reader) io.Reader { return bufio.NewReaderSize(r, 64<<10) }

@@ -138,7 +138,7 @@ func (f *File) readMAT(data *io.SectionReader) error {
 	for file.more() {
 		kind, contents := file.next()
 		if kind == matCompressed {
-			r, err := zlib.NewReader(contents)
+			r, err := zlib.NewReader(buffered(contents))
 			if err != nil {
 				return f.damaged(err)
 			}

@@ -148,7 +148,8 @@ func npyPlanes(dtype string, at int64) (planes []plane, size int64, err error) {
 }
 
 func (f *File) readNPZ(archive *zip.Reader) error {
-	archive.RegisterDecompressor(zip.Deflate, flate.NewReader) // faster than the standard one
+	// This decompressor is faster than the standard one.
+	archive.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser { return flate.NewReader(buffered(r)) })
 	var w workspace
 	for _, member := range archive.File {
 		name, ok := strings.CutSuffix(member.Name, ".npy")

@@ -52,14 +52,14 @@ type File struct {
 // A rowReader is the part of a File that knows its format.
 type rowReader interface {
 	// scan yields blocks of the wanted fields, which are the file's columns at those indexes.
-	scan(ctx context.Context, want []dataset.Field, at []int, yield func(*dataset.Block) bool) error
+	scan(want []dataset.Field, at []int, yield func(*dataset.Block) bool) error
 }
 
 // Open opens a data file, and finds its format from its first bytes or its
 // extension. The path "-" is standard input, which like any pipe is first
 // copied to a temporary file.
 func Open(path string, options Options) (*File, error) {
-	f := &File{name: path, options: options}
+	f := &File{name: path, options: options, spool: spool{threads: options.Threads}}
 	if err := f.open(path); err != nil {
 		_ = f.Close()
 		return nil, err
@@ -194,15 +194,19 @@ func (f *File) Scan(ctx context.Context, want []dataset.Field) iter.Seq2[*datase
 				return
 			}
 		}
+		var cancelled error
 		more := true
-		err := f.rows.scan(ctx, want, at, func(b *dataset.Block) bool {
+		err := f.rows.scan(want, at, func(b *dataset.Block) bool {
+			if cancelled = ctx.Err(); cancelled != nil {
+				return false
+			}
 			more = yield(b, nil)
 			return more
 		})
 		if !more {
 			return
 		}
-		if err = cmp.Or(f.checkUnchanged(), err); err != nil {
+		if err = cmp.Or(cancelled, f.checkUnchanged(), err); err != nil {
 			yield(nil, err)
 		}
 	}
@@ -227,9 +231,4 @@ func (f *File) Close() error {
 		err = errors.Join(err, f.disk.Close())
 	}
 	return err
-}
-
-// rowPlace names the rows of a block that starts at the given row, counted from 0.
-func rowPlace(name string, first int) func(int) string {
-	return func(row int) string { return fmt.Sprintf("%s, row %d", name, first+row+1) }
 }

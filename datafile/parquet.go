@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
@@ -22,7 +23,9 @@ import (
 type parquetTable struct {
 	file    *File
 	rows    int64
+	groups  []parquet.RowGroup
 	columns []parquetColumn
+	rewound []atomic.Pointer[parquetCursor] // for each column, one that the next scan may take
 }
 
 // A parquetColumn decodes its values with number or else with text.
@@ -30,6 +33,7 @@ type parquetColumn struct {
 	*parquet.Column
 	number func(parquet.Value) float64
 	text   func(parquet.Value) string
+	plain  bool // whether its numbers are just as they are stored
 }
 
 func (f *File) readParquet(data *io.SectionReader) (err error) {
@@ -42,7 +46,7 @@ func (f *File) readParquet(data *io.SectionReader) (err error) {
 		return err
 	}
 	var (
-		t       = &parquetTable{file: f, rows: file.NumRows()}
+		t       = &parquetTable{file: f, rows: file.NumRows(), groups: file.RowGroups()}
 		fields  []dataset.Field
 		skipped []string
 	)
@@ -70,6 +74,7 @@ func (f *File) readParquet(data *io.SectionReader) (err error) {
 	if skipped != nil {
 		f.notef("left out %s, since a list is not a value", strings.Join(slices.Compact(skipped), ", "))
 	}
+	t.rewound = make([]atomic.Pointer[parquetCursor], len(fields))
 	return f.setColumns(fields, t)
 }
 
@@ -153,9 +158,9 @@ func newParquetColumn(leaf *parquet.Column) parquetColumn {
 	switch {
 	case c.number != nil || c.text != nil:
 	case kind == parquet.Double:
-		c.number = parquet.Value.Double
+		c.plain, c.number = true, parquet.Value.Double
 	case kind == parquet.Float:
-		c.number = func(v parquet.Value) float64 { return float64(v.Float()) }
+		c.plain, c.number = true, func(v parquet.Value) float64 { return float64(v.Float()) }
 	case kind == parquet.Boolean: // as pandas spells it in CSV
 		c.text = func(v parquet.Value) string { return [2]string{"False", "True"}[v.Byte()&1] }
 	case kind == parquet.Int32 && integer != nil && !integer.IsSigned:
@@ -163,7 +168,7 @@ func newParquetColumn(leaf *parquet.Column) parquetColumn {
 	case kind == parquet.Int64 && integer != nil && !integer.IsSigned:
 		c.number = func(v parquet.Value) float64 { return float64(v.Uint64()) }
 	case kind == parquet.Int32, kind == parquet.Int64:
-		c.number = func(v parquet.Value) float64 { return float64(wholeValue(v)) }
+		c.plain, c.number = true, func(v parquet.Value) float64 { return float64(wholeValue(v)) }
 	case kind == parquet.Int96: // Spark's time stamp: nanoseconds, and then a Julian day
 		c.text = func(v parquet.Value) string {
 			const unixDay = 2440588

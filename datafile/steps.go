@@ -1,42 +1,90 @@
 package datafile
 
 import (
-	"context"
+	"fmt"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/parallel"
 )
 
-// stepValues are decoded at a step, or one block if that is more. Threads gain little on less.
-const stepValues = 1 << 18
+// A stepper yields the blocks of a table whose length is known, decoding a few at each step.
+type stepper struct {
+	name    string
+	rows    int64
+	fields  []dataset.Field
+	threads int
+	// values are decoded at a step, or one block if that is more.
+	values int
+	// sequential is set if a step cannot start until the one before has ended.
+	sequential bool
+	// fill sets the columns to the rows from the given one on. They have the right length already.
+	fill func(pool *parallel.Pool, columns []dataset.Column, from int64) error
+}
 
-// scanInSteps yields the blocks of a table whose length is known. At each step, fill
-// sets the columns to count rows from the given one on. They have that length already.
-func scanInSteps(ctx context.Context, name string, rows int64, columns []dataset.Column, yield func(*dataset.Block) bool, fill func(from int64, count int) error) error {
-	block := make([]dataset.Column, len(columns))
-	// The first step is short, since a caller may want only the first rows.
-	for from, blocks := int64(0), 1; from < rows; blocks = max(1, stepValues/dataset.BlockRows/max(1, len(columns))) {
-		if err := ctx.Err(); err != nil {
-			return err
+// mostStepValues limits the steps that are held. A wide table has just one, which its threads share.
+const mostStepValues = 1 << 19
+
+type step struct {
+	from    int64
+	rows    int
+	columns []dataset.Column
+	err     error
+}
+
+func (s *stepper) scan(yield func(*dataset.Block) bool) error {
+	block := make([]dataset.Column, len(s.fields))
+	for step := range s.steps().inOrder {
+		if step.err != nil {
+			return step.err
 		}
-		count := int(min(int64(blocks*dataset.BlockRows), rows-from))
-		clearRows(columns)
-		reserveRows(columns, count)
-		for i := range columns {
-			columns[i] = columns[i].Slice(0, count)
-		}
-		if err := fill(from, count); err != nil {
-			return err
-		}
-		for first := 0; first < count; first += dataset.BlockRows {
-			end := min(count, first+dataset.BlockRows)
-			for i := range columns {
-				block[i] = columns[i].Slice(first, end)
+		for first := 0; first < step.rows; first += dataset.BlockRows {
+			end := min(step.rows, first+dataset.BlockRows)
+			for i := range block {
+				block[i] = step.columns[i].Slice(first, end)
 			}
-			if !yield(&dataset.Block{Rows: end - first, Columns: block, Place: rowPlace(name, int(from)+first)}) {
+			if !yield(&dataset.Block{Rows: end - first, Columns: block, Place: rowPlace(s.name, step.from+int64(first))}) {
 				return nil
 			}
 		}
-		from += int64(count)
 	}
 	return nil
+}
+
+func (s *stepper) steps() *pipeline[*step] {
+	blockValues := dataset.BlockRows * max(1, len(s.fields))
+	blocks := max(1, s.values/blockValues)
+	p := &pipeline[*step]{
+		threads: s.threads, mostTasks: max(1, mostStepValues/(blocks*blockValues)),
+		newTask: func() *step { return &step{columns: emptyColumns(s.fields)} },
+	}
+	share := parallel.NewPool(s.threads).Threads()
+	if !s.sequential {
+		share = (share + p.mostTasks - 1) / p.mostTasks
+	}
+	fill := func(step *step) {
+		resize(step.columns, step.rows)
+		step.err = s.fill(parallel.NewPool(share), step.columns, step.from)
+	}
+	var next int64
+	p.cut = func(step *step) bool {
+		step.from, step.rows = next, blocks*dataset.BlockRows
+		if next == 0 { // a caller may want only the first rows
+			step.rows = dataset.BlockRows
+		}
+		step.rows = int(min(int64(step.rows), s.rows-next))
+		if next += int64(step.rows); s.sequential {
+			fill(step)
+			return step.err == nil && next < s.rows
+		}
+		return next < s.rows
+	}
+	if !s.sequential {
+		p.work = fill
+	}
+	return p
+}
+
+// rowPlace names the rows of a block that starts at the given row, counted from 0.
+func rowPlace(name string, first int64) func(int) string {
+	return func(row int) string { return fmt.Sprintf("%s, row %d", name, first+int64(row)+1) }
 }

@@ -42,7 +42,7 @@ func TestGridAgreesWithRows(t *testing.T) {
 		newChunk := func() *chunk {
 			margin := make([]byte, cells.Margin)
 			k := &chunk{splitter: splitter{dialect: table.dialect, data: text}, buffer: slices.Concat(margin, text, margin), plan: table.plan(want, at), columns: emptyColumns(want)}
-			reserveRows(k.columns, len(text))
+			makeRoom(k.columns, len(text))
 			return k
 		}
 		fast, slow := newChunk(), newChunk()

@@ -10,15 +10,15 @@ import (
 	"github.com/newel-ml/newel/internal/simd/cells"
 )
 
-// A step says what to do with one cell of each row.
-type step struct {
+// A cellPlan says what to do with one cell of each row.
+type cellPlan struct {
 	textColumn
 	outputs []int // the wanted columns that the cell goes to
 	real    int   // the output if that is one real column, or else -1
 }
 
-func (t *textTable) plan(want []dataset.Field, at []int) []step {
-	plan := make([]step, t.width)
+func (t *textTable) plan(want []dataset.Field, at []int) []cellPlan {
+	plan := make([]cellPlan, t.width)
 	for i := range plan {
 		plan[i].real, plan[i].point = -1, '.'
 	}
@@ -39,7 +39,7 @@ type chunk struct {
 	splitter
 	buffer     []byte // data, between margins
 	grid       grid
-	plan       []step
+	plan       []cellPlan
 	columns    []dataset.Column
 	rows       int
 	rowLine    lineMap
@@ -48,18 +48,18 @@ type chunk struct {
 	// problem follows the place in an error. The rows before it are good.
 	problem     string
 	problemLine int
-	parsed      chan struct{}
 }
 
 func (k *chunk) reset() {
 	k.splitter = splitter{dialect: k.dialect, data: k.data}
 	k.rows, k.problemLine, k.rowLine = 0, 0, k.rowLine[:0]
-	clearRows(k.columns)
+	makeRoom(k.columns, 0)
 }
 
 func (k *chunk) parse() {
+	k.reset()
 	lines := bytes.Count(k.data, []byte{'\n'})
-	reserveRows(k.columns, min(lines, len(k.data)/len(k.plan))+1)
+	makeRoom(k.columns, min(lines, len(k.data)/len(k.plan))+1)
 	if cells.Fast() && k.parseGrid(lines) {
 		return
 	}
@@ -102,7 +102,7 @@ func (k *chunk) parseRecord() (problem string) {
 	return ""
 }
 
-func (k *chunk) parseCell(s *step) (last bool, problem string) {
+func (k *chunk) parseCell(s *cellPlan) (last bool, problem string) {
 	cell, last := k.cell()
 	if k.fault != "" {
 		return last, fmt.Sprintf(`: %s; put the whole cell in quotes, and write a quote inside it as ""`, k.fault)
@@ -116,8 +116,8 @@ func (k *chunk) parseCell(s *step) (last bool, problem string) {
 	return last, ""
 }
 
-// parseReals is a short cut for a run of plain real numbers from the given step on.
-// It returns the step that it stopped at, and whether the record has ended.
+// parseReals is a short cut for a run of plain real numbers from the given cell on.
+// It returns the cell that it stopped at, and whether the record has ended.
 func (k *chunk) parseReals(i int) (next int, last bool) {
 	data, pos, delimiter := k.data, k.pos, k.delimiter
 	for ; i < len(k.plan) && k.plan[i].real >= 0 && !last; i++ {

@@ -1,14 +1,13 @@
 package datafile
 
 import (
-	"context"
 	"fmt"
 	"sort"
 
 	"github.com/newel-ml/newel/dataset"
 )
 
-func (t *textTable) scan(ctx context.Context, want []dataset.Field, at []int, yield func(*dataset.Block) bool) error {
+func (t *textTable) scan(want []dataset.Field, at []int, yield func(*dataset.Block) bool) error {
 	plan := t.plan(want, at)
 	var taken []*chunk
 	defer func() {
@@ -16,18 +15,22 @@ func (t *textTable) scan(ctx context.Context, want []dataset.Field, at []int, yi
 			t.chunks.Return(k)
 		}
 	}()
-	chunks := newPipeline(t, func() *chunk {
+	// A chunk has a cost for each column, which a wide table must spread over several rows.
+	text := &cutter{dialect: t.dialect, data: t.data, size: max(chunkBytes, 512*min(t.width, 4096))}
+	chunks := pipeline[*chunk]{threads: t.threads, work: (*chunk).parse}
+	chunks.cut = func(k *chunk) (more bool) {
+		k.data, more, k.problem = text.next(&k.buffer)
+		return more
+	}
+	chunks.newTask = func() *chunk {
 		k := t.chunks.Take()
 		k.dialect, k.plan, k.columns, k.labels = t.dialect, plan, reuseColumns(k.columns, want), nil
 		taken = append(taken, k)
 		return k
-	})
+	}
 	block := &textBlock{table: t, columns: emptyColumns(want)}
 	lines, empty, emptyAbove := t.lines, 0, 0
 	for k := range chunks.inOrder {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
 		for from := 0; from < k.rows; {
 			if from = block.add(k, from, lines); block.rows == dataset.BlockRows && !yield(block.take()) {
 				return nil
@@ -78,9 +81,8 @@ type textBlock struct {
 // add takes a chunk's rows from the given one on, until the block is full, and returns where it stopped.
 func (b *textBlock) add(k *chunk, from, linesAbove int) (to int) {
 	if b.rows == 0 {
-		clearRows(b.columns)
 		expected := b.table.data.Size() * int64(k.rows) / int64(len(k.data))
-		reserveRows(b.columns, int(min(expected, dataset.BlockRows)))
+		makeRoom(b.columns, int(min(expected, dataset.BlockRows)))
 	}
 	to = min(k.rows, from+dataset.BlockRows-b.rows)
 	for i := range b.columns {

@@ -33,6 +33,9 @@ type splitter struct {
 	fault fault // the last one met
 }
 
+// endOfFile is the byte that DOS ended its files with.
+const endOfFile = 0x1a
+
 func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
 // nextRecord skips comments and rows with nothing in them, and reports whether a record follows.
@@ -70,7 +73,7 @@ func (s *splitter) atEmptyRow() bool {
 		case c == '"' && i+1 < len(s.data) && s.data[i+1] == '"' && (i+2 == len(s.data) || s.data[i+2] != '"'):
 			quoted = true
 			i++
-		case c != ' ' && c != '\t' && c != 0x1a: // DOS ended its files with the last
+		case c != ' ' && c != '\t' && c != endOfFile:
 			return false
 		}
 	}

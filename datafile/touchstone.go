@@ -1,13 +1,10 @@
 package datafile
 
 import (
-	"bufio"
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 
 	"github.com/newel-ml/newel/dataset"
@@ -17,6 +14,7 @@ import (
 type touchstone struct {
 	name      string
 	data      *io.SectionReader
+	threads   int
 	ports     int
 	fields    []dataset.Field
 	hertz     int    // the power of ten of the frequency unit
@@ -28,8 +26,8 @@ func (f *File) readTouchstone(data *io.SectionReader, ports int) error {
 	if 1+ports*ports > maxColumns {
 		return f.tooWide(1 + ports*ports)
 	}
-	t := &touchstone{name: f.name, data: data, ports: ports, hertz: 9, parameter: "S", form: "MA"}
-	if err := t.lines(func(text []byte) (bool, error) { return false, t.readOptions(text) }, new(int)); err != nil {
+	t := &touchstone{name: f.name, data: data, threads: f.options.Threads, ports: ports, hertz: 9, parameter: "S", form: "MA"}
+	if err := t.findOptions(); err != nil {
 		return err
 	}
 	t.fields = []dataset.Field{{Name: "frequency", Kind: dataset.Real}}
@@ -49,24 +47,31 @@ func (f *File) readTouchstone(data *io.SectionReader, ports int) error {
 	return f.setColumns(t.fields, t)
 }
 
-// lines visits each line that is more than a comment, and counts them all in line.
-func (t *touchstone) lines(visit func(text []byte) (more bool, err error), line *int) error {
-	scanner := bufio.NewScanner(fromStart(t.data))
-	scanner.Buffer(nil, maxLineBytes)
-	for scanner.Scan() {
-		*line++
-		text, _, _ := bytes.Cut(scanner.Bytes(), []byte("!"))
-		if text = bytes.TrimSpace(text); len(text) == 0 {
-			continue
+func (t *touchstone) place(line int) string { return fmt.Sprintf("%s, line %d", t.name, line+1) }
+
+func (t *touchstone) cutter() *cutter {
+	return &cutter{dialect: dialect{delimiter: '\n'}, data: t.data, size: chunkBytes}
+}
+
+// findOptions reads the first line that is more than a comment.
+func (t *touchstone) findOptions() error {
+	var s splitter
+	var buffer []byte
+	for text, more, problem := t.cutter(), true, ""; more; s.pos = 0 {
+		if s.data, more, problem = text.next(&buffer); problem != "" {
+			return errors.New(t.place(s.lines) + problem)
 		}
-		if more, err := visit(text); err != nil {
-			return fmt.Errorf("%s, line %d: %w", t.name, *line, err)
-		} else if !more {
+		for s.pos < len(s.data) {
+			number := s.lines
+			line, _, _ := bytes.Cut(s.skipLine(), []byte("!"))
+			if line = bytes.TrimSpace(line); len(line) == 0 {
+				continue
+			}
+			if err := t.readOptions(line); err != nil {
+				return fmt.Errorf("%s: %w", t.place(number), err)
+			}
 			return nil
 		}
-	}
-	if err := scanner.Err(); err != nil {
-		return fmt.Errorf("%s, line %d: %w", t.name, *line+1, err)
 	}
 	return nil
 }
@@ -92,101 +97,4 @@ func (t *touchstone) readOptions(text []byte) error {
 		}
 	}
 	return nil
-}
-
-func (t *touchstone) scan(ctx context.Context, want []dataset.Field, at []int, yield func(*dataset.Block) bool) error {
-	var (
-		columns  = emptyColumns(want)
-		values   []float64 // of the frequency that is being read
-		rowLines []int
-		line     int
-		previous = math.Inf(-1)
-		stopped  bool
-	)
-	for i := range columns {
-		columns[i].Kind = t.fields[at[i]].Kind
-	}
-	flush := func() {
-		lines := rowLines
-		place := func(row int) string { return fmt.Sprintf("%s, line %d", t.name, lines[row]) }
-		stopped, rowLines = !yield(&dataset.Block{Rows: len(lines), Columns: columns, Place: place}), nil
-		clearRows(columns)
-	}
-	size := 1 + 2*t.ports*t.ports
-	err := t.lines(func(text []byte) (more bool, err error) {
-		if text[0] == '#' {
-			return true, nil
-		}
-		starts := len(values) == 0
-		if values, err = t.appendValues(values, text); err != nil {
-			return false, err
-		}
-		// Noise parameters may follow a two-port's, five to a line, from a frequency that is no higher.
-		if starts && t.ports == 2 && len(values) == 5 && values[0] <= previous {
-			values = nil
-			return false, nil
-		}
-		// Only the line that has the frequency has an odd count.
-		if len(values) > size || len(values)%2 == 0 {
-			return false, fmt.Errorf("the numbers don't line up with the %d that each frequency has in a %d-port file; check the line, and the file's extension", size, t.ports)
-		}
-		if starts {
-			rowLines = append(rowLines, line)
-		}
-		if len(values) == size {
-			t.appendRow(columns, at, values)
-			if previous, values = values[0], values[:0]; len(rowLines) == dataset.BlockRows {
-				flush()
-			}
-		}
-		return !stopped, ctx.Err()
-	}, &line)
-	switch {
-	case err != nil || stopped:
-		return err
-	case len(values) > 0:
-		return fmt.Errorf("%s, line %d: the last frequency has %d of its %d numbers; the file is cut short", t.name, line, len(values), size)
-	case len(rowLines) > 0:
-		flush()
-	}
-	return nil
-}
-
-func (t *touchstone) appendValues(values []float64, text []byte) ([]float64, error) {
-	for word := range bytes.FieldsSeq(text) {
-		x, _, r := parseNumber(word, '.')
-		if r != isReal && r != isMissing {
-			return nil, fmt.Errorf("%s is not a number; correct it, or start the line with ! if it is not data", quote(word))
-		}
-		if len(values) == 0 && r == isReal && !math.IsInf(x, 0) {
-			// Moving the exponent, unlike multiplying, gives 1.1 GHz and 1100 MHz the same value.
-			digits, exponent := word, 0
-			if e := bytes.IndexAny(word, "eEdD"); e >= 0 {
-				exponent, _ = scanExponent(word, e)
-				digits = word[:e]
-			}
-			x, _ = scanFloat(fmt.Appendf(nil, "%se%d", digits, exponent+t.hertz), 0, '.')
-		}
-		values = append(values, x)
-	}
-	return values, nil
-}
-
-func (t *touchstone) appendRow(columns []dataset.Column, at []int, values []float64) {
-	for i := range columns {
-		c := &columns[i]
-		if at[i] == 0 {
-			c.Re = append(c.Re, values[0])
-			continue
-		}
-		a, b := values[2*at[i]-1], values[2*at[i]]
-		if t.form == "DB" {
-			a = math.Pow(10, a/20)
-		}
-		if t.form != "RI" {
-			sin, cos := math.Sincos(b * (math.Pi / 180))
-			a, b = a*cos, a*sin
-		}
-		c.Re, c.Im = append(c.Re, a), append(c.Im, b)
-	}
 }

@@ -4,8 +4,6 @@ package cells
 
 //go:generate go run -C ../_gen ./cells -out ../cells/avx2_amd64.s -stubs ../cells/avx2_amd64.go -pkg cells
 
-import "slices"
-
 // Margin is how many bytes a buffer needs on each side of its text. They may hold anything.
 const Margin = 64
 
@@ -29,7 +27,10 @@ type Index struct {
 // of quotes, and returns how many there are. The text is buffer less its margins.
 func (x *Index) Find(buffer []byte, delimiter byte) (cells int) {
 	size := len(buffer) - 2*Margin
-	room := slices.Grow(x.ends[:0], size+2*Margin)[:size+2*Margin]
+	if cap(x.ends) < size+2*Margin {
+		x.ends = make([]int32, 0, size+size/8+2*Margin) // most of which is never touched
+	}
+	room := x.ends[:size+2*Margin]
 	room[0] = -1
 	cells = findEnds(room[1:], buffer[Margin:], size, delimiter)
 	for int(room[cells]) >= size {
