@@ -53,6 +53,9 @@ func NewBasis(ctx context.Context, data Data, options Options) (*State, error) {
 // Rows returns the number of rows that the state has summed.
 func (s *State) Rows() int { return s.kept.Sums.Rows }
 
+// Fingerprints returns a hash of each batch of rows in the state: the data of one [Fit] or [State.Add].
+func (s *State) Fingerprints() []uint64 { return slices.Clone(s.kept.Fingerprints) }
+
 // Units returns the size of the hidden layer, which is that of the largest stair.
 func (s *State) Units() int { return s.kept.Basis.Layer.Units() }
 

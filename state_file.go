@@ -1,6 +1,7 @@
 package newel
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
@@ -8,7 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"slices"
 
 	"github.com/newel-ml/newel/internal/instant"
 	"github.com/newel-ml/newel/internal/network"
@@ -24,89 +25,121 @@ const (
 	stateVersion = 1
 	// maxStateBytes is above the largest factor and hidden layer together.
 	maxStateBytes = 1 << 30
+	// maxStateRows keeps sums of rows from overflowing.
+	maxStateRows = 1 << 50
+	stateBuffer  = 1 << 17
 )
 
 type stateHeader struct {
-	Frame *spec.Model   `json:"frame"`
-	Basis instant.Basis `json:"basis"`
+	Frame        *spec.Model          `json:"frame"`
+	Basis        instant.Basis        `json:"basis"`
+	Fingerprints instant.Fingerprints `json:"fingerprints,omitempty"`
 }
 
 // Save writes the state. [LoadState] reads it back bit for bit.
 func (s *State) Save(w io.Writer) error {
-	header, err := json.Marshal(stateHeader{s.frame, s.kept.Basis})
+	header, err := json.Marshal(stateHeader{s.frame, s.kept.Basis, s.kept.Fingerprints})
 	if err != nil {
 		return err
 	}
-	file, factor := fmt.Appendf(nil, "%s %d\n%s\n", stateFormat, stateVersion, header), s.kept.Sums.Matrix
-	for i := range factor.Rows {
-		for _, x := range factor.Row(i)[i:] {
-			file = binary.LittleEndian.AppendUint64(file, math.Float64bits(x))
-		}
+	hash := sha256.New()
+	body := bufio.NewWriterSize(io.MultiWriter(w, hash), stateBuffer)
+	_, err = fmt.Fprintf(body, "%s %d\n%s\n", stateFormat, stateVersion, header)
+	for i, factor := 0, s.kept.Sums.Matrix; i < factor.Rows && err == nil; i++ {
+		err = binary.Write(body, binary.LittleEndian, factor.Row(i)[i:])
 	}
-	sum := sha256.Sum256(file)
-	_, err = w.Write(append(file, sum[:]...))
+	if err == nil {
+		err = body.Flush()
+	}
+	if err == nil {
+		_, err = w.Write(hash.Sum(nil))
+	}
 	return err
 }
 
 // LoadState reads a state that [State.Save] wrote.
 func LoadState(r io.Reader) (*State, error) {
-	var file bytes.Buffer
-	var version int
-	if _, err := io.CopyN(&file, r, 64); err != nil && !errors.Is(err, io.EOF) {
+	file := bufio.NewReaderSize(io.LimitReader(r, maxStateBytes), stateBuffer)
+	start, err := file.Peek(64)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if _, err := fmt.Sscanf(file.String(), stateFormat+" %d\n", &version); err != nil {
+	var version int
+	if _, err := fmt.Sscanf(string(start), stateFormat+" %d\n", &version); err != nil {
 		return nil, errors.New("not a state file; a fit saves one beside its model only when asked, with --state")
 	}
 	if version != stateVersion {
 		return nil, fmt.Errorf("the state file has version %d, and this Newel reads %d; upgrade Newel", version, stateVersion)
 	}
-	if _, err := file.ReadFrom(io.LimitReader(r, maxStateBytes)); err != nil {
-		return nil, err
+	state, err := readState(file)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, damaged(errors.New("it is cut short"))
 	}
-	state, err := parseState(file.Bytes())
-	if err != nil {
-		return nil, fmt.Errorf("the state file is damaged: %w; restore it from a copy, or fit again", err)
-	}
-	return state, nil
+	return state, err
 }
 
-func parseState(file []byte) (*State, error) {
-	end := len(file) - sha256.Size
-	if end < 0 || sha256.Sum256(file[:end]) != [sha256.Size]byte(file[end:]) {
-		return nil, errors.New("it is cut short or changed")
-	}
-	_, rest, _ := bytes.Cut(file[:end], []byte("\n"))
-	text, numbers, _ := bytes.Cut(rest, []byte("\n"))
-	header := stateHeader{Frame: new(spec.Model)}
-	if err := json.Unmarshal(text, &header); err != nil {
-		return nil, err
-	}
-	if err := header.check(); err != nil {
-		return nil, err
-	}
-	sums, width := instant.Sums{Rows: header.Frame.Rows, Factored: true}, 0
-	if sums.Rows > 0 {
-		width = header.Basis.Layer.Width()
-	}
-	if want := 8 * width * (width + 1) / 2; len(numbers) != want {
-		return nil, fmt.Errorf("its factor has %d bytes, not %d", len(numbers), want)
-	}
-	sums.Matrix = simd.NewMat(width, width)
-	for i := range width {
-		row := sums.Matrix.Row(i)[i:]
-		size, err := binary.Decode(numbers, binary.LittleEndian, row)
-		if err != nil || !network.Finite(row...) {
-			return nil, errors.New("its factor is not finite")
+func damaged(cause error) error {
+	return fmt.Errorf("the state file is damaged: %w; restore it from a copy, or fit again", cause)
+}
+
+func readState(file *bufio.Reader) (*State, error) {
+	hash := sha256.New()
+	var line []byte
+	var err error
+	for range 2 {
+		if line, err = file.ReadBytes('\n'); err != nil {
+			return nil, err
 		}
-		numbers = numbers[size:]
+		_, _ = hash.Write(line) // a hash never fails
 	}
-	return &State{frame: header.Frame, kept: instant.State{Basis: header.Basis, Sums: sums}}, nil
+	var header stateHeader
+	if err := header.parse(line); err != nil {
+		return nil, damaged(err)
+	}
+	sums := instant.Sums{Rows: header.Frame.Rows, Factored: true}
+	if sums.Rows > 0 {
+		if sums.Matrix, err = readFactor(io.TeeReader(file, hash), header.Basis.Layer.Width()); err != nil {
+			return nil, err
+		}
+	}
+	switch end, err := io.ReadAll(io.LimitReader(file, sha256.Size+1)); {
+	case err != nil:
+		return nil, err
+	case !bytes.Equal(end, hash.Sum(nil)):
+		return nil, damaged(errors.New("it is cut short or changed"))
+	case !network.Finite(sums.Matrix.SumSquares()):
+		return nil, damaged(errors.New("its factor is not finite"))
+	}
+	return &State{frame: header.Frame, kept: instant.State{Basis: header.Basis, Sums: sums, Fingerprints: header.Fingerprints}}, nil
 }
 
-func (h *stateHeader) check() error {
-	if h.Frame == nil || h.Frame.Rows < 0 || h.Frame.Bases != nil || h.Frame.Stairs != nil {
-		return errors.New("its frame is not a model without stairs")
+func readFactor(r io.Reader, width int) (simd.Mat, error) {
+	factor, buffer := simd.NewMat(width, width), make([]byte, 8*width)
+	for i := range width {
+		if _, err := io.ReadFull(r, buffer[8*i:]); err != nil {
+			return simd.Mat{}, err
+		}
+		if _, err := binary.Decode(buffer[8*i:], binary.LittleEndian, factor.Row(i)[i:]); err != nil {
+			return simd.Mat{}, err
+		}
+	}
+	return factor, nil
+}
+
+func (h *stateHeader) parse(text []byte) error {
+	switch err := json.Unmarshal(text, h); {
+	case err != nil:
+		return err
+	case h.Frame == nil || len(h.Frame.Bases) > 0 || len(h.Frame.Stairs) > 0 || h.Frame.Signal != nil:
+		return errors.New("its frame is not a table's model without stairs")
+	case h.Frame.Format != spec.Format || h.Frame.Version > spec.Version:
+		return fmt.Errorf("its frame has format %q and version %d", h.Frame.Format, h.Frame.Version)
+	case h.Frame.Rows < 0 || h.Frame.Rows > maxStateRows:
+		return fmt.Errorf("it claims %d rows", h.Frame.Rows)
+	case slices.ContainsFunc(h.Frame.Outputs, func(o spec.Output) bool { return o.Tanh }):
+		return errors.New("its outputs have a link, which its sums leave out")
+	case !slices.IsSorted(h.Fingerprints):
+		return errors.New("its fingerprints are out of order")
 	}
 	// A frame is sound if a constant would make it a sound model.
 	m := *h.Frame

@@ -2,10 +2,12 @@ package newel_test
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -98,7 +100,7 @@ func TestUpdatedOrMergedEqualsFittedAtOnce(t *testing.T) {
 			first := sure(newel.Fit(t.Context(), data.rows(0, cut), newel.Options{Basis: atOnce.State, KeepState: true})).State
 			merged := withRows(t, basis, data.rows(cut+2, c.rows))
 			for _, other := range []*newel.State{basis, first, withRows(t, basis, data.rows(cut, cut+2))} {
-				merged = sure(merged.Merge(other))
+				merged = sure(merged.Merge(other, newel.UpdateOptions{}))
 			}
 			for way, state := range map[string]*newel.State{"updated": withRows(t, first, data.rows(cut, c.rows)), "merged": merged} {
 				model := sure(state.Fit(t.Context(), newel.Options{})).Model
@@ -156,10 +158,105 @@ func TestMergeRefusesAnotherBasis(t *testing.T) {
 	for want, other := range map[string]*newel.State{
 		"scalings": state(100, newel.Options{}), "hidden layers": state(200, newel.Options{Seed: 1}), "columns": state(200, newel.Options{Ignore: []string{"sum"}}),
 	} {
-		if _, err := state(200, newel.Options{}).Merge(other); !errors.Is(err, newel.ErrBasis) || !strings.Contains(err.Error(), want) {
+		if _, err := state(200, newel.Options{}).Merge(other, newel.UpdateOptions{}); !errors.Is(err, newel.ErrBasis) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func TestABatchCountsOnlyOnce(t *testing.T) {
+	data, ctx := newShardable(300, 6, false), t.Context()
+	first := sure(newel.Fit(ctx, data.rows(0, 100), newel.Options{Units: new(4), KeepState: true})).State
+	second := withRows(t, first.Basis(), data.rows(100, 200))
+	both := sure(sure(first.Merge(second, newel.UpdateOptions{})).AddUnits(ctx, data.rows(0, 200), 2, newel.UpdateOptions{}))
+	reversed := newShardable(300, 6, false)
+	for _, column := range reversed {
+		slices.Reverse(column.Re)
+		slices.Reverse(column.Text)
+	}
+	for name, again := range map[string]newel.Data{"first": data.rows(0, 100), "reversed": reversed.rows(100, 200), "grown": data.rows(100, 300)} {
+		if _, _, err := both.Add(ctx, again, newel.UpdateOptions{}); !errors.Is(err, newel.ErrRepeat) || !strings.Contains(err.Error(), "up to row 100") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+	shard := withRows(t, both.Basis(), data.rows(100, 200))
+	if _, err := both.Merge(shard, newel.UpdateOptions{}); !errors.Is(err, newel.ErrRepeat) {
+		t.Errorf("merging gave %v", err)
+	}
+	allow := newel.UpdateOptions{AllowRepeats: true}
+	if added, _, err := sure(both.Merge(shard, allow)).Add(ctx, data.rows(0, 100), allow); err != nil || added.Rows() != 400 {
+		t.Errorf("with repeats allowed, got %v", err)
+	}
+}
+
+func TestASavedStateStillKnowsItsRows(t *testing.T) {
+	state := sure(newel.LoadState(bytes.NewReader(sure(os.ReadFile("testdata/saved/instant-fingerprint.state")))))
+	if _, _, err := state.Add(t.Context(), newel.Data{Source: readTable(t, "testdata/saved/table.csv")}, newel.UpdateOptions{}); !errors.Is(err, newel.ErrRepeat) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// sealed returns a state file with a true checksum.
+func sealed(header, factor []byte) []byte {
+	file := slices.Concat([]byte("newel-state 1\n"), header, []byte("\n"), factor)
+	sum := sha256.Sum256(file)
+	return append(file, sum[:]...)
+}
+
+func unsealed(file []byte) (header, factor []byte) {
+	parts := bytes.SplitN(file[:len(file)-sha256.Size], []byte("\n"), 3)
+	return parts[1], parts[2]
+}
+
+func TestLoadStateRefusesAFalseHeader(t *testing.T) {
+	header, factor := unsealed(sure(os.ReadFile("testdata/saved/instant-real.state")))
+	for _, c := range [][3]string{
+		{`"format":"newel-model",`, ``, "has format"},
+		{`"rows":60`, `"rows":9223372036854775807`, "it claims"},
+		{`"features":[`, `"signal":{},"features":[`, "not a table's"},
+		{`"outputs":[{`, `"outputs":[{"tanh":true,`, "have a link"},
+		{`"basis":`, `"fingerprints":[2,1],"basis":`, "out of order"},
+		{`"chosen_on":60`, `"chosen_on":-1`, "out of range"},
+		{`"linear":true`, `"linear":false`, "changed"},
+	} {
+		file := sealed(bytes.Replace(header, []byte(c[0]), []byte(c[1]), 1), factor)
+		if _, err := newel.LoadState(bytes.NewReader(file)); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("got %v, want %q", err, c[2])
+		}
+	}
+}
+
+// Whatever loads must survive all that a state can do, and give only states and models that load.
+func FuzzLoadState(f *testing.F) {
+	data := newShardable(12, 7, false).rows(0, 12)
+	for _, seed := range []newel.Data{data, newShardable(12, 7, true).rows(0, 12)} {
+		state := sure(newel.Fit(f.Context(), seed, newel.Options{Units: new(1), KeepState: true, Inputs: []string{"a"}})).State
+		for _, s := range []*newel.State{state, state.Basis()} {
+			header, factor := unsealed(stateBytes(s))
+			f.Add(header, factor)
+		}
+	}
+	f.Fuzz(func(t *testing.T, header, factor []byte) {
+		state, err := newel.LoadState(bytes.NewReader(sealed(header, factor)))
+		if err != nil {
+			return
+		}
+		options := newel.UpdateOptions{AllowRepeats: true, Threads: 1}
+		added, _, _ := state.Add(t.Context(), data, options)
+		merged, _ := state.Merge(state, options)
+		grown, _ := state.AddUnits(t.Context(), data, 1, options)
+		for _, s := range []*newel.State{state, added, merged, grown} {
+			if s == nil {
+				continue
+			}
+			sure(newel.LoadState(bytes.NewReader(stateBytes(s))))
+			for _, validation := range []newel.Data{{}, data} {
+				if result, err := s.Fit(t.Context(), newel.Options{Validation: validation, Threads: 1}); err == nil {
+					sure(newel.Load(bytes.NewReader(saved(t, result.Model))))
+				}
+			}
+		}
+	})
 }
 
 func TestLoadStateRefusesDamage(t *testing.T) {

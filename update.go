@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/encode"
+	"github.com/newel-ml/newel/internal/instant"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
@@ -13,12 +14,17 @@ import (
 	"github.com/newel-ml/newel/spec"
 )
 
-// UpdateOptions steer [State.Add] and [State.AddUnits].
+// ErrRepeat is wrapped by the error from adding or merging a batch of rows that a state has already.
+var ErrRepeat = instant.ErrRepeat
+
+// UpdateOptions steer [State.Add], [State.AddUnits] and [State.Merge].
 type UpdateOptions struct {
 	// Threads is the most that work at once, or 0 for one per CPU. It never changes the state.
 	Threads int
 	// Seed is for drawing new units.
 	Seed uint64
+	// AllowRepeats counts a batch of rows again, where the error would be [ErrRepeat].
+	AllowRepeats bool
 }
 
 func (u UpdateOptions) pool() (*parallel.Pool, error) {
@@ -52,7 +58,7 @@ func (s *State) Add(ctx context.Context, data Data, options UpdateOptions) (adde
 				return
 			}
 		}
-	})
+	}, options.AllowRepeats)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -26,6 +27,8 @@ type Options struct {
 	Units, MaxUnits *int
 	Ridge           *float64
 	Seed            uint64
+	// AllowRepeats lets two files have the same rows, as in [newel.UpdateOptions].
+	AllowRepeats bool
 }
 
 func init() {
@@ -36,7 +39,7 @@ func init() {
 	register.Function2x2(mergeSamples)
 	register.DoFn2x2[context.Context, []byte, []byte, error](&chooseBasis{})
 	register.DoFn3x2[context.Context, string, []byte, []byte, error](&sumFile{})
-	register.Function2x2(mergeStates)
+	register.Combiner1[[]byte](&mergeStates{})
 	register.DoFn2x1[context.Context, []byte, error](&save{})
 }
 
@@ -46,7 +49,7 @@ func Fit(s beam.Scope, files []string, options Options) beam.PCollection {
 	s = s.Scope("newel.Fit")
 	schema := beam.ParDo(s, &firstSchema{options}, beam.Create(s, files[0]))
 	sample := pass(s.Scope("sample"), files, schema, &sampleFile{options}, mergeSamples)
-	return pass(s.Scope("sum"), files, beam.ParDo(s, &chooseBasis{options}, sample), &sumFile{options}, mergeStates)
+	return pass(s.Scope("sum"), files, beam.ParDo(s, &chooseBasis{options}, sample), &sumFile{options}, &mergeStates{options.AllowRepeats})
 }
 
 // pass reads every file, given one shared element, and merges the results.
@@ -96,7 +99,9 @@ func (fn *sumFile) ProcessElement(ctx context.Context, path string, basis []byte
 	return encoded(state.Save)
 }
 
-func mergeStates(a, b []byte) ([]byte, error) {
+type mergeStates struct{ AllowRepeats bool }
+
+func (fn *mergeStates) MergeAccumulators(a, b []byte) ([]byte, error) {
 	if len(a) == 0 || len(b) == 0 { // a runner may start from an empty accumulator
 		return append(a, b...), nil
 	}
@@ -105,7 +110,10 @@ func mergeStates(a, b []byte) ([]byte, error) {
 	if err := errors.Join(errA, errB); err != nil {
 		return nil, err
 	}
-	merged, err := first.Merge(second)
+	merged, err := first.Merge(second, newel.UpdateOptions{AllowRepeats: fn.AllowRepeats})
+	if errors.Is(err, newel.ErrRepeat) {
+		return nil, fmt.Errorf("two files have the same rows, so %w; leave one out, or give --allow-repeats", newel.ErrRepeat)
+	}
 	if err != nil {
 		return nil, err
 	}

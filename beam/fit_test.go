@@ -102,6 +102,13 @@ func TestABadRowFailsTheJobWithItsFileAndLine(t *testing.T) {
 	}
 }
 
+func TestACopiedFileFailsTheJob(t *testing.T) {
+	rows := header + shard(0, 100)
+	if _, _, err := runOnPrism(t, []string{write(t, "a.csv", rows), write(t, "b.csv", rows)}); err == nil || !strings.Contains(err.Error(), "would count twice") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestThinningIsEvenAndKeepsEveryCategory(t *testing.T) {
 	const rows = 6 * maxSampleRows
 	var s sample

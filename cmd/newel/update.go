@@ -23,13 +23,14 @@ type updateCmd struct {
 
 // stateFlags are the flags of the commands that make a model from a state.
 type stateFlags struct {
-	Output     string   `short:"o" placeholder:"MODEL" help:"Save the model here (default: a new file named after the state)."`
-	State      string   `placeholder:"FILE" help:"Save the resulting state here."`
-	Units      *int     `placeholder:"J" help:"Use exactly this many of the state's units."`
-	Ridge      *float64 `placeholder:"R" help:"Change the ridge (default: the state's)."`
-	Validation string   `placeholder:"DATA[,TARGETS]" help:"Choose the size, and estimate the error, on these rows."`
-	Test       string   `placeholder:"DATA[,TARGETS]" help:"Score the model on these rows, which choose nothing."`
-	JSON       bool     `help:"Print the result as one JSON object."`
+	Output       string   `short:"o" placeholder:"MODEL" help:"Save the model here (default: a new file named after the state)."`
+	State        string   `placeholder:"FILE" help:"Save the resulting state here."`
+	Units        *int     `placeholder:"J" help:"Use exactly this many of the state's units."`
+	Ridge        *float64 `placeholder:"R" help:"Change the ridge (default: the state's)."`
+	Validation   string   `placeholder:"DATA[,TARGETS]" help:"Choose the size, and estimate the error, on these rows."`
+	Test         string   `placeholder:"DATA[,TARGETS]" help:"Score the model on these rows, which choose nothing."`
+	AllowRepeats bool     `help:"Count rows again that a state already has, instead of refusing them."`
+	JSON         bool     `help:"Print the result as one JSON object."`
 	reader
 }
 
@@ -51,7 +52,7 @@ func (c *updateCmd) update(env *environment) (*newel.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := newel.UpdateOptions{Threads: c.Threads, Seed: c.Seed}
+	options := newel.UpdateOptions{Threads: c.Threads, Seed: c.Seed, AllowRepeats: c.AllowRepeats}
 	if c.AddUnits != nil {
 		state, err := old.AddUnits(env.ctx, data, *c.AddUnits, options)
 		if err == nil {
@@ -63,6 +64,9 @@ func (c *updateCmd) update(env *environment) (*newel.State, error) {
 		return nil, badUsage("%s has %s; for %d, give all its rows again with --add-units %d", c.Old, count(old.Units(), "unit"), *c.Units, *c.Units-old.Units())
 	}
 	state, notes, err := old.Add(env.ctx, data, options)
+	if errors.Is(err, newel.ErrRepeat) {
+		return nil, fmt.Errorf("cannot add %s to %s: %w; give only new rows, or --allow-repeats", c.Data, c.Old, err)
+	}
 	if err == nil {
 		env.logf("Added %s of %s to the %d of %s.\n", count(state.Rows()-old.Rows(), "row"), c.Data, old.Rows(), c.Old)
 		env.note(notes...)

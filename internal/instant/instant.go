@@ -123,8 +123,11 @@ func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool)
 		delicate = *l.Ridge < safeRidge*rows
 	}
 	e, blocks := l.draw(plan, 0, units), l.scan(ctx)
+	var fingerprint uint64
 	if sampled {
 		blocks = oneBlock(l.Rows)
+	} else if l.KeepState {
+		blocks = Fingerprints{}.take(blocks, &fingerprint)
 	}
 	all, err := e.sum(ctx, l.Pool, blocks, delicate || l.KeepState || rows*float64(e.Width()*e.Width()) < cheapWork)
 	if err != nil {
@@ -154,7 +157,7 @@ func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool)
 	next.Verdict = search.Verdict{Units: stairs[chosen].Units, Reason: reason, HeldOutBy: l.description}
 	next.Verdict.Notes = l.notes(plan, chosen == 0, sampled, units == l.top && next.Verdict.Units == units)
 	if l.KeepState && !sampled {
-		next.State = &State{Sums: all, Basis: Basis{
+		next.State = &State{Sums: all, Fingerprints: Fingerprints{fingerprint}, Basis: Basis{
 			Layer: e.Layer, Recipe: l.recipe(plan, 0, units), Ridge: plan.Score.Ridge, Chosen: int(p.rungs[chosen]),
 			RidgeAsked: l.Ridge != nil, SizeAsked: l.Exactly,
 			ChosenOn: all.Rows, Repeats: float64(l.Rows.Len()) / float64(l.Specimens.Count),

@@ -35,47 +35,60 @@ func (b *Basis) Check(f network.Field, features, outputs int) error {
 	switch {
 	case l.Field != f || l.Features != features || l.Outputs != outputs:
 		return errors.New("its hidden layer does not match its columns")
-	case b.Ridge < 0 || b.Chosen < int(constant) || b.Chosen > l.Units() || b.Repeats < 1:
-		return errors.New("its ridge, size or repeats are out of range")
+	case b.Ridge < 0 || b.Chosen < int(constant) || b.Chosen > l.Units() || b.Repeats < 1 || b.ChosenOn < 0:
+		return errors.New("its ridge, size or counts are out of range")
 	case b.Recipe.Scale <= 0 || b.Recipe.Directions != nil && len(b.Recipe.Directions) == 0 || slices.ContainsFunc(b.Recipe.Directions, misshapen):
 		return errors.New("its recipe for units does not match its columns")
 	}
 	return l.check()
 }
 
-// A State is a basis and the factored sums of some rows, or of none. Its methods leave it as it is.
-type State struct {
-	Basis Basis
-	Sums  Sums
+// Match reports why sums on the two bases cannot be merged.
+func (b *Basis) Match(other *Basis) error {
+	switch {
+	case !reflect.DeepEqual(b.Layer, other.Layer):
+		return errors.New("their hidden layers differ")
+	case b.Ridge != other.Ridge:
+		return fmt.Errorf("their ridges differ, %v and %v", b.Ridge, other.Ridge)
+	case b.Chosen != other.Chosen:
+		return fmt.Errorf("they use %d and %d of their units", rung(b.Chosen).units(), rung(other.Chosen).units())
+	}
+	return nil
 }
 
-// Add returns the state with more rows.
-func (s State) Add(ctx context.Context, pool *parallel.Pool, blocks Blocks) (State, error) {
-	more, err := s.Basis.Layer.evaluator().sum(ctx, pool, blocks, true)
+// A State is a basis and the factored sums of some rows, or of none. Its methods leave it as it is.
+type State struct {
+	Basis        Basis
+	Sums         Sums
+	Fingerprints Fingerprints
+}
+
+// Add returns the state with more rows. Unless repeats are allowed, it refuses a batch that it has.
+func (s State) Add(ctx context.Context, pool *parallel.Pool, blocks Blocks, allowRepeats bool) (State, error) {
+	refused, fingerprint := s.Fingerprints, uint64(0)
+	if allowRepeats {
+		refused = nil
+	}
+	more, err := s.Basis.Layer.evaluator().sum(ctx, pool, refused.take(blocks, &fingerprint), true)
 	if err != nil {
 		return State{}, err
 	}
 	if !network.Finite(more.Matrix.SumSquares()) {
 		return State{}, errors.New("the new rows lie so far from the first ones that the units overflow; check their values, or fit afresh")
 	}
-	s.Sums = s.Sums.join(more)
+	s.Sums, s.Fingerprints = s.Sums.join(more), s.Fingerprints.union(fingerprint)
 	return s, nil
 }
 
-// Merge returns the state of both states' rows.
-func (s State) Merge(other State) (State, error) {
-	a, b := s.Basis, other.Basis
-	switch {
-	case !reflect.DeepEqual(a.Layer, b.Layer):
-		return State{}, errors.New("their hidden layers differ")
-	case a.Ridge != b.Ridge:
-		return State{}, fmt.Errorf("their ridges differ, %v and %v", a.Ridge, b.Ridge)
-	case a.Chosen != b.Chosen:
-		return State{}, fmt.Errorf("they use %d and %d of their units", rung(a.Chosen).units(), rung(b.Chosen).units())
+// Merge returns the state of both states' rows. Their bases must match. Unless repeats are allowed, it refuses a batch that both have.
+func (s State) Merge(other State, allowRepeats bool) (State, error) {
+	if !allowRepeats && slices.ContainsFunc(other.Fingerprints, s.Fingerprints.has) {
+		return State{}, fmt.Errorf("%w: both states have one batch of them", ErrRepeat)
 	}
+	a, b := s.Basis, other.Basis
 	s.Basis.RidgeAsked, s.Basis.SizeAsked = a.RidgeAsked || b.RidgeAsked, a.SizeAsked || b.SizeAsked
 	s.Basis.ChosenOn, s.Basis.Repeats = max(a.ChosenOn, b.ChosenOn), max(a.Repeats, b.Repeats)
-	s.Sums = s.Sums.join(other.Sums)
+	s.Sums, s.Fingerprints = s.Sums.join(other.Sums), s.Fingerprints.union(other.Fingerprints...)
 	return s, nil
 }
 
@@ -92,7 +105,8 @@ func (s State) AddUnits(ctx context.Context, p *search.Problem, blocks Blocks, c
 	grown := State{Basis: s.Basis}
 	grown.Basis.Layer = s.Basis.Recipe.grow(p, old, old.Units()+count, p.Rows)
 	grown.Basis.Chosen, grown.Basis.SizeAsked = old.Units()+count, true
-	grown, err := grown.Add(ctx, p.Pool, blocks)
+	grown, err := grown.Add(ctx, p.Pool, blocks, true)
+	grown.Fingerprints = s.Fingerprints
 	if err == nil && !sameRows(s, grown) {
 		err = errors.New("adding units takes the state's own rows again, but the data has other values")
 	}

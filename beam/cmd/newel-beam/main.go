@@ -32,6 +32,7 @@ func main() {
 	flag.Func("units", "Give exactly this size.", optional(&o.Units, strconv.Atoi))
 	flag.Func("max-units", "Grow no further than this.", optional(&o.MaxUnits, strconv.Atoi))
 	flag.Func("ridge", "Fix the weight decay.", optional(&o.Ridge, func(text string) (float64, error) { return strconv.ParseFloat(text, 64) }))
+	flag.BoolVar(&o.AllowRepeats, "allow-repeats", false, "Let two files have the same rows.")
 	flag.Uint64Var(&o.Seed, "seed", 0, "Seed for the random choices.")
 	flag.Parse()
 	beam.Init()
