@@ -2,11 +2,16 @@ package newel_test
 
 import (
 	"bytes"
+	"encoding/json"
+	"math"
+	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/spec"
 )
 
 func smallFiles(t testing.TB) (files [][]byte) {
@@ -22,11 +27,13 @@ func TestDamagedModelFilesNameTheCause(t *testing.T) {
 	file := string(smallFiles(t)[0])
 	for _, c := range [][3]string{
 		{file, file[:200], "cut short after 200 bytes"},
-		{file, file + file, "goes on after its end"},
+		{file, file + file, "after top-level value"},
 		{file, "a,b\n1,2\n", "not a model file"},
 		{`"version":1`, `"version":99`, "upgrade Newel"},
 		{`"rows":30`, `"rows":?`, "at byte"},
-		{`"rows":30`, `"rose":30`, `unknown field "rose"`},
+		{`"rows":30`, `"rose":30`, `unknown object member name "rose"`},
+		{`"version":1`, `"novelty":0,"version":2`, "upgrade Newel"},
+		{`"rows":30`, `"rows":30,"rows":31`, "duplicate"},
 		{`"chosen":1`, `"chosen":7`, "no stair of the chosen 7"},
 		{`"kind":"tanh"`, `"kind":"relu"`, `kind "relu" is unknown`},
 		{`"reads":[0,1,2]`, `"reads":[0,1,3]`, "feature outside 0 to 2"},
@@ -37,6 +44,23 @@ func TestDamagedModelFilesNameTheCause(t *testing.T) {
 		if _, err := newel.Load(strings.NewReader(strings.Replace(file, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("got %v, want %q", err, c[2])
 		}
+	}
+}
+
+func TestModelFilesHoldEveryNumberAsTheStandardLibraryDoes(t *testing.T) {
+	m := check(spec.Read(bytes.NewReader(smallFiles(t)[0])))(t)
+	random := rand.New(rand.NewPCG(1, 0))
+	for len(m.Bases) < 20_000 {
+		anyBits := math.Float64frombits(random.Uint64() &^ (1 << (52 + random.IntN(11)))) // never all ones in the exponent
+		weights := []float64{anyBits, random.NormFloat64(), math.Pow10(random.IntN(60) - 30)}
+		m.Bases = append(m.Bases, spec.Basis{Kind: "tanh", Reads: []int{0, 1, 2}, Weights: weights})
+	}
+	var file bytes.Buffer
+	if err := m.Write(&file); err != nil || file.String() != string(check(json.Marshal(m))(t))+"\n" {
+		t.Errorf("the text differs from encoding/json's (%v)", err)
+	}
+	if !reflect.DeepEqual(check(spec.Read(&file))(t), m) {
+		t.Error("the model changed")
 	}
 }
 

@@ -5,11 +5,12 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/goccy/go-json"
 
 	"github.com/newel-ml/newel/internal/instant"
 	"github.com/newel-ml/newel/internal/network"
