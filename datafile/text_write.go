@@ -3,6 +3,7 @@ package datafile
 import (
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,7 +19,8 @@ type textEncoder struct {
 	delimiter byte
 	paired    []bool
 	text      []byte // starts with the header, so that nothing is written before the first rows are ready
-	pieces    [mostPieces][]byte
+	// Rows that have been spelled wait, to be written while the next are spelled into the spare pieces.
+	waiting, spare [][]byte
 }
 
 func newTextEncoder(w io.Writer, fields []dataset.Field, delimiter byte, compressed bool) *textEncoder {
@@ -42,30 +44,32 @@ func newTextEncoder(w io.Writer, fields []dataset.Field, delimiter byte, compres
 	return e
 }
 
-// pieceCells are spelled as one task, and mostPieces are held before they are written.
-const pieceCells, mostPieces = 512, 256
+// pieceCells are spelled as one task, and mostPieces are written at once.
+const pieceCells, mostPieces = 512, 64
 
-func (e *textEncoder) write(columns []dataset.Column, rows int, pool *parallel.Pool) error {
+func (e *textEncoder) write(columns []dataset.Column, rows int, pool *parallel.Pool) (err error) {
 	step := max(1, pieceCells/len(columns))
-	for first := 0; first < rows; first += step * mostPieces {
-		count := min(mostPieces, (rows-first+step-1)/step)
-		pool.For(count, func(i int) {
-			from := first + i*step
-			e.pieces[i] = e.appendRows(e.pieces[i][:0], columns, from, min(rows, from+step))
+	for first := 0; first < rows && err == nil; first += step * mostPieces {
+		pieces := slices.Grow(e.spare[:0], mostPieces)[:min(mostPieces, (rows-first+step-1)/step)]
+		pool.For(1+len(pieces), func(task int) {
+			if task == 0 {
+				err = e.flush()
+				return
+			}
+			from := first + (task-1)*step
+			pieces[task-1] = e.appendRows(withRoom(pieces[task-1], 24*pieceCells), columns, from, min(rows, from+step))
 		})
-		for _, piece := range e.pieces[:count] {
-			e.text = append(e.text, piece...)
-		}
-		if err := e.flush(); err != nil {
-			return err
-		}
+		e.waiting, e.spare = pieces, e.waiting
 	}
-	return nil
+	return err
 }
 
 func (e *textEncoder) flush() error {
+	for _, piece := range e.waiting {
+		e.text = append(e.text, piece...)
+	}
 	_, err := e.w.Write(e.text)
-	e.text = e.text[:0]
+	e.text, e.waiting = e.text[:0], e.waiting[:0]
 	return err
 }
 
@@ -92,23 +96,13 @@ func (e *textEncoder) appendRows(b []byte, columns []dataset.Column, from, to in
 }
 
 func (e *textEncoder) finish() error {
-	if len(e.text) > 0 {
-		if err := e.flush(); err != nil {
-			return err
-		}
+	if err := e.flush(); err != nil {
+		return err
 	}
 	if e.gzip != nil {
 		return e.gzip.Close()
 	}
 	return nil
-}
-
-// appendReal writes the shortest digits that read back as x.
-func appendReal(b []byte, x float64) []byte {
-	if size := math.Abs(x); size >= 1e6 && size < 1e16 {
-		return strconv.AppendFloat(b, x, 'f', -1, 64)
-	}
-	return strconv.AppendFloat(b, x, 'g', -1, 64)
 }
 
 func appendComplex(b []byte, re, im float64) []byte {
