@@ -26,23 +26,30 @@ func TestMedianOfManySortedRowsStaysCloseInBoundedMemory(t *testing.T) {
 		predicted.Set(0, i, float64(i)/rows)
 	}
 	var e Errors
-	e.Add(predicted, simd.NewMat(1, rows))
-	if got := e.Median(); math.Abs(got-0.5) > 0.005 || len(e.kept) > maxKept {
-		t.Errorf("median = %v from %d values, want 0.5", got, len(e.kept))
+	for from := 0; from < rows; from += 1280 {
+		e.Add(predicted.ColRange(from, 1280), simd.NewMat(1, 1280))
+	}
+	if got := e.Median(); math.Abs(got-0.5) > 0.005 || len(slices.Concat(e.sizes.runs...)) > maxKept {
+		t.Errorf("median = %v from %d values, want 0.5", got, e.sizes.count)
 	}
 }
 
-func TestRankedMatchesSorting(t *testing.T) {
+func TestMedianMatchesSorting(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, spread := range []float64{0, 1e-15, 1e-6, 1, 50} {
-		values := make([]float64, 5000)
-		for i := range values {
-			values[i] = math.Exp(spread * random.NormFloat64())
-		}
-		sorted := slices.Sorted(slices.Values(values))
-		for _, index := range []int{0, 2499, 2500, 4999} {
-			if got := ranked(values, index); got != sorted[index] {
-				t.Errorf("spread %g, index %d: got %v, want %v", spread, index, got, sorted[index])
+		for _, step := range []float64{0, 100} { // a step parts the two in the middle
+			for _, count := range []int{1, 2, 4999, 5000} {
+				values := make([]float64, count)
+				for i := range values {
+					values[i] = math.Exp(spread*random.NormFloat64()) + step*float64(i%2)
+				}
+				var s sample
+				s.add(values[:count/3])
+				s.add(values[count/3:])
+				sorted := slices.Sorted(slices.Values(values))
+				if got, want := s.median(), (sorted[(count-1)/2]+sorted[count/2])/2; got != want {
+					t.Errorf("spread %g, step %g, %d values: got %v, want %v", spread, step, count, got, want)
+				}
 			}
 		}
 	}
