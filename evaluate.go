@@ -81,8 +81,9 @@ func (m *Model) Evaluate(ctx context.Context, data Data, options EvaluateOptions
 	}
 	var notes []string
 	var r record
+	pool := parallel.NewPool(options.Threads)
 	if m.spec.Signal == nil {
-		err = m.evaluateRows(ctx, examples, tallies, parallel.NewPool(options.Threads))
+		err = m.evaluateRows(ctx, examples, tallies, pool)
 	} else if r, err = readRecord(ctx, data, m.coder, examples); err == nil {
 		notes, err = m.evaluateSignal(r, tallies, options)
 	}
@@ -92,27 +93,32 @@ func (m *Model) Evaluate(ctx context.Context, data Data, options EvaluateOptions
 	var scores []Score
 	for _, t := range tallies {
 		if !t.overflowed {
-			scores = append(scores, t.score(append(examples.Notes(), notes...)))
+			scores = append(scores, t.score(pool, append(examples.Notes(), notes...)))
 		}
 	}
 	return scores, nil
 }
 
 func (m *Model) evaluateRows(ctx context.Context, examples *intake.Examples, tallies []*tally, pool *parallel.Pool) error {
-	var predictions simd.Mat
-	for raw, err := range m.coder.ScanRaw(ctx, examples) {
+	var predictions, targets simd.Mat
+	for batch, err := range examples.Scan(ctx) {
 		if err != nil {
 			return err
 		}
-		predictions = predictions.Reuse(m.OutputWidth(), raw.Inputs.Cols)
+		predictions, targets = predictions.Reuse(m.OutputWidth(), batch.Rows), targets.Reuse(m.coder.Targets.Width(), batch.Rows)
+		if err := m.coder.Targets.Read(targets, batch.Targets, batch.Place); err != nil {
+			return err
+		}
 		for _, t := range tallies {
-			t.model.predictInParallel(pool, predictions, raw.Inputs)
+			if err := t.model.predictBatch(pool, predictions, batch, func(simd.Mat) {}); err != nil {
+				return err
+			}
 			if rows := overflows(predictions); rows != nil && t.model == m {
-				return fmt.Errorf("%s: the model overflows on this row, which is far outside its training range", raw.Batch.Place(rows[0]))
+				return fmt.Errorf("%s: the model overflows on this row, which is far outside its training range", batch.Place(rows[0]))
 			} else if rows != nil {
 				t.overflowed = true
 			}
-			t.add(pool, predictions, raw.Targets)
+			t.add(pool, predictions, targets)
 		}
 	}
 	return nil
@@ -154,17 +160,19 @@ func (t *tally) add(pool *parallel.Pool, predictions, targets simd.Mat) {
 	}
 }
 
-func (t *tally) score(notes []string) Score {
+func (t *tally) score(pool *parallel.Pool, notes []string) Score {
 	m := t.model
 	s := Score{Units: m.stair.Units, Params: m.stair.Params, Rows: t.rows, SignalScore: t.signal, Notes: notes}
 	for i := range t.errors {
-		e := &t.errors[i]
-		s.MSE += e.MSE() / float64(len(t.errors))
-		if t.confusion == nil {
-			s.Targets = append(s.Targets, TargetScore{
+		s.MSE += t.errors[i].MSE() / float64(len(t.errors))
+	}
+	if t.confusion == nil {
+		s.Targets = parallel.Map(pool, len(t.errors), func(i int) TargetScore {
+			e := &t.errors[i]
+			return TargetScore{
 				Name: m.spec.Schema.Targets[i].Name, MSE: e.MSE(), RMSE: math.Sqrt(e.MSE()), MAE: e.MAE(), Median: e.Median(), Max: e.Max(), R2: e.R2(),
-			})
-		}
+			}
+		})
 	}
 	s.RMSE = math.Sqrt(s.MSE)
 	if t.confusion != nil {

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/intake"
-	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/simd"
 )
@@ -62,77 +62,82 @@ func (m *Model) Stream(data Data, options StreamOptions) (*Stream, error) {
 // Run passes the predictions to write in batches, a row for each of the data's.
 // The columns are valid until it returns. The notes say what the user should know about them.
 func (s *Stream) Run(ctx context.Context, write func([]dataset.Column) error) (notes []string, err error) {
-	m, pool := s.model, parallel.NewPool(s.options.Threads)
-	var predictions simd.Mat
-	var rows, outside, overflowed int
-	var filter *Filter
-	if m.spec.Signal != nil {
-		filter = m.newFilter()
+	r := &streamRun{Stream: s, pool: parallel.NewPool(s.options.Threads), write: write}
+	if s.model.spec.Signal != nil {
+		notes, err = r.filter(ctx)
+	} else {
+		err = r.predict(ctx)
 	}
-	// A filter's predictions trail its input, so they go with no batch.
-	emit := func(predictions simd.Mat, batch *intake.Batch) error {
-		overflowed += len(overflows(predictions))
-		switch {
-		case batch != nil:
-			return write(batch.Restore(s.columns(predictions)))
-		case predictions.Cols > 0:
-			return write(s.columns(predictions))
-		}
-		return nil
+	if err != nil {
+		return nil, err
 	}
-	for raw, err := range m.coder.ScanRaw(ctx, s.examples) {
-		if err != nil {
-			return nil, err
-		}
-		rows += raw.Inputs.Cols
-		outside += m.coder.Inputs.CountOutside(raw.Inputs)
-		if filter != nil {
-			filter.take(raw.Inputs)
-			err = emit(filter.give(pool), nil)
-		} else {
-			predictions = predictions.Reuse(m.OutputWidth(), raw.Inputs.Cols)
-			m.predictInParallel(pool, predictions, raw.Inputs)
-			err = emit(predictions, raw.Batch)
-		}
-		if err != nil {
-			return nil, err
-		}
+	notes = append(s.examples.Notes(), notes...)
+	if outside := r.outside.Load(); outside > 0 {
+		notes = append(notes, fmt.Sprintf("%d of %d rows have an input outside its training range", outside, r.rows))
 	}
-	notes = s.examples.Notes()
-	if filter != nil {
-		if err := emit(filter.finish(pool), nil); err != nil {
-			return nil, err
-		}
-		notes = append(notes, limitNotes(filter.limited)...)
-	}
-	if outside > 0 {
-		notes = append(notes, fmt.Sprintf("%d of %d rows have an input outside its training range", outside, rows))
-	}
-	if overflowed > 0 {
-		notes = append(notes, fmt.Sprintf("the model overflows on %d rows, whose predictions are not finite", overflowed))
+	if r.overflowed > 0 {
+		notes = append(notes, fmt.Sprintf("the model overflows on %d rows, whose predictions are huge or not finite", r.overflowed))
 	}
 	return notes, nil
 }
 
-func (m *Model) predictInParallel(pool *parallel.Pool, predictions, raw simd.Mat) {
-	const piece = 2 * chunkRows
-	pool.For((raw.Cols+piece-1)/piece, func(i int) {
-		count := min(piece, raw.Cols-i*piece)
-		m.predictPlanes(predictions.ColRange(i*piece, count), raw.ColRange(i*piece, count))
-	})
+// A streamRun is one call of Run.
+type streamRun struct {
+	*Stream
+	pool             *parallel.Pool
+	write            func([]dataset.Column) error
+	rows, overflowed int
+	outside          atomic.Int64
 }
 
-// overflows lists the rows whose prediction is not finite.
-func overflows(predictions simd.Mat) (rows []int) {
-	if network.Finite(predictions.SumSquares()) {
-		return nil
-	}
-	for row := range predictions.Cols {
-		if !network.Finite(predictions.ColRange(row, 1).SumSquares()) {
-			rows = append(rows, row)
+func (r *streamRun) countOutside(raw simd.Mat) {
+	r.outside.Add(int64(r.model.coder.Inputs.CountOutside(raw)))
+}
+
+// count notes some predictions, and returns them as columns.
+func (r *streamRun) count(predictions simd.Mat) []dataset.Column {
+	r.rows, r.overflowed = r.rows+predictions.Cols, r.overflowed+len(overflows(predictions))
+	return r.columns(predictions)
+}
+
+func (r *streamRun) predict(ctx context.Context) error {
+	var predictions simd.Mat
+	for batch, err := range r.examples.Scan(ctx) {
+		if err != nil {
+			return err
+		}
+		predictions = predictions.Reuse(r.model.OutputWidth(), batch.Rows)
+		if err := r.model.predictBatch(r.pool, predictions, batch, r.countOutside); err != nil {
+			return err
+		}
+		if err := r.write(batch.Restore(r.count(predictions))); err != nil {
+			return err
 		}
 	}
-	return rows
+	return nil
+}
+
+// filter is predict for a signal, whose predictions trail its input.
+func (r *streamRun) filter(ctx context.Context) (notes []string, err error) {
+	filter := r.model.newFilter()
+	emit := func(predictions simd.Mat) error {
+		if predictions.Cols == 0 {
+			return nil
+		}
+		return r.write(r.count(predictions))
+	}
+	for raw, err := range r.model.coder.ScanRaw(ctx, r.examples) {
+		if err != nil {
+			return nil, err
+		}
+		r.countOutside(raw.Inputs)
+		filter.take(raw.Inputs)
+		if err := emit(filter.give(r.pool)); err != nil {
+			return nil, err
+		}
+	}
+	err = emit(filter.finish(r.pool))
+	return limitNotes(filter.limited), err
 }
 
 func (s *Stream) columns(predictions simd.Mat) []dataset.Column {
@@ -160,15 +165,4 @@ func (s *Stream) columns(predictions simd.Mat) []dataset.Column {
 		columns[i].Field = s.Fields[i]
 	}
 	return columns
-}
-
-// winner returns the first class with the highest score.
-func winner(scores simd.Mat, row int) int {
-	best := 0
-	for k := range scores.Rows {
-		if scores.At(k, row) > scores.At(best, row) {
-			best = k
-		}
-	}
-	return best
 }
