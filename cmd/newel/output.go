@@ -21,20 +21,19 @@ func checkOutputs(outputs []string, inputs ...string) error {
 		if output == "" {
 			continue
 		}
-		if slices.ContainsFunc(inputs, sameFileAs(output)) {
+		toStdout := output == "-"
+		if !toStdout && slices.ContainsFunc(inputs, sameFileAs(output)) {
 			return badUsage("%s is an input, and would be overwritten; write to another file", output)
 		}
 		if slices.ContainsFunc(outputs[:i], sameFileAs(output)) {
 			return badUsage("%s is named for two outputs; give each its own file", output)
 		}
-		if isStream(output) { // opening a pipe twice would end its reader
+		if toStdout || isStream(output) { // opening a pipe twice would end its reader
 			continue
 		}
-		file, err := atomicfile.Create(output)
-		if err != nil {
+		if err := atomicfile.Check(output); err != nil {
 			return err
 		}
-		file.Discard()
 	}
 	return nil
 }

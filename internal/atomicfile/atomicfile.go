@@ -1,172 +1,32 @@
 // Package atomicfile writes files that appear whole or not at all.
 package atomicfile
 
-import (
-	"crypto/rand"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
-	"syscall"
-)
+import "io"
 
-// A File collects output beside its destination until Commit puts it there.
-// A device or pipe has no contents to protect, and is written directly.
-type File struct {
-	file      *os.File
-	path      string // as the caller gave it, for messages
-	target    string // with links followed; empty when writing directly
-	noReplace bool
-	done      bool
-}
+// Write replaces a file with what write gives, or leaves it as it was. It follows
+// a symbolic link, and keeps the file's permissions. The writer is also an [io.Seeker].
+func Write(path string, write func(io.Writer) error) error { return fill(create, path, write) }
 
-// Create starts a file that will replace whatever is at path, and keep its
-// permissions. A symbolic link is followed. It fails now if path can't be written.
-func Create(path string) (*File, error) {
-	f := &File{path: path}
-	return f.opened(f.open())
-}
+// WriteNew is like Write, but replaces nothing. It fails with an error that is [io/fs.ErrExist].
+func WriteNew(path string, write func(io.Writer) error) error { return fill(createNew, path, write) }
 
-// CreateNew is like Create, but neither it nor Commit replaces anything at path.
-// They fail with an error that is [fs.ErrExist].
-func CreateNew(path string) (*File, error) {
-	f := &File{path: path, target: path, noReplace: true}
-	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
-		if err == nil {
-			err = fs.ErrExist
-		}
-		return f.opened(err)
+// Check fails if Write could not start on the path. It changes nothing.
+func Check(path string) error {
+	file, err := create(path)
+	if err == nil {
+		file.discard()
 	}
-	return f.opened(f.openTemporary(0o666))
-}
-
-func (f *File) opened(err error) (*File, error) {
-	if err != nil {
-		f.Discard()
-		return nil, f.describe(err)
-	}
-	return f, nil
-}
-
-func (f *File) open() error {
-	info, err := os.Stat(f.path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	target, isDescriptor := followLinks(f.path)
-	if info == nil {
-		f.target = target
-		return f.openTemporary(0o666)
-	}
-	// Opening the file also keeps a rename from replacing one that is read-only.
-	existing, err := os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	if isDescriptor || !info.Mode().IsRegular() {
-		f.file = existing
-		return nil
-	}
-	f.target = target
-	if err := errors.Join(existing.Close(), f.openTemporary(info.Mode().Perm())); err != nil {
-		return err
-	}
-	// This undoes the umask. A file system without permissions may refuse, which does no harm.
-	_ = f.file.Chmod(info.Mode().Perm())
-	return nil
-}
-
-// followLinks returns the path that a chain of links ends in, which need not
-// exist, and whether it passes an open descriptor, as /dev/stdout does.
-func followLinks(path string) (target string, isDescriptor bool) {
-	for range 255 {
-		dir, name := filepath.Split(path)
-		if resolved, err := filepath.EvalSymlinks(dir); err == nil && dir != "" {
-			dir, path = resolved, filepath.Join(resolved, name)
-		}
-		if dir == "/dev/fd" || strings.HasPrefix(dir, "/proc/") {
-			return path, true
-		}
-		link, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if path = link; !filepath.IsAbs(link) {
-			path = filepath.Join(dir, link)
-		}
-	}
-	return path, false
-}
-
-func (f *File) openTemporary(mode fs.FileMode) (err error) {
-	dir, name := filepath.Split(f.target)
-	if name == "" {
-		return syscall.ENOENT
-	}
-	f.file, err = os.OpenFile(dir+".newel-"+rand.Text()[:12]+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	return err
 }
 
-// Write implements [io.Writer].
-func (f *File) Write(p []byte) (int, error) {
-	n, err := f.file.Write(p)
-	return n, f.describe(err)
-}
-
-// Seek implements [io.Seeker]. It fails on output that is written directly.
-func (f *File) Seek(offset int64, whence int) (int64, error) {
-	if f.target == "" {
-		return 0, f.describe(syscall.ESPIPE)
+func fill(begin func(string) (*draft, error), path string, write func(io.Writer) error) error {
+	file, err := begin(path)
+	if err != nil {
+		return err
 	}
-	position, err := f.file.Seek(offset, whence)
-	return position, f.describe(err)
-}
-
-// Commit puts the finished file at its path. If it fails, what was there is unchanged.
-func (f *File) Commit() error {
-	if f.done {
-		return f.describe(fs.ErrClosed)
+	defer file.discard()
+	if err := write(file); err != nil {
+		return err
 	}
-	defer f.Discard()
-	if f.target == "" {
-		return f.describe(f.file.Close())
-	}
-	if err := errors.Join(f.file.Sync(), f.file.Close()); err != nil {
-		return f.describe(err)
-	}
-	if f.noReplace {
-		// A link, unlike a rename, fails if the name is taken. Some file systems have none.
-		if os.Link(f.file.Name(), f.target) == nil {
-			return nil
-		}
-		if _, err := os.Lstat(f.target); err == nil {
-			return f.describe(fs.ErrExist)
-		}
-	}
-	return f.describe(os.Rename(f.file.Name(), f.target))
-}
-
-// Discard drops what was written, unless it has been committed.
-func (f *File) Discard() {
-	if f == nil || f.file == nil || f.done {
-		return
-	}
-	f.done = true
-	_ = f.file.Close()
-	if f.target != "" {
-		_ = os.Remove(f.file.Name())
-	}
-}
-
-// describe names the caller's path in an error, in place of the temporary one.
-func (f *File) describe(err error) error {
-	if err == nil {
-		return nil
-	}
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		err = errno
-	}
-	return fmt.Errorf("can't write %s: %w", f.path, err)
+	return file.commit()
 }

@@ -21,11 +21,11 @@ func must(t *testing.T, err error) {
 }
 
 // start creates a file and writes "new" to it.
-func start(t *testing.T, create func(string) (*File, error), path string) *File {
+func start(t *testing.T, begin func(string) (*draft, error), path string) *draft {
 	t.Helper()
-	f, err := create(path)
+	f, err := begin(path)
 	must(t, err)
-	t.Cleanup(f.Discard)
+	t.Cleanup(f.discard)
 	_, err = io.WriteString(f, "new")
 	must(t, err)
 	return f
@@ -54,12 +54,12 @@ func TestReplace(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("a", []byte("old"), 0o600))
 	must(t, os.Chmod("a", 0o660))
-	start(t, Create, "a").Discard()
+	start(t, create, "a").discard()
 	wantFolder(t, "a=old")
 
-	f := start(t, Create, "a")
-	must(t, f.Commit())
-	f.Discard()
+	f := start(t, create, "a")
+	must(t, f.commit())
+	f.discard()
 	wantFolder(t, "a=new")
 	if info, err := os.Stat("a"); err != nil || info.Mode() != 0o660 {
 		t.Errorf("the permissions were not kept: %v, %v", info, err)
@@ -70,27 +70,27 @@ func TestLinksAreFollowed(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, errors.Join(os.Symlink("b", "a"), os.Symlink("c", "b")))
 	for range 2 { // c exists the second time
-		must(t, start(t, Create, "a").Commit())
+		must(t, start(t, create, "a").commit())
 		wantFolder(t, "a=>b b=>c c=new")
 	}
 }
 
 func TestCreateNew(t *testing.T) {
 	t.Chdir(t.TempDir())
-	f := start(t, CreateNew, "a")
+	f := start(t, createNew, "a")
 	must(t, os.WriteFile("a", []byte("theirs"), 0o600))
-	_, early := CreateNew("a")
-	if late := f.Commit(); !errors.Is(early, fs.ErrExist) || !errors.Is(late, fs.ErrExist) {
+	_, early := createNew("a")
+	if late := f.commit(); !errors.Is(early, fs.ErrExist) || !errors.Is(late, fs.ErrExist) {
 		t.Errorf("got %v and %v, want both to say that the file exists", early, late)
 	}
-	must(t, start(t, CreateNew, "b").Commit())
+	must(t, start(t, createNew, "b").commit())
 	wantFolder(t, "a=theirs b=new")
 }
 
 func TestFailsAtOnce(t *testing.T) {
 	dir := t.TempDir()
 	for _, path := range []string{"", dir, filepath.Join(dir, "missing", "a"), filepath.Join(dir, "missing") + "/", filepath.Join(dir, strings.Repeat("a", 300))} {
-		if _, err := Create(path); err == nil || !strings.HasPrefix(err.Error(), "can't write "+path+": ") {
+		if err := Check(path); err == nil || !strings.HasPrefix(err.Error(), "can't write "+path+": ") {
 			t.Errorf("%q: got the error %v", path, err)
 		}
 	}
@@ -106,7 +106,7 @@ func TestDescriptors(t *testing.T) {
 	_, err = log.WriteString("old")
 	must(t, err)
 	for _, open := range []*os.File{w, log} {
-		must(t, start(t, Create, fmt.Sprintf("/dev/fd/%d", open.Fd())).Commit())
+		must(t, start(t, create, fmt.Sprintf("/dev/fd/%d", open.Fd())).commit())
 		must(t, open.Close())
 	}
 	if got, err := io.ReadAll(r); string(got) != "new" {
