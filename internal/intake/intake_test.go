@@ -1,8 +1,10 @@
 package intake
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -324,4 +326,22 @@ func TestDropMissing(t *testing.T) {
 			r.Fatal(cmp.Diff(x, restored, cmpopts.EquateNaNs()))
 		}
 	})
+}
+
+// A lopsided source loses its last imaginary part.
+type lopsided struct{ *dataset.Table }
+
+func (s lopsided) Scan(ctx context.Context, want []dataset.Field) iter.Seq2[*dataset.Block, error] {
+	return func(yield func(*dataset.Block, error) bool) {
+		for block, err := range s.Table.Scan(ctx, want) {
+			c := &block.Columns[0]
+			c.Im = c.Im[:len(c.Im)-1]
+			yield(block, err)
+		}
+	}
+}
+
+func TestSourceThatBreaksItsContract(t *testing.T) {
+	e, err := Assign(lopsided{table(t, "z:complex w:complex")}, nil, dataset.Roles{})
+	check(t, "scan", outcome(t, e, err, firstValue), "!a scan must give the wanted columns")
 }

@@ -1,0 +1,52 @@
+package intake
+
+import "github.com/newel-ml/newel/dataset"
+
+// A pile collects the rows that remain of several blocks into one batch.
+type pile struct {
+	columns []dataset.Column
+	origins []origin
+}
+
+type origin struct {
+	place func(int) string
+	row   int
+}
+
+// add copies the given rows of the columns until the pile is full, and returns the rest.
+func (p *pile) add(columns []dataset.Column, rows []int, place func(int) string) (rest []int) {
+	if p.columns == nil {
+		p.columns = make([]dataset.Column, len(columns))
+	}
+	have := len(p.origins)
+	room := min(len(rows), dataset.BlockRows-have)
+	rows, rest = rows[:room], rows[room:]
+	for i, from := range columns {
+		to := &p.columns[i]
+		to.Field = from.Field
+		to.Re, to.Im, to.Text = gather(to.Re, have, from.Re, rows), gather(to.Im, have, from.Im, rows), gather(to.Text, have, from.Text, rows)
+	}
+	for _, row := range rows {
+		p.origins = append(p.origins, origin{place, row})
+	}
+	return rest
+}
+
+// gather puts the given rows of from after the first have values of to.
+func gather[T any](to []T, have int, from []T, rows []int) []T {
+	if from == nil {
+		return nil
+	}
+	to = to[:have]
+	for _, row := range rows {
+		to = append(to, from[row])
+	}
+	return to
+}
+
+// take empties the pile. The columns are valid until the next add.
+func (p *pile) take() (columns []dataset.Column, rows int, place func(int) string) {
+	origins := p.origins
+	p.origins = nil
+	return p.columns, len(origins), func(row int) string { return origins[row].place(origins[row].row) }
+}
