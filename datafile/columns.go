@@ -53,3 +53,15 @@ func reuseColumns(old []dataset.Column, fields []dataset.Field) []dataset.Column
 	}
 	return columns
 }
+
+// appendRows is Append of a Slice, without their copies of the column, which a wide table would feel.
+func appendRows(c, source *dataset.Column, from, to int) {
+	switch c.Kind {
+	case dataset.Text:
+		c.Text = append(c.Text, source.Text[from:to]...)
+	case dataset.Complex:
+		c.Re, c.Im = append(c.Re, source.Re[from:to]...), append(c.Im, source.Im[from:to]...)
+	default:
+		c.Re = append(c.Re, source.Re[from:to]...)
+	}
+}

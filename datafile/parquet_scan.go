@@ -16,7 +16,7 @@ import (
 )
 
 // parquetStepValues are enough for threads to gain by sharing a step's columns.
-const parquetStepValues = 1 << 17
+const parquetStepValues = 1 << 18
 
 func (t *parquetTable) scan(want []dataset.Field, at []int, yield func(*dataset.Block) bool) error {
 	fields, cursors := slices.Clone(want), make([]*parquetCursor, len(want))

@@ -8,7 +8,7 @@ import (
 )
 
 // chunkBytes of text are parsed as one task, and stay in the cache with their numbers.
-const chunkBytes = 128 << 10
+const chunkBytes = 64 << 10
 
 // A cutter cuts a text into chunks that end where a record does.
 type cutter struct {

@@ -17,7 +17,8 @@ func (t *textTable) scan(want []dataset.Field, at []int, yield func(*dataset.Blo
 	}()
 	// A chunk has a cost for each column, which a wide table must spread over several rows.
 	text := &cutter{dialect: t.dialect, data: t.data, size: max(chunkBytes, 512*min(t.width, 4096))}
-	chunks := pipeline[*chunk]{threads: t.threads, work: (*chunk).parse}
+	// New memory costs a short text more than reading far ahead gains it.
+	chunks := pipeline[*chunk]{threads: t.threads, mostTasks: 2 + int(t.data.Size()/int64(8*text.size)), work: (*chunk).parse}
 	chunks.cut = func(k *chunk) (more bool) {
 		k.data, more, k.problem = text.next(&k.buffer)
 		return more
@@ -86,7 +87,7 @@ func (b *textBlock) add(k *chunk, from, linesAbove int) (to int) {
 	}
 	to = min(k.rows, from+dataset.BlockRows-b.rows)
 	for i := range b.columns {
-		b.columns[i].Append(k.columns[i].Slice(from, to))
+		appendRows(&b.columns[i], &k.columns[i], from, to)
 	}
 	b.rowLine.set(b.rows, linesAbove+k.rowLine.line(from))
 	for _, run := range k.rowLine {

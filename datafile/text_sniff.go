@@ -26,9 +26,9 @@ type mark struct{ pos, lines int }
 
 // topRecords splits the first records of a text.
 func topRecords(d dialect, head []byte) []record {
-	var records []record
+	records := make([]record, 0, sniffRecords)
 	s := splitter{dialect: d, data: head}
-	for cells := 0; len(records) < sniffRecords && (cells < 1<<16 || len(records) < 16); {
+	for cells, width := 0, 0; len(records) < sniffRecords && (cells < 1<<16 || len(records) < 16); {
 		r := record{adjacent: true}
 		for s.pos < len(head) && (s.atComment() || s.atEmptyRow()) {
 			isComment := s.atComment()
@@ -41,7 +41,8 @@ func topRecords(d dialect, head []byte) []record {
 			break
 		}
 		r.start = mark{s.pos, s.lines}
-		r.cells = s.record(nil)
+		r.cells = s.record(make([][]byte, 0, width))
+		width = len(r.cells)
 		r.end, r.text = mark{s.pos, s.lines}, bytes.TrimSpace(head[r.start.pos:s.pos])
 		records, cells = append(records, r), cells+len(r.cells)
 	}
@@ -84,7 +85,7 @@ func sniffDelimiter(head []byte) byte {
 	}
 	best, bestScore := byte(','), 0.0
 	for _, delimiter := range []byte{'\t', ';', ',', '|', ' '} {
-		if delimiter != ',' && delimiter != ' ' && bytes.IndexByte(head, delimiter) < 0 {
+		if bestScore == topScore || delimiter != ',' && delimiter != ' ' && bytes.IndexByte(head, delimiter) < 0 {
 			continue
 		}
 		records := topRecords(dialect{delimiter: delimiter}, head)
@@ -97,6 +98,9 @@ func sniffDelimiter(head []byte) byte {
 	}
 	return best
 }
+
+// topScore is that of a regular table of numbers.
+const topScore = 4
 
 func scoreTable(records []record, delimiter byte) float64 {
 	records = body(records)
