@@ -16,6 +16,8 @@ const (
 	mostRounds                       = 5
 	// A new scale must bring the loss below this share of the old one, and any other change below worthwhile.
 	noticeable, worthwhile = 0.99, 0.98
+	// A later kind of unit is unbounded, and so a risk on outlying rows. It must bring the loss below this share.
+	clearly = 0.8
 	// With more than manyFeatures, most may not count at all.
 	manyFeatures = 24
 )
@@ -63,7 +65,7 @@ func (l *learner) design(ctx context.Context) (design, error) {
 	var best pilot
 	for i, kind := range l.kinds() {
 		plain.Blank.Kind = kind
-		if next := d.rescale(d.try(plain, -18, -12, -6, 0, 6)); i == 0 || next.Score.Loss < worthwhile*best.Score.Loss {
+		if next := d.rescale(d.try(plain, -18, -12, -6, 0, 6)); i == 0 || next.Score.Loss < clearly*best.Score.Loss {
 			best = next
 		}
 	}
@@ -134,11 +136,15 @@ func (d designer) rescale(start pilot) pilot {
 	return best
 }
 
-// turn returns the design with the slopes of each fold's own fit.
+// turn returns the design with the slopes of each fold's own fit. Each fit's slopes are truer than
+// the last one's, so the units stray less from them, unless they are a classifier's: see [learner.recipe].
 func (d designer) turn(from pilot) design {
 	plan := from.scaled(1)
 	d.Pool.For(len(plan.Recipes), func(i int) {
 		t := from.trials[i]
+		if d.Classes == nil {
+			plan.Recipes[i].Stray /= 2
+		}
 		if d.ctx.Err() != nil { // its sums may be missing
 			return
 		}

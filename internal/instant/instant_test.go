@@ -150,6 +150,15 @@ func TestFitsComplexDataThatIsNotHolomorphic(t *testing.T) {
 	}
 }
 
+// Units that stray from the two directions are wasted on the other fourteen.
+func TestUnitsTurnTowardsTheFewDirectionsThatMatter(t *testing.T) {
+	ridges := func(x []float64) float64 { return math.Sin(2*(x[0]+x[5]-x[9])) * (x[1] - x[2] + x[12]) }
+	model := fit(t, function(1, 4000, 16, 0.01, ridges), newel.Options{Units: new(192)}).Model
+	if got := mse(t, model, function(2, 2000, 16, 0.01, ridges)); got > 0.025 {
+		t.Errorf("the test MSE is %g, where the variance is 0.5", got)
+	}
+}
+
 func TestSortedDataBeyondTheSampleFitsAsWell(t *testing.T) {
 	x, y := generate(1, 150_000, 1, 2, 0.1, wave)
 	test, options := function(2, 3000, 2, 0.1, wave), newel.Options{Units: new(32)}
