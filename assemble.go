@@ -60,30 +60,34 @@ func (j *job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Mode
 	}
 	// Stairs that share a basis, as the rungs of a wide model do, store it once.
 	places := map[string]int{}
+	var key []byte
 	for _, stair := range stairs {
 		described := j.describeErrors(stair, verdict)
+		described.Out = make([]float64, 0, len(stair.Blocks)*m.NumberLen()*len(m.Outputs))
 		for _, block := range stair.Blocks {
-			key := basisKey(block.Basis)
-			if _, ok := places[key]; !ok {
-				places[key] = len(m.Bases)
+			key = appendBasis(key[:0], block.Basis)
+			place, ok := places[string(key)]
+			if !ok {
+				place, places[string(key)] = len(m.Bases), len(m.Bases)
 				m.Bases = append(m.Bases, spec.Basis{Kind: string(block.Kind), Reads: block.Reads, Power: block.Power, Weights: block.Weights})
 			}
-			described.Bases, described.Out = append(described.Bases, places[key]), append(described.Out, block.Out...)
+			described.Bases, described.Out = append(described.Bases, place), append(described.Out, block.Out...)
 		}
 		m.Stairs = append(m.Stairs, described)
 	}
 	return &m
 }
 
-func basisKey(b network.Basis) string {
-	key := binary.AppendUvarint(append([]byte(b.Kind), 0, byte(b.Power)), uint64(len(b.Reads)))
+// appendBasis appends bytes that only an equal basis has.
+func appendBasis(key []byte, b network.Basis) []byte {
+	key = binary.AppendUvarint(append(append(key, b.Kind...), 0, byte(b.Power)), uint64(len(b.Reads)))
 	for _, feature := range b.Reads {
 		key = binary.AppendUvarint(key, uint64(feature))
 	}
 	for _, weight := range b.Weights {
 		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(weight))
 	}
-	return string(key)
+	return key
 }
 
 // describeErrors returns a stair without its blocks, with errors in the targets' units.

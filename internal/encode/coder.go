@@ -156,8 +156,8 @@ func (c *Coder) load(ctx context.Context, examples *intake.Examples, width int) 
 			return simd.Mat{}, simd.Mat{}, err
 		}
 		all := network.Span(0, raw.Inputs.Cols)
-		inputs.append(raw.Inputs, all)
-		targets.append(raw.Targets, all)
+		inputs.append(raw.Inputs, all, 0)
+		targets.append(raw.Targets, all, 0)
 	}
 	return inputs.Mat, targets.Mat, nil
 }
@@ -169,8 +169,7 @@ func (c *Coder) Sample(ctx context.Context, examples *intake.Examples) (rows net
 		if err != nil {
 			return rows, 0, err
 		}
-		sample.add(raw.Inputs, raw.Targets, nil, total)
-		sample.thin(c.Field.Len(len(c.features) + len(c.outputs)))
+		sample.add(raw.Inputs, raw.Targets, nil, total, sampleRows(c.Field.Len(len(c.features)+len(c.outputs))))
 		total += raw.Inputs.Cols
 	}
 	return c.Rows(rows, sample.Inputs(), sample.Targets()), total, nil

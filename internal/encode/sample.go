@@ -3,7 +3,9 @@ package encode
 import (
 	"hash/fnv"
 	"math"
+	"slices"
 
+	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/simd"
 	"github.com/newel-ml/newel/internal/split"
 )
@@ -34,35 +36,55 @@ func (s *Sample) Targets() simd.Mat { return s.targets.Mat }
 // Specimens says which of the rows must be held out together.
 func (s *Sample) Specimens() split.Specimens { return split.Find(s.inputs.Mat, s.groups) }
 
-func (s *Sample) add(inputs, targets simd.Mat, groups []string, before int) {
-	var kept []int
+// sampleRows returns the most rows in a sample, given their encoded width.
+func sampleRows(width int) int { return min(maxSampleRows, max(minSampleRows, maxSampleValues/width)) }
+
+// add takes in rows that follow the given number, and lowers the threshold until the sample has at most limit.
+func (s *Sample) add(inputs, targets simd.Mat, groups []string, before, limit int) {
+	held := len(s.hashes)
+	var fresh []int
 	for row := range inputs.Cols {
 		if hash := split.Mix(uint64(before + row)); hash <= s.threshold {
-			kept, s.hashes = append(kept, row), append(s.hashes, hash)
+			fresh, s.hashes = append(fresh, row), append(s.hashes, hash)
 		}
 	}
-	s.inputs.append(inputs, kept)
-	s.targets.append(targets, kept)
+	if len(s.hashes) > limit {
+		kept := s.thin(limit)
+		old, _ := slices.BinarySearch(kept, held)
+		s.inputs.keep(kept[:old])
+		s.targets.keep(kept[:old])
+		if s.groups != nil {
+			s.groups = keep(s.groups, kept[:old])
+		}
+		s.hashes = keep(s.hashes, kept)
+		for i, place := range kept[old:] {
+			fresh[i] = fresh[place-held]
+		}
+		fresh = fresh[:len(kept)-old]
+	}
+	// Memory costs nothing until it is touched, so a sample of many batches takes at once all that it may need.
+	room := 0
+	if limit <= maxSampleRows && inputs.Cols == dataset.BlockRows {
+		room = limit
+	}
+	s.inputs.append(inputs, fresh, room)
+	s.targets.append(targets, fresh, room)
 	if groups != nil {
-		s.groups = append(s.groups, hashGroups(groups, kept)...)
+		s.groups = append(s.groups, hashGroups(groups, fresh)...)
 	}
 }
 
-// thin lowers the threshold until the sample is within bounds for rows of the given width.
-func (s *Sample) thin(width int) {
-	for len(s.hashes) > min(maxSampleRows, max(minSampleRows, maxSampleValues/width)) {
-		s.threshold -= s.threshold / 8
-		var kept []int
-		for row, hash := range s.hashes {
+// thin lowers the threshold until at most limit hashes pass, and returns their places.
+func (s *Sample) thin(limit int) (kept []int) {
+	for {
+		s.threshold, kept = s.threshold-s.threshold/8, kept[:0]
+		for place, hash := range s.hashes {
 			if hash <= s.threshold {
-				kept = append(kept, row)
+				kept = append(kept, place)
 			}
 		}
-		s.inputs.keep(kept)
-		s.targets.keep(kept)
-		s.hashes = keep(s.hashes, kept)
-		if s.groups != nil {
-			s.groups = keep(s.groups, kept)
+		if len(kept) <= limit {
+			return kept
 		}
 	}
 }
@@ -88,10 +110,11 @@ func hashGroups(groups []string, rows []int) []uint64 {
 // A store is planes that can grow.
 type store struct{ simd.Mat }
 
-func (s *store) append(planes simd.Mat, rows []int) {
+// append adds some rows. If it must grow, it makes room for at least the given number.
+func (s *store) append(planes simd.Mat, rows []int, room int) {
 	held := s.Cols
 	if held+len(rows) > s.Stride {
-		grown := simd.NewMat(planes.Rows, max(2*held, held+len(rows)))
+		grown := simd.NewMat(planes.Rows, max(2*held, held+len(rows), room))
 		if held > 0 {
 			grown.ColRange(0, held).Copy(s.Mat)
 		}

@@ -42,14 +42,16 @@ func TakeSurvey(ctx context.Context, examples *intake.Examples, whole bool) (*Su
 		if err := s.targets.add(batch.Targets, batch, s.Rows); err != nil {
 			return nil, err
 		}
-		s.Sample.add(s.inputs.raw, s.targets.raw, batch.Group, s.Rows)
-		s.Rows += batch.Rows
 		width := s.inputs.encodedWidth() + s.targets.encodedWidth()
-		if !whole {
-			s.Sample.thin(width)
-		} else if err := checkMemory(examples, s.Rows, width); err != nil {
-			return nil, err
+		limit := sampleRows(width)
+		if whole {
+			limit = math.MaxInt
+			if err := checkMemory(examples, s.Rows+batch.Rows, width); err != nil {
+				return nil, err
+			}
 		}
+		s.Sample.add(s.inputs.raw, s.targets.raw, batch.Group, s.Rows, limit)
+		s.Rows += batch.Rows
 	}
 	s.inputs.sortLevels(s.Sample.inputs.Mat)
 	s.targets.sortLevels(s.Sample.targets.Mat)

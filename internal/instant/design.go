@@ -7,6 +7,7 @@ import (
 
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/simd"
 )
 
 const (
@@ -42,9 +43,11 @@ type designer struct {
 	*learner
 	ctx         context.Context
 	train, held []network.Rows
+	// planes has memory for each fold's pilot on its held-out rows.
+	planes []simd.Mat
 }
 
-// A pilot is a design with its trials.
+// A pilot is a design with its trials, whose held-out planes the next pilot overwrites.
 type pilot struct {
 	design
 	trials []trial
@@ -57,7 +60,7 @@ func (l *learner) design(ctx context.Context) (design, error) {
 	if l.top == 0 {
 		return plain, nil
 	}
-	d := designer{learner: l, ctx: ctx}
+	d := designer{learner: l, ctx: ctx, planes: make([]simd.Mat, len(l.folds))}
 	for _, f := range l.folds {
 		d.train = append(d.train, l.Rows.Select(pick(f.train, max(pilotRows, 4*l.Rows.Features()))))
 		d.held = append(d.held, f.held.Select(evenly(f.held.Len(), pilotHeld)))
@@ -99,13 +102,14 @@ func (l *learner) kinds() []network.Kind {
 func (d designer) try(plan design, notches ...notch) pilot {
 	units := min(pilotUnits, d.top)
 	trials := parallel.Map(d.Pool, len(d.folds), func(i int) trial {
-		e := plan.Recipes[i].grow(&d.Problem, plan.Blank, units, d.train[i]).evaluator().sharing(d.store)
+		e := plan.Recipes[i].grow(&d.Problem, plan.Blank, units, d.train[i]).evaluator(d.store)
 		sums, _ := e.sum(d.ctx, d.Pool, oneBlock(d.train[i]), false) // it fails only if cancelled
-		return trial{e.Layer, sums, e.planesOf(d.Pool, d.held[i])}
+		d.planes[i] = e.planesOf(d.Pool, d.held[i], d.planes[i])
+		return trial{e.Layer, sums, d.planes[i]}
 	})
 	plan.Score.Loss = math.Inf(1)
 	if d.ctx.Err() == nil {
-		p := panel{pool: d.Pool, trials: trials, rungs: []rung{rung(units)}, floor: roughRidge}
+		p := panel{pool: d.Pool, store: d.store, trials: trials, rungs: []rung{rung(units)}, floor: roughRidge}
 		if d.Ridge != nil {
 			p.fixed = new(max(*d.Ridge, roughRidge*float64(d.train[0].Len())))
 		}
@@ -148,8 +152,10 @@ func (d designer) turn(from pilot) design {
 		if d.ctx.Err() != nil { // its sums may be missing
 			return
 		}
-		if s, ok := t.sums.solve(d.Pool, t.layer, from.Score.Ridge); ok {
-			plan.Recipes[i].Directions = t.layer.evaluator().slopes(s.out(t.layer.planes(t.layer.Units())), d.train[i], d.Random(directionStream, 0))
+		s, ok := t.sums.solve(d.Pool, t.layer, from.Score.Ridge, d.store.square(t.layer.Width()))
+		defer d.store.squares.Return(s.r)
+		if ok {
+			plan.Recipes[i].Directions = t.layer.evaluator(d.store).slopes(s.out(t.layer.planes(t.layer.Units())), d.train[i], d.Random(directionStream, 0))
 		}
 	})
 	return plan

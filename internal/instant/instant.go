@@ -11,6 +11,7 @@ import (
 
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/simd"
 )
 
 const (
@@ -142,7 +143,7 @@ func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool)
 		return progress{}, err
 	}
 	residuals := p.residuals(plan.Score.Ridge)
-	solved, ok := all.solve(l.Pool, e.Layer, plan.Score.Ridge)
+	solved, ok := all.solve(l.Pool, e.Layer, plan.Score.Ridge, l.store.square(e.Width()))
 	if !ok || residuals == nil || math.IsInf(plan.Score.Loss, 0) {
 		return progress{}, errOverflow
 	}
@@ -201,7 +202,7 @@ func (l *learner) recipe(plan design, fold, units int) Recipe {
 
 // draw returns a fold's layer. The first fold's is the model's.
 func (l *learner) draw(plan design, fold, units int) evaluator {
-	return l.recipe(plan, fold, units).grow(&l.Problem, plan.Blank, units, l.Rows.Select(pick(l.folds[fold].train, mostHeld))).evaluator().sharing(l.store)
+	return l.recipe(plan, fold, units).grow(&l.Problem, plan.Blank, units, l.Rows.Select(pick(l.folds[fold].train, mostHeld))).evaluator(l.store)
 }
 
 // scan reads all the rows, and reports its progress.
@@ -220,7 +221,7 @@ func (l *learner) scan(ctx context.Context) Blocks {
 
 // panel returns the trials of a layer's size, given the first fold's layer and its sums on all the rows.
 func (l *learner) panel(ctx context.Context, plan design, first evaluator, all Sums, delicate bool) (panel, error) {
-	p := panel{pool: l.Pool, rungs: rungs(first.Units()), fixed: l.Ridge, floor: safeRidge, trials: make([]trial, len(l.folds))}
+	p := panel{pool: l.Pool, store: l.store, rungs: rungs(first.Units()), fixed: l.Ridge, floor: safeRidge, trials: make([]trial, len(l.folds))}
 	if delicate {
 		p.floor = leastRidge
 	}
@@ -232,15 +233,13 @@ func (l *learner) panel(ctx context.Context, plan design, first evaluator, all S
 		if i > 0 {
 			e = l.draw(plan, i, first.Units())
 		}
-		t := trial{layer: e.Layer}
-		switch held := l.folds[i].held; {
+		t := trial{layer: e.Layer, held: e.planesOf(l.Pool, l.folds[i].held, simd.Mat{})}
+		switch {
 		case l.Validation.Len() > 0:
-			t.sums, t.held = all, e.planesOf(l.Pool, held)
+			t.sums = all
 		case i == 0 && separable && !delicate:
-			t.held = e.planesOf(l.Pool, held)
-			t.sums = all.without(t.held)
+			t.sums = all.without(l.Pool, t.held, l.store)
 		default:
-			t.held = e.planesOf(l.Pool, held)
 			t.sums, failures[i] = e.sum(ctx, l.Pool, oneBlock(l.Rows.Select(pick(l.folds[i].train, mostFoldRows))), delicate)
 		}
 		p.trials[i] = t

@@ -85,14 +85,8 @@ type evaluator struct {
 	store  *store
 }
 
-// sharing returns the evaluator with another's memory.
-func (e evaluator) sharing(s *store) evaluator {
-	e.store = s
-	return e
-}
-
-func (l Layer) evaluator() evaluator {
-	e, f := evaluator{Layer: l, store: newStore()}, l.Field
+func (l Layer) evaluator(s *store) evaluator {
+	e, f := evaluator{Layer: l, store: s}, l.Field
 	size, projections := f.Len(1+l.Features), l.Kind.Unit().Projections
 	for units := range slices.Chunk(l.Weights, groupUnits) {
 		group := simd.NewMat(f.Len(projections*len(units)), size)
@@ -121,16 +115,4 @@ func (e evaluator) expand(planes simd.Mat, rows network.Rows, a *network.Activit
 		e.Field.Planes(planes, e.terms()+g*groupUnits, a.Units).Copy(a.Z)
 	}
 	planes.RowRange(e.planes(e.Units()), rows.Y.Rows).Copy(rows.Y)
-}
-
-// ladder returns the sizes of the stairs up to top. They thin out, since each stair keeps its own output weights.
-func ladder(top int) []int {
-	var sizes []int
-	for size := 0; size < top; size = max(4, 2*size) {
-		sizes = append(sizes, size)
-		if between := size * 3 / 2; size >= 32 && between < top {
-			sizes = append(sizes, between)
-		}
-	}
-	return append(sizes, top)
 }

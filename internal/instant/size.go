@@ -117,8 +117,8 @@ func clearlyBetter(residuals, others simd.Mat, specimens []int) bool {
 	if loss(residuals) < plainShare*loss(others) { // a few large targets would hide even this from the test below
 		return true
 	}
-	byRow := rowLosses(others)
-	simd.Axpy(byRow, -1, rowLosses(residuals))
+	byRow := columnSquares(others)
+	simd.Axpy(byRow, -1, columnSquares(residuals))
 	var gains []float64
 	places := map[int]int{}
 	for row, specimen := range specimens {

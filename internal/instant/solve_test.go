@@ -28,7 +28,7 @@ func eachLayer(t *testing.T, outputs int, test func(*testing.T, evaluator, netwo
 				}
 				network.SetConstant(f, rows.X)
 				p := &search.Problem{Pool: parallel.NewPool(2)}
-				e := Recipe{Scale: 0.3}.grow(p, Layer{Field: f, Features: 3, Outputs: outputs, Linear: true, Kind: unit.Kind}, 37, rows).evaluator()
+				e := Recipe{Scale: 0.3}.grow(p, Layer{Field: f, Features: 3, Outputs: outputs, Linear: true, Kind: unit.Kind}, 37, rows).evaluator(newStore())
 				sums, err := e.sum(t.Context(), p.Pool, oneBlock(rows), true)
 				if err != nil {
 					t.Fatal(err)
@@ -44,10 +44,10 @@ func TestSolutionsMeetTheNormalEquations(t *testing.T) {
 	const ridge = 0.1
 	eachLayer(t, 2, func(t *testing.T, e evaluator, rows network.Rows, factored Sums) {
 		f, pool := e.Field, parallel.NewPool(1)
-		planes := e.planesOf(pool, rows)
+		planes := e.planesOf(pool, rows, simd.Mat{})
 		plain, _ := e.sum(t.Context(), pool, oneBlock(rows), false)
-		for _, sums := range []Sums{factored, factored.gram(), plain} {
-			s, ok := sums.solve(pool, e.Layer, ridge)
+		for _, sums := range []Sums{factored, factored.gram(newStore()), plain} {
+			s, ok := sums.solve(pool, e.Layer, ridge, sums.Matrix.Clone())
 			if !ok {
 				t.Fatal("no solution")
 			}
@@ -71,7 +71,7 @@ func TestSolutionsMeetTheNormalEquations(t *testing.T) {
 func TestSlopesMatchFiniteDifferences(t *testing.T) {
 	eachLayer(t, 1, func(t *testing.T, e evaluator, rows network.Rows, sums Sums) {
 		f, row := e.Field, rows.Select([]int{5})
-		s, _ := sums.solve(parallel.NewPool(1), e.Layer, 1)
+		s, _ := sums.solve(parallel.NewPool(1), e.Layer, 1, sums.Matrix.Clone())
 		out := s.out(e.planes(e.Units()))
 		along := func(feature int, step complex128) complex128 {
 			at := func(step complex128) complex128 {

@@ -59,12 +59,12 @@ func (v *solver) solve() error {
 	specimens, outgrown := float64(sums.Rows)/basis.Repeats, sums.Rows >= 2*basis.ChosenOn
 	verdict, ridge := search.Verdict{Reason: "the first fit chose that size"}, basis.Ridge
 	if outgrown && !basis.RidgeAsked {
-		ridge = v.retune(basis, sums.gram(), specimens)
+		ridge = v.retune(basis, sums.gram(newStore()), specimens)
 	}
 	if ridge != basis.Ridge {
 		verdict.Notes = append(verdict.Notes, fmt.Sprintf("the ridge is now %.3g, chosen by generalised cross-validation", ridge))
 	}
-	solved, ok := sums.solve(v.Pool, basis.Layer, ridge)
+	solved, ok := sums.solve(v.Pool, basis.Layer, ridge, simd.NewMat(sums.Matrix.Rows, sums.Matrix.Rows))
 	if !ok {
 		return errOverflow
 	}
@@ -115,8 +115,9 @@ func (v *solver) retune(basis Basis, gram Sums, specimens float64) float64 {
 	l, rows := basis.Layer, float64(gram.Rows)
 	planes := l.planes(v.top)
 	var scratch simd.Mat
+	factor := simd.NewMat(l.Width(), l.Width())
 	score := func(ridge float64) float64 {
-		s, ok := gram.solve(v.Pool, l, ridge)
+		s, ok := gram.solve(v.Pool, l, ridge, factor)
 		if !ok || ridge < safeRidge*rows || ridge > mostRidge*rows {
 			return math.Inf(1)
 		}
@@ -127,9 +128,9 @@ func (v *solver) retune(basis Basis, gram Sums, specimens float64) float64 {
 		return basis.Ridge
 	}
 	best, least := basis.Ridge, score(basis.Ridge)
-	for _, factor := range []float64{0.1, 10} {
+	for _, step := range []float64{0.1, 10} {
 		// The score can be flat for a long way from a ridge that suited a handful of rows.
-		for ridge, last := factor*basis.Ridge, least; ; ridge *= factor {
+		for ridge, last := step*basis.Ridge, least; ; ridge *= step {
 			next := score(ridge)
 			if !(next < last) {
 				break

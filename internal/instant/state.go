@@ -69,7 +69,7 @@ func (s State) Add(ctx context.Context, pool *parallel.Pool, blocks Blocks, allo
 	if allowRepeats {
 		refused = nil
 	}
-	more, err := s.Basis.Layer.evaluator().sum(ctx, pool, refused.take(blocks, &fingerprint), true)
+	more, err := s.Basis.Layer.evaluator(newStore()).sum(ctx, pool, refused.take(blocks, &fingerprint), true)
 	if err != nil {
 		return State{}, err
 	}
@@ -115,7 +115,7 @@ func (s State) AddUnits(ctx context.Context, p *search.Problem, blocks Blocks, c
 
 // sameRows reports whether the planes that a state shares with a grown one have the same products.
 func sameRows(old, grown State) bool {
-	a, b := old.Sums.gram().Matrix, grown.Sums.gram().Matrix
+	a, b := old.Sums.gram(newStore()).Matrix, grown.Sums.gram(newStore()).Matrix
 	shared := old.Basis.Layer.planes(old.Basis.Layer.Units())
 	places := slices.Concat(network.Span(0, shared), network.Span(shared+b.Rows-a.Rows, a.Rows-shared))
 	for i, row := range places {

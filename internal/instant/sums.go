@@ -29,28 +29,6 @@ func oneBlock(rows network.Rows) Blocks {
 
 const chunkRows = 512
 
-// Lanes wider than mostStoredWidth are left to the collector, to keep the peak low.
-const mostStoredWidth = 640
-
-// A workspace is what one thread needs to sum a chunk of rows.
-type workspace struct {
-	planes, scratch simd.Mat
-	activity        network.Activity
-}
-
-// A store keeps memory from one sum for the next, since fresh pages cost a small layer as much as its arithmetic.
-type store struct {
-	spaces parallel.Stock[*workspace]
-	lanes  parallel.Stock[simd.Mat]
-}
-
-func newStore() *store {
-	s := new(store)
-	s.spaces.New = func() *workspace { return new(workspace) }
-	s.lanes.New = func() simd.Mat { return simd.Mat{} }
-	return s
-}
-
 // sum reads the blocks once. Chunks of rows are dealt in turn to a fixed number
 // of lanes, so the result is the same on any number of threads.
 func (e evaluator) sum(ctx context.Context, pool *parallel.Pool, blocks Blocks, factored bool) (Sums, error) {
@@ -69,7 +47,7 @@ func (e evaluator) sum(ctx context.Context, pool *parallel.Pool, blocks Blocks, 
 			w := e.store.spaces.Take()
 			defer e.store.spaces.Return(w)
 			if lanes[lane].Rows == 0 {
-				lanes[lane] = e.store.lanes.Take().Reuse(width, width)
+				lanes[lane] = e.store.square(width)
 				lanes[lane].Clear()
 			}
 			for from := lane * chunkRows; from < rows.Len() && ctx.Err() == nil; from += count * chunkRows {
@@ -89,9 +67,10 @@ func (e evaluator) sum(ctx context.Context, pool *parallel.Pool, blocks Blocks, 
 		total.Rows += rows.Len()
 	}
 	total.Matrix = joinLanes(pool, lanes, factored)
-	for _, lane := range lanes[1:] {
-		if lane.Rows > 0 && width <= mostStoredWidth {
-			e.store.lanes.Return(lane)
+	for i, lane := range lanes[1:] {
+		// Of wide lanes, only as many are kept as the solves that follow will use.
+		if lane.Rows > 0 && (width <= 640 || i < 2) {
+			e.store.squares.Return(lane)
 		}
 	}
 	return total, nil
@@ -128,23 +107,32 @@ func (s Sums) join(other Sums) Sums {
 }
 
 // gram returns a copy that is not factored.
-func (s Sums) gram() Sums {
+func (s Sums) gram(from *store) Sums {
+	product := from.square(s.Matrix.Rows)
 	if !s.Factored {
-		return Sums{Rows: s.Rows, Matrix: s.Matrix.Clone()}
+		product.Copy(s.Matrix)
+		return Sums{Rows: s.Rows, Matrix: product}
 	}
-	planes, product := simd.NewMat(s.Matrix.Rows, s.Matrix.Rows), simd.NewMat(s.Matrix.Rows, s.Matrix.Rows)
+	planes := from.square(s.Matrix.Rows)
+	defer from.squares.Return(planes)
 	simd.Transpose(planes, s.Matrix)
+	product.Clear()
 	simd.GramAdd(product, planes)
 	product.Mirror()
 	return Sums{Rows: s.Rows, Matrix: product}
 }
 
 // without returns the sums, not factored, of all but the rows whose planes are given.
-func (s Sums) without(planes simd.Mat) Sums {
-	rest := s.gram()
+func (s Sums) without(pool *parallel.Pool, planes simd.Mat, from *store) Sums {
+	rest := s.gram(from)
 	rest.Rows -= planes.Cols
 	rest.Matrix.Scale(-1)
-	simd.GramAdd(rest.Matrix, planes)
+	const band = 60
+	pool.For((planes.Rows+band-1)/band, func(i int) {
+		end := planes.Rows - i*band // the longest bands first
+		count := min(band, end)
+		simd.MulAddT(rest.Matrix.View(0, end-count, end, count), planes.RowRange(0, end), planes.RowRange(end-count, count))
+	})
 	rest.Matrix.Scale(-1)
 	rest.Matrix.Mirror()
 	return rest

@@ -33,8 +33,9 @@ type trial struct {
 	held  simd.Mat
 }
 
-func (e evaluator) planesOf(pool *parallel.Pool, rows network.Rows) simd.Mat {
-	planes := simd.NewMat(e.Width(), rows.Len())
+// planesOf returns the layer's planes on the rows, in the storage of reuse where that is large enough.
+func (e evaluator) planesOf(pool *parallel.Pool, rows network.Rows, reuse simd.Mat) simd.Mat {
+	planes := reuse.Reuse(e.Width(), rows.Len())
 	pool.For((rows.Len()+chunkRows-1)/chunkRows, func(i int) {
 		chunk := rows.Slice(i*chunkRows, chunkRows)
 		w := e.store.spaces.Take()
@@ -47,6 +48,7 @@ func (e evaluator) planesOf(pool *parallel.Pool, rows network.Rows) simd.Mat {
 // A panel is one trial for each fold, to be judged together at some rungs.
 type panel struct {
 	pool   *parallel.Pool
+	store  *store
 	trials []trial
 	rungs  []rung
 	// fixed is the user's ridge, or nil. Otherwise floor is the least for each row.
@@ -68,13 +70,17 @@ func (p panel) residuals(ridge float64) []simd.Mat {
 	}
 	solved := parallel.Map(p.pool, len(p.trials), func(fold int) bool {
 		t := p.trials[fold]
-		s, ok := t.sums.solve(p.pool, t.layer, ridge)
-		for i := 0; ok && i < len(p.rungs); i++ {
+		s, ok := t.sums.solve(p.pool, t.layer, ridge, p.store.square(l.Width()))
+		defer p.store.squares.Return(s.r)
+		if !ok {
+			return false
+		}
+		p.pool.For(len(p.rungs), func(i int) {
 			out, part := s.out(p.rungs[i].planes(l)), residuals[i].ColRange(starts[fold], t.held.Cols)
 			simd.Mul(part, out, t.held.RowRange(0, out.Cols))
 			part.AddScaled(-1, t.held.RowRange(t.held.Rows-targets, targets))
-		}
-		return ok
+		})
+		return true
 	})
 	if slices.Contains(solved, false) {
 		return nil
@@ -90,14 +96,14 @@ func loss(residuals simd.Mat) float64 {
 	return math.Inf(1)
 }
 
-// rowLosses returns the sum of the squared residuals in each row.
-func rowLosses(residuals simd.Mat) []float64 {
-	losses, squares := make([]float64, residuals.Cols), make([]float64, residuals.Cols)
-	for p := range residuals.Rows {
-		simd.Times(squares, residuals.Row(p), residuals.Row(p))
-		simd.Axpy(losses, 1, squares)
+// columnSquares returns the sum of the squares in each column, which for planes is each row of data.
+func columnSquares(m simd.Mat) []float64 {
+	sums, squares := make([]float64, m.Cols), make([]float64, m.Cols)
+	for i := range m.Rows {
+		simd.Times(squares, m.Row(i), m.Row(i))
+		simd.Axpy(sums, 1, squares)
 	}
-	return losses
+	return sums
 }
 
 // standardError returns that of the mean of the values, which it overwrites.
@@ -119,7 +125,7 @@ func (p panel) score(n notch, ridge float64) score {
 	s := score{Notch: n, Ridge: ridge, Loss: math.Inf(1)}
 	for _, residuals := range p.residuals(ridge) {
 		if l := loss(residuals); l < s.Loss {
-			s.Loss, s.Doubt = l, standardError(rowLosses(residuals))
+			s.Loss, s.Doubt = l, standardError(columnSquares(residuals))
 		}
 	}
 	return s

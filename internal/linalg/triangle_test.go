@@ -93,15 +93,15 @@ func TestQRSolvesLeastSquaresAndRefusesDependentColumns(t *testing.T) {
 	for j := range columns {
 		before := qr.Rank()
 		taken := qr.Append(reduced.Row(j), 1e-8)
-		if qr.Reduce(reduced, before); !taken || qr.Append(reduced.Row(j/2), 1e-8) {
+		if qr.Reduce(reduced, before, new(simd.Mat)); !taken || qr.Append(reduced.Row(j/2), 1e-8) {
 			t.Fatalf("column %d was refused, or a repeated one taken", j)
 		}
 	}
-	if qr.Restore(reduced); !mat.EqualApprox(asGonum(reduced), asGonum(a), 1e-12) {
+	if qr.Restore(reduced, new(simd.Mat)); !mat.EqualApprox(asGonum(reduced), asGonum(a), 1e-12) {
 		t.Error("Restore does not undo Reduce")
 	}
 	got := y.Clone()
-	qr.Reduce(got, 0)
+	qr.Reduce(got, 0, new(simd.Mat))
 	got = got.ColRange(0, columns)
 	qr.Solve(got)
 	var want mat.Dense

@@ -27,8 +27,9 @@ type Expansion struct {
 	pool  *parallel.Pool
 	// targets has a row for each output, with B's coordinates in Q.
 	targets simd.Mat
-	columns simd.Mat // memory for candidates
-	luck    luck
+	// columns is memory for candidates, and scratch for the factorisation.
+	columns, scratch simd.Mat
+	luck             luck
 }
 
 // NewExpansion starts on rows with distinct inputs, whose targets are the paper's B: the inverse activation has been applied.
@@ -38,8 +39,8 @@ func newExpansion(rows network.Rows, pool *parallel.Pool) *Expansion {
 	f := rows.Field
 	length := f.Len(rows.Len())
 	e := &Expansion{rows: rows, qr: linalg.NewQR(length), pool: pool, targets: simd.NewMat(rows.Outputs(), length)}
-	for k := range rows.Outputs() {
-		copy(e.targets.Row(k), stack(f.Planes(rows.Y, k, 1)))
+	for p := range rows.Y.Rows {
+		copy(e.plane(e.targets, p), rows.Y.Row(p))
 	}
 	bases := []network.Basis{{Kind: network.Constant}}
 	for i := 1; i <= rows.Features(); i++ {
@@ -53,13 +54,10 @@ func newExpansion(rows network.Rows, pool *parallel.Pool) *Expansion {
 
 func never() bool { return false }
 
-// stack returns a column of data as one vector.
-func stack(planes simd.Mat) []float64 {
-	var vector []float64
-	for p := range planes.Rows {
-		vector = append(vector, planes.Row(p)...)
-	}
-	return vector
+// plane returns one of the planes of data that lie end to end in the rows of vectors.
+func (e *Expansion) plane(vectors simd.Mat, p int) []float64 {
+	f, n := e.rows.Field, e.rows.Len()
+	return vectors.Row(f.Count(p))[p%int(f)*n:][:n]
 }
 
 // Room returns how many more nodes would make the matrix square: at first, N - r - 1.
@@ -70,22 +68,19 @@ func (e *Expansion) add(bases []network.Basis, share float64, enough func() bool
 	f, earlier := e.rows.Field, e.qr.Rank()
 	e.columns = e.columns.Reuse(f.Len(len(bases)), e.targets.Cols)
 	e.inPieces(e.columns, func(first int, columns simd.Mat) {
-		var scratch network.Scratch
-		for i := range f.Count(columns.Rows) {
-			e.evaluate(f.Planes(columns, i, 1), bases[f.Count(first)+i], &scratch)
-		}
-		e.qr.Reduce(columns, 0)
+		e.evaluate(columns, bases[f.Count(first):][:f.Count(columns.Rows)])
+		e.qr.Reduce(columns, 0, new(simd.Mat))
 	})
 	for i, basis := range bases {
 		columns, before := f.Planes(e.columns, i, 1), e.qr.Rank()
-		if e.qr.Reduce(columns, earlier); !e.qr.Append(columns.Row(0), share) {
+		if e.qr.Reduce(columns, earlier, &e.scratch); !e.qr.Append(columns.Row(0), share) {
 			continue
 		}
 		if f == network.Complex {
-			e.qr.Reduce(columns.RowRange(1, 1), before)
+			e.qr.Reduce(columns.RowRange(1, 1), before, &e.scratch)
 			e.qr.Append(columns.Row(1), 0)
 		}
-		e.qr.Reduce(e.targets, before)
+		e.qr.Reduce(e.targets, before, &e.scratch)
 		if e.bases, kept = append(e.bases, basis), kept+1; enough() {
 			break
 		}
@@ -99,16 +94,28 @@ func (e *Expansion) inPieces(vectors simd.Mat, task func(first int, piece simd.M
 	})
 }
 
-// evaluate sets a basis's column, or its two.
-func (e *Expansion) evaluate(columns simd.Mat, basis network.Basis, scratch *network.Scratch) {
+// evaluate sets the columns of some hidden nodes, or of the bias and the inputs.
+func (e *Expansion) evaluate(columns simd.Mat, bases []network.Basis) {
 	f, n := e.rows.Field, e.rows.Len()
-	one, column := make([]float64, f.Len(1)), columns.Row(0)
-	one[0] = 1
-	// These are the very values that a prediction will have, which matters for a steep node.
-	network.Compile(f, 1, []network.Block{{Basis: basis, Out: one}}).Evaluate(simd.Dense(f.Len(1), n, column), e.rows.X, scratch)
-	if f == network.Complex {
-		simd.Scale(columns.Row(1)[:n], -1, column[n:])
-		copy(columns.Row(1)[n:], column[:n])
+	values := columns.ColRange(0, n)
+	switch first := bases[0]; first.Kind {
+	case network.Constant:
+		values.Copy(e.rows.X)
+	case network.Linear:
+		values.Copy(f.Planes(e.rows.X, first.Reads[0], len(bases)))
+	default:
+		weights := simd.NewMat(columns.Rows, e.rows.X.Rows)
+		for j, node := range bases {
+			f.SetRow(weights, j, 0, node.Weights)
+		}
+		// These are the very values that a prediction will have, which matters for a steep node.
+		first.Kind.Unit().Activate(f, network.Activity{Units: len(bases), Z: values}, weights, e.rows.X)
+	}
+	for j := 0; f == network.Complex && j < columns.Rows; j += 2 {
+		z, iz := columns.Row(j), columns.Row(j+1)
+		copy(z[n:], iz[:n])
+		copy(iz[n:], z[:n])
+		simd.Scale(iz[:n], -1, iz)
 	}
 }
 
@@ -127,20 +134,19 @@ func (e *Expansion) Blocks() []network.Block {
 	return blocks
 }
 
-// Misses returns what the network's sums lack of B, as planes. It is much cheaper than evaluating Blocks.
-func (e *Expansion) Misses() simd.Mat {
-	f, n := e.rows.Field, e.rows.Len()
+// misses returns what the network's sums lack of B, as planes. It is much cheaper than evaluating Blocks.
+func (e *Expansion) misses() simd.Mat {
 	rest := e.targets.Clone()
 	rest.ColRange(0, e.qr.Rank()).Clear()
-	e.qr.Restore(rest)
-	misses := simd.NewMat(e.rows.Y.Rows, n)
+	e.qr.Restore(rest, &e.scratch)
+	misses := simd.NewMat(e.rows.Y.Rows, e.rows.Len())
 	for p := range misses.Rows {
-		copy(misses.Row(p), rest.Row(f.Count(p))[p%int(f)*n:])
+		copy(misses.Row(p), e.plane(rest, p))
 	}
 	return misses
 }
 
-// missedSquares returns the sum of the squares of Misses, and is cheaper still.
+// missedSquares returns the sum of the squares of misses, and is cheaper still.
 func (e *Expansion) missedSquares() float64 {
 	return e.targets.ColRange(e.qr.Rank(), e.targets.Cols-e.qr.Rank()).SumSquares()
 }

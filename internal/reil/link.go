@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/internal/simd"
 )
@@ -63,21 +62,6 @@ func tolerableSquares(sums simd.Mat, tolerance float64) (total float64) {
 		}
 	}
 	return total
-}
-
-// residuals returns f - y for a network on some rows.
-func (l links) residuals(blocks []network.Block, rows network.Rows, pool *parallel.Pool) simd.Mat {
-	outputs := simd.NewMat(rows.Y.Rows, rows.Len())
-	const piece = 240
-	sum, scratches := network.Compile(rows.Field, len(l), blocks), parallel.Stock[*network.Scratch]{New: func() *network.Scratch { return new(network.Scratch) }}
-	pool.For((rows.Len()+piece-1)/piece, func(i int) {
-		count, scratch := min(piece, rows.Len()-i*piece), scratches.Take()
-		defer scratches.Return(scratch)
-		sum.Evaluate(outputs.ColRange(i*piece, count), rows.X.ColRange(i*piece, count), scratch)
-	})
-	l.apply(outputs)
-	outputs.AddScaled(-1, rows.Y)
-	return outputs
 }
 
 // worst returns the largest of some residuals, as a share of its link's scale.

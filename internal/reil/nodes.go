@@ -59,13 +59,13 @@ func (e *Expansion) growBatch(most int, random *rand.Rand, enough func() bool) (
 
 // randomNodes is the paper's step 4. Each weight is uniform, in a range that keeps many inputs from saturating the node.
 func (e *Expansion) randomNodes(count int, random *rand.Rand) []network.Basis {
-	nodes := make([]network.Basis, count)
+	nodes, reads := make([]network.Basis, count), network.Span(0, 1+e.rows.Features())
 	for j := range nodes {
 		weights := make([]float64, e.rows.X.Rows)
 		for i := range weights {
 			weights[i] = (2*random.Float64() - 1) * min(1, 3/math.Sqrt(float64(len(weights))))
 		}
-		nodes[j] = network.Basis{Kind: network.Tanh, Reads: network.Span(0, 1+e.rows.Features()), Weights: weights}
+		nodes[j] = network.Basis{Kind: network.Tanh, Reads: reads, Weights: weights}
 	}
 	return nodes
 }
@@ -84,7 +84,7 @@ func (e *Expansion) steps(count int, random *rand.Rand) []network.Basis {
 		}
 	}
 	e.inPieces(e.columns, func(first int, probes simd.Mat) {
-		e.qr.Restore(probes)
+		e.qr.Restore(probes, new(simd.Mat))
 		for j := range probes.Rows {
 			e.steepen(nodes[first+j].Weights, probes.Row(j))
 		}

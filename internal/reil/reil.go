@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/internal/simd"
 )
@@ -39,6 +40,7 @@ type learner struct {
 	expansion *Expansion
 	nodes     int
 	progress  progress
+	scratches parallel.Stock[*network.Scratch]
 }
 
 // progress is what Step changes.
@@ -65,6 +67,7 @@ func New(p search.Problem) (search.Search, error) {
 	if l.tolerance < 0 {
 		l.tolerance = min(defaultTolerance, precision)
 	}
+	l.scratches.New = func() *network.Scratch { return new(network.Scratch) }
 	l.goal, l.clashes = distinct(p.Rows)
 	l.links = findLinks(p.Rows, precision)
 	l.inverted = network.Rows{Field: f, X: l.goal.X, Y: l.goal.Y.Clone()}
@@ -137,7 +140,7 @@ func (l *learner) done() bool {
 // expectedWorst returns the largest error according to the factorisation.
 func (l *learner) expectedWorst() float64 {
 	outputs := l.inverted.Y.Clone()
-	outputs.AddScaled(-1, l.expansion.Misses())
+	outputs.AddScaled(-1, l.expansion.misses())
 	l.links.apply(outputs)
 	outputs.AddScaled(-1, l.goal.Y)
 	return l.links.worst(outputs)
@@ -146,15 +149,30 @@ func (l *learner) expectedWorst() float64 {
 // measure returns the progress with a stair for the expansion as it stands, evaluated as a prediction would be.
 func (l *learner) measure() progress {
 	blocks := l.expansion.Blocks()
-	residuals := l.links.residuals(blocks, l.Rows, l.Pool)
+	sum := network.Compile(l.Rows.Field, len(l.links), blocks)
+	residuals := l.residuals(sum, l.Rows)
 	stair := search.Stair{Units: l.nodes, Blocks: blocks, Errors: network.MeanSquares(residuals)}
 	if l.Validation.Len() > 0 {
-		stair.HeldOut = l.Summarise(l.links.residuals(blocks, l.Validation, l.Pool), l.Validation.Y)
+		stair.HeldOut = l.Summarise(l.residuals(sum, l.Validation), l.Validation.Y)
 	}
 	if l.goal.Len() < l.Rows.Len() {
-		residuals = l.links.residuals(blocks, l.goal, l.Pool)
+		residuals = l.residuals(sum, l.goal)
 	}
 	return progress{Nodes: l.nodes, Stairs: append(slices.Clip(l.progress.Stairs), stair), Worst: l.links.worst(residuals)}
+}
+
+// residuals returns f - y for a network on some rows.
+func (l *learner) residuals(sum *network.Sum, rows network.Rows) simd.Mat {
+	const piece = 240
+	outputs := simd.NewMat(rows.Y.Rows, rows.Len())
+	l.Pool.For((rows.Len()+piece-1)/piece, func(i int) {
+		part, scratch := rows.Slice(i*piece, piece), l.scratches.Take()
+		defer l.scratches.Return(scratch)
+		sum.Evaluate(outputs.ColRange(i*piece, part.Len()), part.X, scratch)
+	})
+	l.links.apply(outputs)
+	outputs.AddScaled(-1, rows.Y)
+	return outputs
 }
 
 // Verdict chooses the top stair, unless there are validation rows.
