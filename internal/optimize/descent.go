@@ -51,6 +51,8 @@ type Descent struct {
 	here      point
 	line      wolfeSearch
 	direction []float64
+	// guess is the first multiple of direction to try.
+	guess float64
 	// informed is whether the direction draws on earlier steps.
 	informed bool
 	steps    int
@@ -59,13 +61,12 @@ type Descent struct {
 	milestone float64
 }
 
-// A compass is what a method adds to the line search. Both calls set the
-// direction, scaled so that a step of 1 is the best first guess.
+// A compass is what a method adds to the line search. Both calls set the direction.
 type compass interface {
-	// forget discards what earlier steps showed.
+	// forget discards what earlier steps showed. A step of 1 is then the best guess.
 	forget(direction, grad []float64)
-	// turn learns from the step that went the given multiple of direction.
-	turn(direction []float64, step float64, from, to *point)
+	// turn learns from the step that went the given multiple of direction, and guesses the next.
+	turn(direction []float64, step float64, from, to *point) (guess float64)
 }
 
 // A point is a place with its loss and gradient.
@@ -127,7 +128,7 @@ func (d *Descent) Loss() float64 { return d.here.loss }
 func (d *Descent) Steps() int { return d.steps }
 
 func (d *Descent) step(ctx context.Context) Stop {
-	step := d.line.search(ctx, d.f, &d.here, d.direction)
+	step := d.line.search(ctx, d.f, &d.here, d.direction, d.guess)
 	switch {
 	case ctx.Err() != nil:
 		return Cancelled
@@ -138,7 +139,7 @@ func (d *Descent) step(ctx context.Context) Stop {
 	case step == 0:
 		return Converged
 	}
-	d.compass.turn(d.direction, step, &d.here, &d.line.best)
+	d.guess = d.compass.turn(d.direction, step, &d.here, &d.line.best)
 	d.here, d.line.best = d.line.best, d.here
 	d.informed = true
 	d.steps++
@@ -156,7 +157,7 @@ func (d *Descent) step(ctx context.Context) Stop {
 
 func (d *Descent) forget() {
 	d.compass.forget(d.direction, d.here.grad)
-	d.informed = false
+	d.informed, d.guess = false, 1
 }
 
 // along sets dst to x + step*direction.
