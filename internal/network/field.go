@@ -80,8 +80,13 @@ func (f Field) SetEntry(m simd.Mat, i, j int, z complex128) {
 
 // SetRow copies a vector into row i of a matrix in real form, from column j on.
 func (f Field) SetRow(m simd.Mat, i, j int, v []float64) {
-	for k := range f.Count(len(v)) {
-		f.SetEntry(m, i, j+k, f.At(v, k))
+	top := m.Row(f.Len(i))[f.Len(j):][:len(v)]
+	if copy(top, v); f == Real {
+		return
+	}
+	bottom := m.Row(2*i + 1)[2*j:]
+	for k := 0; k < len(v); k += 2 {
+		top[k+1], bottom[k], bottom[k+1] = -v[k+1], v[k+1], v[k]
 	}
 }
 

@@ -6,33 +6,32 @@ import "github.com/newel-ml/newel/internal/simd"
 func EvaluateTerms(f Field, values simd.Mat, bases []Basis, x simd.Mat, scratch *Scratch) {
 	scratch.envelope = scratch.envelope.Reuse(2, x.Cols)
 	modulus, power := scratch.envelope.Row(0), scratch.envelope.Row(1)
-	held := Basis{Reads: []int{0, -1}} // whose modulus and power the scratch holds
-	for i, b := range bases {
-		value := f.Planes(values, i, 1)
+	heldColumn, heldPower := -1, 0 // whose modulus and power the scratch holds
+	for i := range bases {
+		b := &bases[i]
 		if b.Kind == Constant {
-			SetConstant(f, value)
+			SetConstant(f, f.Planes(values, i, 1))
 			continue
 		}
-		source := f.Planes(x, b.Reads[0], 1)
-		if b.Kind != Envelope || b.Power == 0 {
-			value.Copy(source)
-			if b.Kind == Conjugate && f == Complex {
-				value.RowRange(1, 1).Scale(-1)
-			}
-			continue
-		}
-		if b.Reads[1] != held.Reads[1] || b.Power < held.Power {
+		enveloped := b.Kind == Envelope && b.Power > 0
+		if enveloped && (b.Reads[1] != heldColumn || b.Power < heldPower) {
 			f.SquaredModulus(modulus, x, b.Reads[1])
 			simd.Sqrt(modulus)
 			copy(power, modulus)
-			held.Power = 1
+			heldColumn, heldPower = b.Reads[1], 1
 		}
-		for range b.Power - held.Power {
+		for ; enveloped && heldPower < b.Power; heldPower++ {
 			simd.Times(power, power, modulus)
 		}
-		held = b
-		for p := range value.Rows {
-			simd.Times(value.Row(p), source.Row(p), power)
+		for p := range int(f) {
+			switch value, source := values.Row(f.Len(i)+p), x.Row(f.Len(b.Reads[0])+p); {
+			case enveloped:
+				simd.Times(value, source, power)
+			case b.Kind == Conjugate && p == 1:
+				simd.Scale(value, -1, source)
+			default:
+				copy(value, source)
+			}
 		}
 	}
 }
