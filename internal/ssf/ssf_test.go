@@ -153,11 +153,13 @@ func TestStartsGoBothWaysInOrderOfCurvature(t *testing.T) {
 		if from.Value >= 0 || from.Value < starts[max(0, i-1)].Value || from.sign != float64(1-i%2*2) {
 			t.Errorf("start %d is %v", i, from)
 		}
-		const h = 1e-4
-		loss := func(step float64) float64 {
-			return objective.Loss(floats.AddScaledTo(make([]float64, len(from.theta)), from.theta, step, from.Vector))
+		const h = 1e-5
+		slope := func(step float64) float64 {
+			gradient := make([]float64, len(from.theta))
+			objective.Gradient(floats.AddScaledTo(make([]float64, len(from.theta)), from.theta, step, from.Vector), gradient)
+			return floats.Dot(gradient, from.Vector)
 		}
-		if curvature := (loss(h) - 2*loss(0) + loss(-h)) / (h * h); math.Abs(curvature-from.Value) > 1e-3*(1-from.Value) {
+		if curvature := (slope(h) - slope(-h)) / (2 * h); math.Abs(curvature-from.Value) > 1e-3*(1-from.Value) {
 			t.Errorf("%v: the curvature is %g", from, curvature)
 		}
 	}
