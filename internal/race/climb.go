@@ -67,14 +67,14 @@ func (c *climb) stepUp(to int) {
 func (c *climb) grow(l *lane, below varpro.Net, units, most, key int) (foothold, []search.Attempt) {
 	n, ok := narrow(c.ctx, l, below)
 	if !ok {
-		return c.heat(c.ctx, l, c.starts(l, below, units, most, key))
+		return c.heat(c.ctx, l, c.starts(l, below, units, most, key), polishSteps)
 	}
 	slim := n.lane(l)
-	best, attempts := c.heat(c.ctx, slim, c.starts(slim, n.project(below), units, max(2, most), key))
+	best, attempts := c.heat(c.ctx, slim, c.starts(slim, n.project(below), units, max(2, most), key), polishSteps)
 	if !best.found() {
 		return best, attempts
 	}
-	winner, last := c.heat(c.ctx, l, []start{{"the best narrow net, widened", c.relax(l, below).With(n.widen(best.Net.Hidden))}})
+	winner, last := c.heat(c.ctx, l, []start{{"the best narrow net, widened", c.relax(l, below).With(n.widen(best.Net.Hidden))}}, polishSteps)
 	winner.Searches, winner.Pruned = winner.Searches+best.Searches, best.Pruned
 	return winner, append(attempts, last...)
 }
@@ -117,7 +117,7 @@ func (c *climb) stepDown(from int) (mended bool) {
 		starts = startsBelow(s, l, min(count, maxDrops))
 	}
 	c.solvers.Return(s)
-	winner, attempts := c.heat(c.ctx, l, starts)
+	winner, attempts := c.heat(c.ctx, l, starts, polishSteps)
 	c.offer(from-1, winner, attempts)
 	return c.track.Rungs[from-1].Lead.Net.Squares < mendShare*below.Lead.Net.Squares
 }

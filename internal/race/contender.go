@@ -53,6 +53,8 @@ type bout struct {
 	race *signalRace
 	ctx  context.Context
 	size int
+	// base is the decay for a fit to all the problem's rows.
+	base float64
 	// data is the training rows, with no terms.
 	data             *varpro.Data
 	attempts         []search.Attempt
@@ -60,14 +62,15 @@ type bout struct {
 }
 
 func (r *signalRace) newBout(ctx context.Context, c contender, size int, decay float64) *bout {
-	b := &bout{contender: c, race: r, ctx: ctx, size: size, data: varpro.NewUnitData(r.train, c.Reads)}
-	b.Net = varpro.Net{Unit: c.Unit, Hidden: c.Net.Hidden, Damping: c.Net.Damping, Decay: b.decay(decay), Loss: math.Inf(1), Squares: math.Inf(1)}
+	b := &bout{contender: c, race: r, ctx: ctx, size: size, base: decay, data: varpro.NewUnitData(r.train, c.Reads)}
+	b.Net = varpro.Net{Unit: c.Unit, Hidden: c.Net.Hidden, Damping: c.Net.Damping, Decay: b.decay(r.train), Loss: math.Inf(1), Squares: math.Inf(1)}
 	return b
 }
 
-// decay is stiffer for the weights of taps other than the main one.
-func (b *bout) decay(base float64) varpro.Decay {
-	signal, decay := b.race.problem.Signal, b.data.Uniform(base)
+// decay is in proportion to the rows, and stiffer for the weights of taps other than the main one.
+func (b *bout) decay(rows network.Rows) varpro.Decay {
+	p := &b.race.problem
+	signal, decay := p.Signal, b.data.Uniform(b.base*float64(rows.Len())/float64(p.Rows.Len()))
 	for i, column := range b.Reads {
 		if column > 0 && !slices.Contains(signal.Near(0, 0), column) {
 			decay.Inputs[i] *= signal.Stiffness
@@ -148,7 +151,7 @@ func (b *bout) inLane(rows network.Rows, terms []int, work func(*lane)) {
 // settle descends to the optimum for a net's terms, unless at its pace it plainly
 // would not get below a rival's loss. A net that overflows gets an infinite loss.
 func (b *bout) settle(c contender, rival float64) contender {
-	const steps, hope, enough = 8, 6, 1e-3
+	const steps, hope, enough = 8, 6, 3e-3
 	c.Net.Loss = math.Inf(1)
 	b.inLane(b.race.train, c.Terms, func(l *lane) {
 		s := b.race.solvers.Take()
@@ -168,7 +171,7 @@ func (b *bout) settle(c contender, rival float64) contender {
 
 // addUnit races a few new units beside the net's own units and terms, on a part of the rows.
 func (b *bout) addUnit() (grown contender, ok bool) {
-	const poolSize, entrants, mostRows = 24, 2, 4096
+	const poolSize, entrants, mostRows, lastSteps = 24, 2, 1024, 8
 	rows := b.race.train
 	if rows.Len() > mostRows {
 		rows = rows.Select(thin(network.Span(0, rows.Len()), mostRows))
@@ -176,7 +179,7 @@ func (b *bout) addUnit() (grown contender, ok bool) {
 	grown = b.contender
 	b.inLane(rows, b.Terms, func(l *lane) {
 		below := b.Net
-		below.Decay = b.decay(below.Decay.Terms * float64(rows.Len()) / float64(b.race.train.Len()))
+		below.Decay = b.decay(rows)
 		s := b.race.solvers.Take()
 		var starts []start
 		if s.Load(b.ctx, l.data, below) {
@@ -189,7 +192,7 @@ func (b *bout) addUnit() (grown contender, ok bool) {
 			}
 		}
 		b.race.solvers.Return(s)
-		winner, attempts := b.race.heat(b.ctx, l, starts)
+		winner, attempts := b.race.heat(b.ctx, l, starts, lastSteps)
 		for i := range attempts {
 			attempts[i].Units = b.size
 		}
@@ -227,7 +230,9 @@ func (b *bout) blocks(rows network.Rows) (blocks []network.Block) {
 	b.inLane(rows, b.best.Terms, func(l *lane) {
 		s := b.race.solvers.Take()
 		defer b.race.solvers.Return(s)
-		if blocks = search.Ground(rows).Blocks; s.Load(b.ctx, l.data, b.best.Net) {
+		net := b.best.Net
+		net.Decay = b.decay(rows)
+		if blocks = search.Ground(rows).Blocks; s.Load(b.ctx, l.data, net) {
 			blocks = l.data.Blocks(s.Net())
 		}
 	})

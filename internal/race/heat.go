@@ -43,8 +43,8 @@ type runner struct {
 }
 
 // heat runs starts against each other by successive halving: a few steps for
-// all, and more for the better half. It returns the winner, polished.
-func (r *racer) heat(ctx context.Context, l *lane, starts []start) (foothold, []search.Attempt) {
+// all, and more for the better half. It returns the winner, polished by at most lastSteps.
+func (r *racer) heat(ctx context.Context, l *lane, starts []start, lastSteps int) (foothold, []search.Attempt) {
 	if len(starts) == 0 {
 		return foothold{}, nil
 	}
@@ -89,7 +89,7 @@ func (r *racer) heat(ctx context.Context, l *lane, starts []start) (foothold, []
 	pruned, results := len(attempts), make([]foothold, len(field))
 	r.problem.Pool.For(len(field), func(i int) {
 		seed := field[i].net
-		results[i] = r.polish(ctx, l, &field[i], polishSteps)
+		results[i] = r.polish(ctx, l, &field[i], lastSteps)
 		if robust {
 			results[i].Seed = seed
 		}

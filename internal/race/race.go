@@ -60,7 +60,7 @@ func newRacer(p search.Problem) (*racer, error) {
 	if err := r.checkSize(); err != nil {
 		return nil, err
 	}
-	r.solvers.New = func() *varpro.Solver { return varpro.NewSolver(p.Pool) }
+	r.solvers.New = func() *varpro.Solver { return varpro.NewSolver(p.Pool, 1e-6) }
 	for _, f := range families(&p, r.warps) {
 		r.courses[f] = r.plan.course(f, applyWarps(p.Rows, r.warpsOf(f)), applyWarps(p.Validation, r.warpsOf(f)))
 		t := track{Family: f}

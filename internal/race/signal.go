@@ -59,35 +59,50 @@ func NewSignal(p search.Problem) (search.Search, error) {
 	case p.Exactly && p.MaxUnits > maxSize:
 		return nil, search.Refuse("a signal's model has at most %d units, not %d", maxSize, p.MaxUnits)
 	}
-	r := &signalRace{racer: &racer{problem: p, members: 1}, train: p.Rows, held: p.Validation}
-	r.solvers.New = func() *varpro.Solver { return varpro.NewSolver(p.Pool) }
+	r := &signalRace{racer: &racer{problem: p, members: 1}, held: p.Validation}
+	r.solvers.New = func() *varpro.Solver { return varpro.NewSolver(p.Pool, 3e-4) } // a thousandth of a dB
 	r.spent.New = func() *varpro.Data { return nil }
 	r.plan.description = p.ValidationDescription()
-	samples := p.Signal.Samples
+	train := network.Span(0, p.Rows.Len())
 	if p.Validation.Len() == 0 {
 		folds := p.Specimens.Folds(1, min(p.Specimens.Count, signalParts), p.Random(0, 0))
 		r.plan.description = p.Specimens.Describe(folds)
-		r.train, r.held, samples = p.Rows.Select(folds[0].Train), p.Rows.Select(folds[0].Held), nil
-		for _, row := range folds[0].Train {
-			samples = append(samples, p.Signal.Samples[row])
+		train, r.held = folds[0].Train, p.Rows.Select(folds[0].Held)
+	}
+	train = r.enough(train)
+	r.train = p.Rows.Select(train)
+	for i, row := range train {
+		if i == 0 || p.Signal.Samples[row] != p.Signal.Samples[train[i-1]]+1 {
+			r.starts = append(r.starts, i)
 		}
 	}
-	for row, sample := range samples {
-		if row == 0 || sample != samples[row-1]+1 {
-			r.starts = append(r.starts, row)
-		}
-	}
-	ground := r.rung(0, search.Ground(p.Rows).Blocks, search.Ground(r.train).Blocks)
+	ground := r.rung(0, func(rows network.Rows) []network.Block { return search.Ground(rows).Blocks })
 	ground.Spread = floats.Sum(ground.Stair.Errors)
 	r.state.Tracks = []track{{Rungs: []rung{ground}}}
 	return r, nil
 }
 
-// rung measures a net that was fitted to all the rows, and its twin that did not see the held ones.
-func (r *signalRace) rung(size int, whole, unseen []network.Block) rung {
-	measured := rung{Units: size, Stair: search.NewStair(r.problem.Rows, whole)}
+// enough keeps runs of the rows, evenly, up to as many as a search for the largest size can learn from.
+func (r *signalRace) enough(rows []int) (kept []int) {
+	const run, fewestRuns, rowsPerTerm = 512, 32, 400
+	limit, _ := r.sizeLimit()
+	runs := slices.Collect(slices.Chunk(rows, run))
+	for _, i := range thin(network.Span(0, len(runs)), max(fewestRuns, limit*rowsPerTerm/run)) {
+		kept = append(kept, runs[i]...)
+	}
+	return kept
+}
+
+// rung measures a net that is fitted to all the rows and, if the held ones are among those, a twin that does not see them.
+func (r *signalRace) rung(size int, fit func(network.Rows) []network.Block) rung {
+	p, fitted := &r.problem, []network.Rows{r.problem.Rows}
+	if p.Validation.Len() == 0 {
+		fitted = append(fitted, r.train)
+	}
+	nets := parallel.Map(p.Pool, len(fitted), func(i int) []network.Block { return fit(fitted[i]) })
+	measured := rung{Units: size, Stair: search.NewStair(p.Rows, nets[0])}
 	measured.Stair.Units = size
-	measured.test(&r.problem, r.held.Residuals(unseen), r.held.Y)
+	measured.test(p, r.held.Residuals(nets[len(nets)-1]), r.held.Y)
 	return measured
 }
 
@@ -169,8 +184,7 @@ func (r *signalRace) climbTo(ctx context.Context, t *track, size int) (_ signalS
 		return saved, nil
 	}
 	winner := slices.MinFunc(bouts, func(a, b *bout) int { return cmp.Compare(a.best.Net.Loss, b.best.Net.Loss) })
-	nets := parallel.Map(p.Pool, 2, func(i int) []network.Block { return winner.blocks([]network.Rows{p.Rows, r.train}[i]) })
-	top := r.rung(size, nets[0], nets[1])
+	top := r.rung(size, winner.blocks)
 	before := saved.Squares
 	saved.Contenders, saved.Squares = nil, winner.best.Net.Squares
 	for i, b := range bouts {

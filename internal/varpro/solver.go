@@ -64,7 +64,10 @@ type share struct {
 }
 
 // NewSolver returns a solver that spreads many rows over the pool's idle threads.
-func NewSolver(pool *parallel.Pool) *Solver { return &Solver{pool: pool} }
+// Its steps end once they gain less than the share enough of the loss.
+func NewSolver(pool *parallel.Pool, enough float64) *Solver {
+	return &Solver{pool: pool, stepper: stepper{enough: enough}}
+}
 
 // Load takes up a net and solves for its output weights. It reports false if the net overflows.
 // Once ctx ends, the solver's results are cut short and mean nothing.

@@ -16,6 +16,8 @@ type stepper struct {
 	// damped is what was last added to the diagonal.
 	damped float64
 	timid  bool
+	// enough is the share of the loss below which a follow-up's gain ends a step.
+	enough float64
 }
 
 const (
@@ -116,7 +118,7 @@ func (s *Solver) followUp(hidden, gradient []float64) {
 		hidden, gradient = here.Hidden, slope
 		end := s.stepFrom(hidden, gradient, secants)
 		if s.moveTo(end) && s.net.Loss < here.Loss {
-			if s.net.Loss > here.Loss*(1-1e-6) {
+			if s.net.Loss > here.Loss*(1-s.enough) {
 				return
 			}
 			continue

@@ -33,7 +33,7 @@ func (x *fixture) noise(values []float64) []float64 {
 
 func (x *fixture) loss(t *testing.T, hidden []float64) float64 {
 	t.Helper()
-	s := NewSolver(parallel.NewPool(1))
+	s := NewSolver(parallel.NewPool(1), 1e-6)
 	if !s.Load(t.Context(), x.data, x.net.With(hidden)) {
 		t.Fatal("the net overflows")
 	}
@@ -45,7 +45,7 @@ func forEachUnit(t *testing.T, test func(*testing.T, *fixture)) {
 	for _, f := range []network.Field{network.Real, network.Complex} {
 		for _, unit := range network.Units() {
 			t.Run(fmt.Sprint(unit.Kind, "/", f), func(t *testing.T) {
-				x := &fixture{random: rand.New(rand.NewPCG(1, 2)), rows: network.NewRows(f, 2, 2, 3*blockRows+5), solver: NewSolver(parallel.NewPool(2))}
+				x := &fixture{random: rand.New(rand.NewPCG(1, 2)), rows: network.NewRows(f, 2, 2, 3*blockRows+5), solver: NewSolver(parallel.NewPool(2), 1e-6)}
 				x.noise(x.rows.X.Data)
 				x.noise(x.rows.Y.Data)
 				x.rows.X.Scale(0.5)
