@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"math"
+	"math/cmplx"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -155,6 +156,22 @@ func TestRaceClassifiesByTheModulusOfAComplexInput(t *testing.T) {
 	s, m := scoreOf(t, model, draw(2)), model.Spec()
 	if estimate := m.Stair(m.Chosen).HeldOut.Accuracy; s.Accuracy < 0.93 || math.Abs(estimate-s.Accuracy) > 0.05 {
 		t.Errorf("accuracy %g, estimated %g", s.Accuracy, estimate)
+	}
+}
+
+func TestRaceMixesUnitsForATargetThatIsPartlyHolomorphic(t *testing.T) {
+	draw := func(seed uint64) newel.Data {
+		random := rand.New(rand.NewPCG(seed, 13))
+		normal := func(int) complex128 { return complex(random.NormFloat64(), random.NormFloat64()) / 2 }
+		a, b := drawn(300, normal), drawn(300, normal)
+		y := drawn(300, func(i int) complex128 {
+			return cmplx.Exp(a[i]) + b[i]/cmplx.Sqrt(1+4*b[i]*cmplx.Conj(b[i])) + 0.02*normal(i)
+		})
+		return tableData(t, dataset.Complexes("a", a), dataset.Complexes("b", b), dataset.Complexes("y", y))
+	}
+	model := check(newel.Fit(t.Context(), draw(1), newel.Options{MaxUnits: new(3)}))(t).Model
+	if s := scoreOf(t, check(newel.Load(bytes.NewReader(saved(t, model))))(t), draw(2)); s.RMSE > 0.016 {
+		t.Errorf("RMSE %g with %d units, want the noise of 0.014", s.RMSE, s.Units)
 	}
 }
 

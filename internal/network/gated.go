@@ -19,6 +19,24 @@ var (
 	}
 )
 
+// AfterRadials returns a holomorphic kind of unit, but for the first count units of any Activity, which are radial.
+func (u *Unit) AfterRadials(count int) *Unit {
+	if count == 0 {
+		return u
+	}
+	mixed := radial
+	mixed.activate = func(f Field, a Activity) {
+		applyGates(f, a.Part(f, 0, count))
+		u.activate(f, a.Part(f, count, a.Units-count))
+		a.Gates.RowRange(count, a.Units-count).Clear() // which makes their conjugate slopes 0
+	}
+	mixed.slopes = func(f Field, slopes simd.Mat, a Activity) {
+		radialSlopes(f, slopes, a)
+		u.slopes(f, f.Planes(slopes, count, a.Units-count), a.Part(f, count, a.Units-count))
+	}
+	return &mixed
+}
+
 // applyGates multiplies each first projection by s = 1/√(1+|w|²), where w is the unit's last projection.
 func applyGates(f Field, a Activity) {
 	last := f.Count(a.Z.Rows) - a.Units

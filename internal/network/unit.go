@@ -76,9 +76,12 @@ type Activity struct {
 // Values returns the planes of the units' values.
 func (a Activity) Values(f Field) simd.Mat { return f.Planes(a.Z, 0, a.Units) }
 
-// ColRange returns the activity on count rows of data, from the given one on.
-func (a Activity) ColRange(from, count int) Activity {
-	return Activity{a.Units, a.Z.ColRange(from, count), a.Gates.ColRange(from, count)}
+// Part returns the activity of count units, from the given one on. They must have one projection each.
+func (a Activity) Part(f Field, from, count int) Activity {
+	if a.Gates.Rows > 0 {
+		a.Gates = a.Gates.RowRange(from, count)
+	}
+	return Activity{count, f.Planes(a.Z, from, count), a.Gates}
 }
 
 // Reuse returns room for count units on some rows of data, in a's storage where that is large enough.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/internal/varpro"
 )
@@ -15,6 +16,8 @@ const (
 	// A net replaces another of its size if it has less than this share of the error.
 	mendShare = 0.9
 	maxDrops  = 6
+	// Where holomorphic units leave more than stalledShare of the error below, radialEntrants starts try radial ones.
+	stalledShare, radialEntrants = 0.6, 2
 )
 
 // A climb is the work of one step on one track.
@@ -29,10 +32,10 @@ type climb struct {
 }
 
 // entrants returns how many starts a heat at this size can afford.
-func (c *climb) entrants(l *lane, units int) int {
+func (c *climb) entrants(l *lane, from varpro.Net, units int) int {
 	const stepsEach = 15
-	cost := stepsEach * l.data.StepCost(c.track.Family.Unit, units)
-	if hasPoles(l, c.track.Family.Unit) { // they part the loss into many more basins
+	cost := stepsEach * l.data.StepCost(from, units)
+	if hasPoles(l, from.Unit) { // they part the loss into many more basins
 		return int(max(1, min(2*maxEntrants, 4*heatBudget/cost)))
 	}
 	return int(max(1, min(maxEntrants, heatBudget/cost)))
@@ -61,6 +64,27 @@ func (c *climb) stepUp(to int) {
 	if lead := &c.track.Rungs[to].Lead; !lead.found() { // every start overflowed
 		*lead = below.Lead
 	}
+	if c.mixes() && winner.Net.Squares > stalledShare*below.Lead.Net.Squares {
+		c.addRadials(to, below.Lead.Seed)
+	}
+}
+
+// mixes reports whether the track's units can fit only what is holomorphic, and others may join them.
+func (c *climb) mixes() bool {
+	p := &c.problem
+	return p.Rows.Field == network.Complex && p.Unit == "" && c.track.Family.Unit.Unit().Holomorphic() && !hasWaves(p.Rows)
+}
+
+// addRadials offers a rung the net below it with radial units added.
+func (c *climb) addRadials(to int, below varpro.Net) {
+	l, units, s := c.course.lanes[0], c.track.Rungs[to].Units, c.solvers.Take()
+	var starts []start
+	if s.Load(c.ctx, l.data, c.relax(l, below)) {
+		starts = radialStarts(s, l, units-l.data.Units(below), radialEntrants, c.problem.Random(units, -c.draws))
+	}
+	c.solvers.Return(s)
+	winner, attempts := c.heat(c.ctx, l, starts, polishSteps)
+	c.offer(to, winner, attempts)
 }
 
 // grow returns the best net of the given size that a heat of at most so many starts finds from a smaller one.
@@ -85,7 +109,7 @@ func (c *climb) starts(l *lane, below varpro.Net, units, most, key int) []start 
 	if !s.Load(c.ctx, l.data, c.relax(l, below)) {
 		return nil
 	}
-	return startsAbove(c.ctx, s, l, units-l.data.Units(below), min(most, c.entrants(l, units)), c.problem.Random(units, key))
+	return startsAbove(c.ctx, s, l, units-l.data.Units(below), min(most, c.entrants(l, below, units)), c.problem.Random(units, key))
 }
 
 // relax eases the decay before a net grows, so that an input which has not mattered yet can come to.
@@ -106,7 +130,7 @@ func (r *racer) relax(l *lane, net varpro.Net) varpro.Net {
 
 func (c *climb) stepDown(from int) (mended bool) {
 	l, above, below := c.course.lanes[0], c.track.Rungs[from], c.track.Rungs[from-1]
-	count := c.entrants(l, below.Units) / 2
+	count := c.entrants(l, above.Lead.Seed, below.Units) / 2
 	// Unless the new unit made a real difference, the net without it is the one below.
 	if l.data.Units(above.Lead.Seed) != below.Units+1 || count < 2 || above.Lead.Net.Squares > mendShare*below.Lead.Net.Squares {
 		return false

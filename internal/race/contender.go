@@ -186,7 +186,7 @@ func (b *bout) addUnit() (grown contender, ok bool) {
 			random, width := b.race.problem.Random(b.size, 1000*b.Key+l.data.Units(below)), l.data.Width(b.Unit)
 			for e := range entrants {
 				pool := b.drawUnits(poolSize, random)
-				gains := s.Gains(pool)
+				gains := s.Gains(b.Unit, pool)
 				best := pool[slices.Index(gains, slices.Max(gains))*width:][:width]
 				starts = append(starts, start{fmt.Sprintf("%s unit of %d weights, expansion %d", b.Unit, width, e+1), below.With(slices.Concat(below.Hidden, best))})
 			}

@@ -74,7 +74,7 @@ func (r *racer) thinField(tracks []track, size int) []track {
 	}
 	best := tracks[0]
 	return slices.DeleteFunc(tracks, func(t track) bool {
-		costly := size >= singleUnits || r.courses[t.Family].lanes[0].data.StepCost(t.Family.Unit, size) > costlyStep
+		costly := size >= singleUnits || r.courses[t.Family].lanes[0].data.StepCost(t.top().Lead.Net, size) > costlyStep
 		return t.Family != best.Family && (costly || merit(t) > merit(best)+math.Log(behind))
 	})
 }

@@ -141,7 +141,7 @@ func (r *racer) polish(ctx context.Context, l *lane, run *runner, steps int) foo
 	}
 	// A gain of less than this is a small part of what the parameters get from noise.
 	tolerance := 0.05 * float64(len(run.net.Hidden)+1) / float64(l.data.Values())
-	affordable := int(max(fewestPolishSteps, polishBudget/l.data.StepCost(run.net.Unit, l.data.Units(run.net))))
+	affordable := int(max(fewestPolishSteps, polishBudget/l.data.StepCost(run.net, l.data.Units(run.net))))
 	before, slow := math.Inf(1), 0
 	for i := 0; i < steps && slow < 2 && ctx.Err() == nil; i++ {
 		run.steps++

@@ -229,7 +229,9 @@ func (r *signalRace) choose(rungs []rung) choice {
 		return c
 	}
 	price := 2 * math.Log(float64(len(p.Signal.Terms))) / float64(p.Rows.Field.Len(p.Rows.Len()))
-	merit := func(i int) float64 { return math.Log(floats.Sum(rungs[i].Stair.Errors)) + price*float64(rungs[i].Units) }
+	merit := func(i int) float64 {
+		return math.Log(floats.Sum(rungs[i].Stair.Errors)) + price*float64(rungs[i].Units)
+	}
 	losses := softenedLosses(rungs)
 	for i := c.chosen + 1; i < len(rungs); i++ {
 		if merit(i) < merit(c.chosen) && !clearlyWorse(losses[i], losses[c.lowest], standardErrors) && !isExact(&rungs[c.chosen], &rungs[0]) {

@@ -77,7 +77,7 @@ func (r *racer) affordsLinear(f family) bool {
 // nextSize returns the size after the given one. Large nets grow several units at a time.
 func (r *racer) nextSize(t *track) int {
 	units := t.top().Units
-	if units < singleUnits && r.courses[t.Family].lanes[0].data.StepCost(t.Family.Unit, units) <= cheapStep {
+	if units < singleUnits && r.courses[t.Family].lanes[0].data.StepCost(t.top().Lead.Net, units) <= cheapStep {
 		return units + 1
 	}
 	return units + max(1, (units+2)/4)

@@ -49,11 +49,23 @@ func startsAbove(ctx context.Context, s *varpro.Solver, l *lane, added, count in
 	return starts
 }
 
-// bestUnits returns the hidden weights of count units that would add most to the solver's net.
+// radialStarts returns count ways to add radial units to the solver's net of holomorphic ones.
+func radialStarts(s *varpro.Solver, l *lane, added, count int, random *rand.Rand) (starts []start) {
+	below := s.Net()
+	fresh := bestUnits(s, l, varpro.Net{Unit: network.Radial, Hidden: below.Hidden}, count*added, random)
+	for units := range slices.Chunk(fresh, len(fresh)/count) {
+		net := below.With(slices.Concat(units, below.Hidden))
+		net.Radials += added
+		starts = append(starts, start{fmt.Sprintf("radial expansion %d", len(starts)+1), net})
+	}
+	return starts
+}
+
+// bestUnits returns the hidden weights of count units of net's kind that would add most to the solver's.
 // Each is the best of its own part of a pool, since the best few of the whole are often alike.
 func bestUnits(s *varpro.Solver, l *lane, net varpro.Net, count int, random *rand.Rand) (hidden []float64) {
 	pool, width := drawUnits(l, net, s.SquaredErrors(), count, random), l.data.Width(net.Unit)
-	gains := s.Gains(pool)
+	gains := s.Gains(net.Unit, pool)
 	for i := range count {
 		first, end := i*len(gains)/count, (i+1)*len(gains)/count
 		best := first + slices.Index(gains[first:end], slices.Max(gains[first:end]))
@@ -91,9 +103,13 @@ func startsBelow(s *varpro.Solver, l *lane, count int) []start {
 	var starts []start
 	for _, j := range order[:min(count, len(order))] {
 		hidden := slices.Concat(above.Hidden[:j*width], above.Hidden[(j+1)*width:])
-		starts = append(starts, start{fmt.Sprintf("drop unit %d", j+1), above.With(hidden)})
+		net := above.With(hidden)
+		if j < net.Radials {
+			net.Radials--
+		}
+		starts = append(starts, start{fmt.Sprintf("drop unit %d", j+1), net})
 	}
-	if hasPoles(l, above.Unit) {
+	if hasPoles(l, above.Unit) && above.Radials == 0 {
 		starts = append(starts, merged(l, above)...)
 	}
 	return starts

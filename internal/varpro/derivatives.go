@@ -70,11 +70,12 @@ func (s *Solver) gradient() []float64 {
 func (s *Solver) linearise() {
 	d, f, kinds := s.data, s.data.field, s.unit.Slopes(s.data.field)
 	terms, linear, width := d.fixed.Rows, s.linear.Rows, len(d.reads)
-	columns := f.Len(len(kinds) * s.units * width)
+	count := d.slopes(s.net, s.units)
+	columns := f.Len(count * width)
 	dots := s.sum(linear+columns, columns, func(sum simd.Mat, b *block, scratch *share) {
 		slopes := s.slopes(b, scratch, len(kinds))
 		scratch.products = scratch.products.Reuse(columns, b.rows)
-		for c := range len(kinds) * s.units {
+		for c := range count {
 			times := f.Times
 			if kinds[c/s.units].Conjugate {
 				times = f.ConjugateTimes
@@ -113,8 +114,9 @@ func (s *Solver) scatter(gram simd.Mat, kinds []network.Slope) {
 	if len(kinds) > 1 { // D's columns are then in another order than the weights
 		gram.Mirror()
 	}
-	for a := range len(kinds) * s.units {
-		for b := range len(kinds) * s.units {
+	count := s.data.slopes(s.net, s.units)
+	for a := range count {
+		for b := range count {
 			kindA, kindB := kinds[a/s.units], kinds[b/s.units]
 			row, column := s.weight(a%s.units, kindA), s.weight(b%s.units, kindB)
 			if row > column {

@@ -8,24 +8,24 @@ import (
 	"github.com/newel-ml/newel/internal/simd"
 )
 
-// Gains returns how much of the loss each candidate unit would remove, with the
+// Gains returns how much of the loss each candidate unit of a kind would remove, with the
 // hidden weights held still. This is the REIL paper's rank expansion, with the columns screened.
-func (s *Solver) Gains(candidates []float64) []float64 {
+func (s *Solver) Gains(kind network.Kind, candidates []float64) []float64 {
 	const together = 48
 	var gains []float64
-	for some := range slices.Chunk(candidates, together*s.data.Width(s.net.Unit)) {
-		gains = s.appendGains(gains, some)
+	for some := range slices.Chunk(candidates, together*s.data.Width(kind)) {
+		gains = s.appendGains(gains, kind.Unit(), some)
 	}
 	return gains
 }
 
-func (s *Solver) appendGains(gains, candidates []float64) []float64 {
+func (s *Solver) appendGains(gains []float64, unit *network.Unit, candidates []float64) []float64 {
 	d, f := s.data, s.data.field
-	count, terms, linear, outputs := len(candidates)/d.Width(s.net.Unit), d.fixed.Rows, s.linear.Rows, d.y.Rows
+	count, terms, linear, outputs := len(candidates)/d.Width(unit.Kind), d.fixed.Rows, s.linear.Rows, d.y.Rows
 	s.scratch = s.arrange(s.scratch, candidates)
 	dots := s.sum(linear+outputs+1, f.Len(count), func(sum simd.Mat, b *block, scratch *share) {
-		scratch.activity = scratch.activity.Reuse(f, s.unit, count, b.rows)
-		s.unit.Activate(f, scratch.activity, s.scratch, b.of(d.x))
+		scratch.activity = scratch.activity.Reuse(f, unit, count, b.rows)
+		unit.Activate(f, scratch.activity, s.scratch, b.of(d.x))
 		values := scratch.activity.Values(f)
 		s.weigh(values, b)
 		simd.MulAddT(sum.RowRange(0, terms), b.of(d.fixed), values)
@@ -71,21 +71,22 @@ type Split struct {
 // curvature. These are the ways down from the C-SSF paper's gamma regions, and
 // they need only the unit's own block of the Hessian.
 func (s *Solver) Splits() []Split {
-	if !s.unit.Holomorphic() {
+	unit, first := s.net.Unit.Unit(), s.net.Radials
+	if !unit.Holomorphic() {
 		return nil
 	}
-	f, n := s.data.field, s.data.x.Rows
-	dots := s.sum(s.units*n, n, func(sum simd.Mat, b *block, scratch *share) {
-		slopes, blame := s.slopes(b, scratch, 1), s.blame(b, scratch)
+	f, n, count := s.data.field, s.data.x.Rows, s.units-first
+	dots := s.sum(count*n, n, func(sum simd.Mat, b *block, scratch *share) {
+		slopes, blame := f.Planes(s.slopes(b, scratch, len(s.unit.Slopes(f))), first, count), s.blame(b, scratch)
 		bends := scratch.activity.Z.Reuse(slopes.Rows, b.rows)
 		scratch.activity.Z = bends
-		s.unit.Curve(f, bends, slopes, b.activity)
-		for j := range s.units {
-			network.AddCurvature(f, sum.RowRange(j*n, n), b.of(s.data.x), f.Planes(bends, j, 1), f.Planes(blame, j, 1), &scratch.products)
+		unit.Curve(f, bends, slopes, b.activity.Part(f, first, count))
+		for j := range count {
+			network.AddCurvature(f, sum.RowRange(j*n, n), b.of(s.data.x), f.Planes(bends, j, 1), f.Planes(blame, first+j, 1), &scratch.products)
 		}
 	})
 	var splits []Split
-	for j := range s.units {
+	for j := range count {
 		hessian := simd.NewMat(n, n)
 		for a := range f.Count(n) {
 			for b := range f.Count(n) {
@@ -97,7 +98,7 @@ func (s *Solver) Splits() []Split {
 			continue
 		}
 		for _, pair := range pairs[:min(2, n)] {
-			splits = append(splits, Split{j, pair.Vector, pair.Value})
+			splits = append(splits, Split{first + j, pair.Vector, pair.Value})
 		}
 	}
 	return splits

@@ -63,15 +63,20 @@ func (d *Data) Inputs() simd.Mat { return d.x }
 // Width returns the length of one unit's hidden weights.
 func (d *Data) Width(unit network.Kind) int { return unit.Unit().Projections * d.x.Rows }
 
-// StepCost returns about how many floating-point operations a step takes.
-func (d *Data) StepCost(unit network.Kind, units int) float64 {
-	columns := float64(d.columns(unit, units))
+// StepCost returns about how many floating-point operations a step takes, for a net like the given one but of any size.
+func (d *Data) StepCost(like Net, units int) float64 {
+	columns := float64(d.columns(like, units))
 	return columns*columns*(float64(d.Rows())+columns) + 2*d.passCost(units)
 }
 
 // columns returns the planes in a net's Jacobian.
-func (d *Data) columns(unit network.Kind, units int) int {
-	return d.fixed.Rows + units*(int(d.field)+len(unit.Unit().Slopes(d.field))*d.x.Rows)
+func (d *Data) columns(like Net, units int) int {
+	return d.fixed.Rows + d.field.Len(units) + d.slopes(like, units)*d.x.Rows
+}
+
+// slopes counts a net's slopes, less those of holomorphic units by a conjugate, which are 0 and come last.
+func (d *Data) slopes(like Net, units int) int {
+	return units*len(like.Unit.Unit().Slopes(d.field)) + like.Radials
 }
 
 // passCost is the same for solving for the output weights and finding the gradient.
@@ -84,6 +89,8 @@ func (d *Data) passCost(units int) float64 {
 // A Net is a network with its penalties. Its slices are never changed in place.
 type Net struct {
 	Unit network.Kind
+	// Radials is how many of the first units are radial instead. Only a complex net of a holomorphic kind may have any.
+	Radials int
 	// Hidden has each unit's weights in turn.
 	Hidden []float64
 	Decay  Decay
@@ -114,7 +121,7 @@ func (d *Data) Uniform(decay float64) Decay {
 
 // With returns an unsolved net that has other hidden weights.
 func (n Net) With(hidden []float64) Net {
-	return Net{Unit: n.Unit, Hidden: hidden, Decay: n.Decay, Damping: min(firstDamping, 1e3*n.Damping)}
+	return Net{Unit: n.Unit, Radials: n.Radials, Hidden: hidden, Decay: n.Decay, Damping: min(firstDamping, 1e3*n.Damping)}
 }
 
 // Units returns a net's number of units.
@@ -125,6 +132,9 @@ func (d *Data) Blocks(n Net) []network.Block {
 	f, bases := d.field, slices.Clone(d.terms)
 	for weights := range slices.Chunk(n.Hidden, d.Width(n.Unit)) {
 		bases = append(bases, network.Basis{Kind: n.Unit, Reads: d.reads, Weights: weights})
+	}
+	for j := range n.Radials {
+		bases[len(d.terms)+j].Kind = network.Radial
 	}
 	blocks := make([]network.Block, len(bases))
 	for j, basis := range bases {

@@ -74,7 +74,7 @@ func NewSolver(pool *parallel.Pool, enough float64) *Solver {
 func (s *Solver) Load(ctx context.Context, data *Data, net Net) bool {
 	s.ctx = ctx
 	s.plain, s.data, s.weights = data, data, nil
-	s.net, s.unit, s.units = net, net.Unit.Unit(), data.Units(net)
+	s.net, s.unit, s.units = net, net.Unit.Unit().AfterRadials(net.Radials), data.Units(net)
 	s.residuals = s.residuals.Reuse(data.y.Rows, data.Rows())
 
 	count := (data.Rows() + blockRows - 1) / blockRows
@@ -82,7 +82,7 @@ func (s *Solver) Load(ctx context.Context, data *Data, net Net) bool {
 	for i := range s.blocks {
 		s.blocks[i].from, s.blocks[i].rows = i*blockRows, min(blockRows, data.Rows()-i*blockRows)
 	}
-	shares, columns := 1, data.columns(net.Unit, s.units)
+	shares, columns := 1, data.columns(net, s.units)
 	for shares < maxShares && 2*shares*shareBlocks <= count+1 && (shares == 1 || 2*shares*columns*columns <= maxSharedValues) {
 		shares *= 2
 	}

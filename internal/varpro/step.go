@@ -107,7 +107,7 @@ func difference(a, b []float64) []float64 {
 
 // followUp goes on from a step that began at hidden, with the same factor.
 func (s *Solver) followUp(hidden, gradient []float64) {
-	count := int(min(maxFollowUps, s.data.StepCost(s.net.Unit, s.units)/s.data.passCost(s.units)-2))
+	count := int(min(maxFollowUps, s.data.StepCost(s.net, s.units)/s.data.passCost(s.units)-2))
 	var secants []secant
 	for ; count > 0; count-- {
 		here, slope := s.net, s.gradient()

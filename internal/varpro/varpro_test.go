@@ -43,15 +43,21 @@ func (x *fixture) loss(t *testing.T, hidden []float64) float64 {
 // forEachUnit gives a solver loaded with a random net on random rows, of two features and two outputs.
 func forEachUnit(t *testing.T, test func(*testing.T, *fixture)) {
 	for _, f := range []network.Field{network.Real, network.Complex} {
+		var forms []Net
 		for _, unit := range network.Units() {
-			t.Run(fmt.Sprint(unit.Kind, "/", f), func(t *testing.T) {
+			if forms = append(forms, Net{Unit: unit.Kind}); f == network.Complex && unit.Holomorphic() {
+				forms = append(forms, Net{Unit: unit.Kind, Radials: 1})
+			}
+		}
+		for _, form := range forms {
+			t.Run(fmt.Sprint(form.Unit, "/", f, "/", form.Radials), func(t *testing.T) {
 				x := &fixture{random: rand.New(rand.NewPCG(1, 2)), rows: network.NewRows(f, 2, 2, 3*blockRows+5), solver: NewSolver(parallel.NewPool(2), 1e-6)}
 				x.noise(x.rows.X.Data)
 				x.noise(x.rows.Y.Data)
 				x.rows.X.Scale(0.5)
 				network.SetConstant(f, x.rows.X)
 				x.data = NewData(x.rows, []network.Basis{{Kind: network.Constant}, {Kind: network.Conjugate, Reads: []int{1}}}, 0, 3)
-				x.net = Net{Unit: unit.Kind, Hidden: x.noise(make([]float64, testUnits*x.data.Width(unit.Kind)))}
+				x.net = form.With(x.noise(make([]float64, testUnits*x.data.Width(form.Unit))))
 				x.net.Decay = Decay{Inputs: []float64{0.1, 0.2, 0.3}, Terms: 0.4, Units: 0.5}
 				if !x.solver.Load(t.Context(), x.data, x.net) {
 					t.Fatal("the net overflows")
@@ -132,7 +138,7 @@ func TestGainsAndCostsAreWhatAUnitChanges(t *testing.T) {
 		clear(x.net.Decay.Inputs)
 		width, whole := x.data.Width(x.net.Unit), x.loss(t, x.net.Hidden)
 		candidate := x.noise(make([]float64, width))
-		if got, want := x.solver.Gains(candidate)[0], whole-x.loss(t, slices.Concat(x.net.Hidden, candidate)); math.Abs(got-want) > 1e-8 {
+		if got, want := x.solver.Gains(x.net.Unit, candidate)[0], whole-x.loss(t, slices.Concat(x.net.Hidden, candidate)); math.Abs(got-want) > 1e-8 {
 			t.Errorf("gain = %v, want %v", got, want)
 		}
 		if got, want := x.solver.Costs()[1], x.loss(t, x.net.Hidden[:width])-whole; math.Abs(got-want) > 1e-8 {
