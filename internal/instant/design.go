@@ -140,13 +140,13 @@ func (d designer) rescale(start pilot) pilot {
 	return best
 }
 
-// turn returns the design with the slopes of each fold's own fit. Each fit's slopes are truer than
-// the last one's, so the units stray less from them, unless they are a classifier's: see [learner.recipe].
+// turn returns the design with the slopes of each fold's own fit. Given rows enough, those are truer than the
+// last fit's, so the units stray less from them, unless they are a classifier's: see [learner.recipe].
 func (d designer) turn(from pilot) design {
 	plan := from.scaled(1)
 	d.Pool.For(len(plan.Recipes), func(i int) {
 		t := from.trials[i]
-		if d.Classes == nil {
+		if d.Classes == nil && d.Rows.Len() > pilotUnits {
 			plan.Recipes[i].Stray /= 2
 		}
 		if d.ctx.Err() != nil { // its sums may be missing
