@@ -26,11 +26,17 @@ type result struct {
 
 func main() {
 	threads := flag.Int("threads", 0, "threads to parse with, or 0 for all")
+	runs := flag.Int("runs", 1, "how many times to open and read the file, of which the fastest counts")
 	flag.Parse()
 	if flag.NArg() != 1 {
-		log.Fatal("usage: readers [-threads N] FILE")
+		log.Fatal("usage: readers [-threads N] [-runs N] FILE")
 	}
 	r, err := read(flag.Arg(0), *threads)
+	for run := 1; run < *runs && err == nil; run++ {
+		var again result
+		again, err = read(flag.Arg(0), *threads)
+		r.Seconds = min(r.Seconds, again.Seconds)
+	}
 	if err == nil {
 		err = json.NewEncoder(os.Stdout).Encode(r)
 	}

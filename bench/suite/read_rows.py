@@ -10,7 +10,7 @@ import pyarrow.csv
 import pyarrow.parquet
 import scipy.io
 from files import Shape, spelled
-from measure import self_timed
+from measure import RUNS, self_timed
 from row import READERS, Result, Rows, python
 
 Peer = tuple[str, Callable[[Path], object]]
@@ -37,19 +37,25 @@ PEERS: dict[str, Peer] = {
 }
 
 
-def compare(path: Path, peer: Peer) -> Result:
+def compare(path: Path, peer: Peer, runs: int = 1) -> Result:
     name, read = peer
-    return Result(self_timed(READERS, path), {name: python(lambda: read(path))})
+    return Result(self_timed(READERS, f"-runs={runs}", path), {name: python(lambda: read(path))})
 
 
 def read(extension: str, shape: Shape) -> Result:
     return compare(shape.file(extension), PEERS[extension])
 
 
+def read_warm(extension: str, shape: Shape) -> Result:
+    """Let Newel repeat its call in one process, as every peer does, and so reuse memory that it has touched."""
+    return compare(shape.file(extension), PEERS[extension], RUNS)
+
+
 LONG, WIDE, IQ = Shape(1_000_000), Shape(20_000, 300), Shape(5_000_000, 1, is_complex=True)
 
 ROWS: Rows = {
     "read/csv-small": partial(read, "csv", Shape(10_000)),
+    "read/csv-small-warm": partial(read_warm, "csv", Shape(10_000)),
     "read/csv-long": partial(read, "csv", LONG),
     "read/csv-wide": partial(read, "csv", WIDE),
     "read/csv-17-digits": lambda: compare(spelled("full"), ARROW),
@@ -61,6 +67,7 @@ ROWS: Rows = {
     "read/mat": partial(read, "mat", Shape(300_000)),
     "read/parquet-long": partial(read, "parquet", LONG),
     "read/parquet-wide": partial(read, "parquet", WIDE),
+    "read/parquet-wide-warm": partial(read_warm, "parquet", WIDE),
     "read/xlsx": partial(read, "xlsx", Shape(20_000)),
     "read/cf32": partial(read, "cf32", IQ),
     "read/sigmf": partial(read, "sigmf-data", IQ),
