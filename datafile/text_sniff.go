@@ -85,7 +85,10 @@ func sniffDelimiter(head []byte) byte {
 	}
 	best, bestScore := byte(','), 0.0
 	for _, delimiter := range []byte{'\t', ';', ',', '|', ' '} {
-		if bestScore == topScore || delimiter != ',' && delimiter != ' ' && bytes.IndexByte(head, delimiter) < 0 {
+		if bestScore == topScore || delimiter == ' ' && best == '\t' && hasGaps(topRecords(dialect{delimiter: best}, head)) {
+			break
+		}
+		if delimiter != ',' && delimiter != ' ' && bytes.IndexByte(head, delimiter) < 0 {
 			continue
 		}
 		records := topRecords(dialect{delimiter: delimiter}, head)
@@ -97,6 +100,18 @@ func sniffDelimiter(head []byte) byte {
 		}
 	}
 	return best
+}
+
+// hasGaps reports whether records of one width have empty cells in columns that others fill.
+// Those are missing values, which would shift the rest if runs of tabs were read as one.
+func hasGaps(records []record) (gaps bool) {
+	for _, r := range records {
+		if len(r.cells) != len(records[0].cells) {
+			return false
+		}
+		gaps = gaps || !slices.EqualFunc(r.cells, records[0].cells, func(a, b []byte) bool { return (len(a) == 0) == (len(b) == 0) })
+	}
+	return gaps
 }
 
 // topScore is that of a regular table of numbers.

@@ -277,3 +277,16 @@ func TestScanStops(t *testing.T) {
 	_, err = Open(t.TempDir(), Options{})
 	wantError(t, err, "it is a directory")
 }
+
+func TestEmptyCellsBetweenTabs(t *testing.T) {
+	for text, want := range map[string]string{
+		"1\t\t2\n\t3\t4\n5\t6\t\n":      "col1=1 NaN 5; col2=NaN 3 6; col3=2 4 NaN",
+		"x\ty\tz\n1\t2\t\n3\t4\t\n":     "x=1 3; y=2 4; z=NaN NaN",
+		"1\t\t2\n3\t\t4\n":              "col1=1 3; col2=2 4",
+		"distance\ty\n1\t\t2\n3\t\t4\n": "distance=1 3; y=2 4",
+	} {
+		if got := show(load(t, save(t, "a.txt", []byte(text))).Columns()); got != want {
+			t.Errorf("%q: got %s, want %s", text, got, want)
+		}
+	}
+}
