@@ -31,8 +31,9 @@ func (b matBuilder) element(kind uint32, values any) []byte {
 	return slices.Concat(b.bytes([]uint32{kind, size}), data, make([]byte, -size%8))
 }
 
-func (b matBuilder) array(name string, flags uint32, rows, columns int32, parts ...[]byte) []byte {
-	header := slices.Concat(b.element(6, []uint32{flags, 0}), b.element(5, []int32{rows, columns}), b.element(1, []byte(name)))
+// array returns one of two rows.
+func (b matBuilder) array(name string, flags uint32, columns int32, parts ...[]byte) []byte {
+	header := slices.Concat(b.element(6, []uint32{flags, 0}), b.element(5, []int32{2, columns}), b.element(1, []byte(name)))
 	return b.element(14, append(header, slices.Concat(parts...)...))
 }
 
@@ -49,10 +50,10 @@ func TestMATInEitherByteOrder(t *testing.T) {
 		b := matBuilder{t, order}
 		data := slices.Concat(
 			bytes.Repeat([]byte{' '}, 124), b.bytes([]uint16{0x0100, 'M'<<8 | 'I'}),
-			b.array("X", 6, 2, 1, b.element(9, []float64{1.5, -1e-12})),
-			b.array("whole", 6, 2, 1, b.element(3, []int16{-2, 300})),
-			b.compressed(b.array("z", 7|0x800, 2, 1, b.element(7, []float32{0.5, 3}), b.element(5, []int32{-70000, 4}))),
-			b.array("kind", 4, 2, 3, b.element(4, utf16.Encode([]rune("oéalkm")))),
+			b.array("X", 6, 1, b.element(9, []float64{1.5, -1e-12})),
+			b.array("whole", 6, 1, b.element(3, []int16{-2, 300})),
+			b.compressed(b.array("z", 7|0x800, 1, b.element(7, []float32{0.5, 3}), b.element(5, []int32{-70000, 4}))),
+			b.array("kind", 4, 3, b.element(4, utf16.Encode([]rune("oéalkm")))),
 		)
 		table, err := loadBytes("a.mat", data)
 		must(t, err)
