@@ -98,12 +98,15 @@ func conjugate(m simd.Mat) {
 
 // out returns the output weights, in real form, of the fit that uses the first planes of the layer.
 func (s solution) out(planes int) simd.Mat {
-	targets := s.layer.Field.Len(s.layer.Outputs)
-	out := simd.NewMat(targets, planes)
-	simd.Transpose(out, s.r.View(0, s.r.Cols-targets, planes, targets))
-	linalg.SolveRows(s.r, out)
-	if s.layer.Field == network.Complex {
-		conjugate(out)
+	f, outputs := s.layer.Field, s.layer.Outputs
+	out := simd.NewMat(f.Len(outputs), planes)
+	simd.Transpose(out, s.r.View(0, s.r.Cols-out.Rows, planes, out.Rows))
+	// One real solve gives both parts of a complex output's weights. A second would
+	// round otherwise, and large weights that took a part from each would not cancel.
+	firsts := simd.Mat{Data: out.Data, Rows: outputs, Cols: planes, Stride: f.Len(out.Stride)}
+	linalg.SolveRows(s.r, firsts)
+	for k := 0; f == network.Complex && k < outputs; k++ {
+		f.SetRow(out, k, 0, firsts.Row(k))
 	}
 	return out
 }

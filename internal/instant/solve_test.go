@@ -68,6 +68,27 @@ func TestSolutionsMeetTheNormalEquations(t *testing.T) {
 	})
 }
 
+// Gentle exp units are nearly dependent, so their weights are large and must cancel.
+func TestIllConditionedComplexStairsHaveTheErrorsTheyReport(t *testing.T) {
+	const f, count = network.Complex, 3000
+	random, rows := rand.New(rand.NewPCG(1, 0)), network.NewRows(f, 3, 1, count)
+	for _, planes := range []simd.Mat{rows.X, rows.Y} {
+		for i := range planes.Data {
+			planes.Data[i] = random.NormFloat64()
+		}
+	}
+	network.SetConstant(f, rows.X)
+	p := &search.Problem{Pool: parallel.NewPool(1)}
+	e := Recipe{Scale: 0.2}.grow(p, Layer{Field: f, Features: 3, Outputs: 1, Linear: true, Kind: network.Exp}, 100, rows).evaluator(newStore())
+	sums, _ := e.sum(t.Context(), p.Pool, oneBlock(rows), false)
+	s, _ := sums.solve(p.Pool, e.Layer, safeRidge*count, sums.Matrix.Clone())
+	for _, stair := range s.stairs(p.Pool, sums, rungs(e.Units())) {
+		if want := network.MeanSquares(rows.Residuals(stair.Blocks)); !floats.EqualApprox(stair.Errors, want, 1e-4) {
+			t.Errorf("%d units: the errors are %v, want %v", stair.Units, stair.Errors, want)
+		}
+	}
+}
+
 func TestSlopesMatchFiniteDifferences(t *testing.T) {
 	eachLayer(t, 1, func(t *testing.T, e evaluator, rows network.Rows, sums Sums) {
 		f, row := e.Field, rows.Select([]int{5})
