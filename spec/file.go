@@ -71,12 +71,13 @@ func Read(r io.Reader) (*Model, error) {
 
 // readAll makes room for a file at once: growing a buffer would take a third of the time to load it.
 func readAll(r io.Reader) ([]byte, error) {
-	var text bytes.Buffer
+	room := bytes.MinRead
 	if file, ok := r.(fs.File); ok {
 		if info, err := file.Stat(); err == nil {
-			text.Grow(int(min(max(info.Size(), 0), MaxFileBytes)) + bytes.MinRead)
+			room += int(min(max(info.Size(), 0), MaxFileBytes))
 		}
 	}
+	text := bytes.NewBuffer(make([]byte, 0, room))
 	if _, err := text.ReadFrom(io.LimitReader(r, MaxFileBytes+1)); err != nil {
 		return nil, err
 	}

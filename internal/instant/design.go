@@ -19,6 +19,8 @@ const (
 	noticeable, worthwhile = 0.99, 0.98
 	// A later kind of unit is unbounded, and so a risk on outlying rows. It must bring the loss below this share.
 	clearly = 0.8
+	// Below cleanLoss, a larger layer may need digits that the pilot could do without.
+	cleanLoss = 1e-3
 	// With more than manyFeatures, most may not count at all.
 	manyFeatures = 24
 )
@@ -28,6 +30,8 @@ type design struct {
 	Blank   Layer
 	Recipes []Recipe
 	Score   score
+	// Delicate says that it needed a smaller ridge than sums that are not factored can bear.
+	Delicate bool
 }
 
 func (d design) scaled(factor float64) design {
@@ -66,9 +70,11 @@ func (l *learner) design(ctx context.Context) (design, error) {
 		d.held = append(d.held, f.held.Select(evenly(f.held.Len(), pilotHeld)))
 	}
 	var best pilot
+	best.Score.Loss = math.Inf(1)
 	for i, kind := range l.kinds() {
 		plain.Blank.Kind = kind
-		if next := d.rescale(d.try(plain, -18, -12, -6, 0, 6)); i == 0 || next.Score.Loss < clearly*best.Score.Loss {
+		goal := clearly * best.Score.Loss
+		if next := d.rescale(d.try(plain, -18, -12, -6, 0, 6), goal); i == 0 || next.Score.Loss < goal {
 			best = next
 		}
 	}
@@ -86,7 +92,7 @@ func (l *learner) design(ctx context.Context) (design, error) {
 		if !(next.Score.Loss < worthwhile*best.Score.Loss) {
 			break
 		}
-		best = d.rescale(next)
+		best = d.rescale(next, math.Inf(1))
 	}
 	return best.design, ctx.Err()
 }
@@ -114,12 +120,15 @@ func (d designer) try(plan design, notches ...notch) pilot {
 			p.fixed = new(max(*d.Ridge, roughRidge*float64(d.train[0].Len())))
 		}
 		plan.Score = p.tune(d.ctx, notches...)
+		safe := safeRidge * float64(d.train[0].Len())
+		plan.Delicate = plan.Score.Ridge < safe && plan.Score.Loss < max(cleanLoss, worthwhile*p.score(0, safe).Loss)
 	}
 	return pilot{plan, trials}
 }
 
 // rescale makes the units steeper, or else gentler, for as long as that helps.
-func (d designer) rescale(start pilot) pilot {
+// While the loss is above the goal, a step must help clearly.
+func (d designer) rescale(start pilot, goal float64) pilot {
 	best := start
 	for _, factor := range []float64{math.Sqrt2, 1 / math.Sqrt2} {
 		for {
@@ -128,7 +137,7 @@ func (d designer) rescale(start pilot) pilot {
 				break
 			}
 			next := d.try(plan, best.Score.Notch)
-			if !(next.Score.Loss < noticeable*best.Score.Loss) {
+			if loss := next.Score.Loss; !(loss < min(noticeable*best.Score.Loss, max(goal, clearly*best.Score.Loss))) {
 				break
 			}
 			best = next

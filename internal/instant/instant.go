@@ -117,9 +117,9 @@ func (l *learner) Step(ctx context.Context) (bool, error) {
 
 // fit draws a layer and fits it to all the rows, or to the sample.
 func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool) (progress, error) {
-	// The pilot's ridge shows whether the data is clean enough to need every digit.
+	// The pilot, and then the last layer's ridge, show whether the data is clean enough to need every digit.
 	rows := float64(l.Total)
-	delicate := plan.Score.Ridge < safeRidge*float64(min(l.Rows.Len(), pilotRows))
+	delicate := plan.Delicate && plan.Score.Ridge < safeRidge*float64(min(l.Rows.Len(), pilotRows))
 	if l.Ridge != nil {
 		delicate = *l.Ridge < safeRidge*rows
 	}
