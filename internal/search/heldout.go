@@ -42,17 +42,40 @@ func (p *Problem) Summarise(residuals, y simd.Mat) *HeldOut {
 			h.Coverage, ranks = append(h.Coverage, coverage), append(ranks, rank)
 		}
 	}
-	squares := make([]float64, h.Rows)
+	squares, scratch := make([]float64, h.Rows), make([]float64, h.Rows)
 	for k := range f.Count(residuals.Rows) {
 		f.SquaredModulus(squares, residuals, k)
-		slices.Sort(squares)
-		radii := make([]float64, len(ranks))
-		for i, rank := range ranks {
-			radii[i] = math.Sqrt(squares[rank-1])
-		}
+		radii := ranked(squares, scratch, ranks)
+		simd.Sqrt(radii)
 		h.Radii = append(h.Radii, radii)
 	}
 	return h
+}
+
+// ranked returns the values that have the given ranks, from 1, among some that are not negative.
+// It deals them into buckets by their leading bits, and sorts only the buckets that it needs.
+func ranked(values, scratch []float64, ranks []int) []float64 {
+	const buckets, shift = 1024, 47 // 32 buckets to a factor of 2
+	lowest := int(math.Float64bits(slices.Max(values))>>shift) - (buckets - 1)
+	bucket := func(x float64) int { return max(0, int(math.Float64bits(x)>>shift)-lowest) }
+	var starts [buckets + 1]int
+	for _, x := range values {
+		starts[bucket(x)]++
+	}
+	for b := range buckets {
+		starts[b+1] += starts[b]
+	}
+	for _, x := range values {
+		starts[bucket(x)]--
+		scratch[starts[bucket(x)]] = x
+	}
+	found := make([]float64, len(ranks))
+	for i, rank := range ranks {
+		b := bucket(scratch[rank-1])
+		slices.Sort(scratch[starts[b]:starts[b+1]])
+		found[i] = scratch[rank-1]
+	}
+	return found
 }
 
 // ValidationDescription is a Verdict's HeldOutBy for the validation rows.

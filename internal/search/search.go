@@ -7,6 +7,7 @@ import (
 	"context"
 
 	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/simd"
 )
 
 // A Stair is the best network found at one size.
@@ -28,7 +29,12 @@ func NewStair(rows network.Rows, blocks []network.Block) Stair {
 
 // Ground returns the stair with no units, which predicts the mean.
 func Ground(rows network.Rows) Stair {
-	return NewStair(rows, rows.Layout("", 0).Blocks(network.Mean(rows.Y)))
+	means, errors, misses := network.Mean(rows.Y), make([]float64, rows.Y.Rows), make([]float64, rows.Len())
+	for p, mean := range means {
+		simd.Affine(misses, rows.Y.Row(p), -mean, 1, 0)
+		errors[p] = simd.Dot(misses, misses) / float64(len(misses))
+	}
+	return Stair{Blocks: rows.Layout("", 0).Blocks(means), Errors: errors}
 }
 
 // A Search is a method's progress on a problem.
