@@ -8,12 +8,32 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // A Pool limits how many tasks run at once. The goroutine that made it holds
 // one of its threads; only that goroutine and running tasks may call For.
 type Pool struct {
 	idle chan struct{}
+	// A helper that has finished waits a moment for another loop, with a seat in lingering.
+	// Whoever takes a seat away owes one of them a loop.
+	lingering chan struct{}
+	loops     chan *loop
+}
+
+// wakeTime is about how long a thread takes to go to sleep and be woken. A wait stays awake for that long first.
+const wakeTime = 100 * time.Microsecond
+
+// poll receives from a channel without sleeping, unless that takes longer than wakeTime.
+func poll[T any](c <-chan T) (value T, ok bool) {
+	for began := time.Now(); time.Since(began) < wakeTime; {
+		select {
+		case value = <-c:
+			return value, true
+		default:
+		}
+	}
+	return value, false
 }
 
 // NewPool returns a pool of the given number of threads, or of one per CPU for 0.
@@ -21,7 +41,7 @@ func NewPool(threads int) *Pool {
 	if threads <= 0 {
 		threads = runtime.GOMAXPROCS(0)
 	}
-	p := &Pool{idle: make(chan struct{}, threads)}
+	p := &Pool{idle: make(chan struct{}, threads), lingering: make(chan struct{}, threads), loops: make(chan *loop, threads)}
 	for range threads - 1 {
 		p.idle <- struct{}{}
 	}
@@ -42,7 +62,10 @@ func (p *Pool) For(n int, task func(i int)) {
 	}
 	l := &loop{pool: p, n: int64(n), task: task, done: make(chan struct{})}
 	l.workers.Store(1)
-	if !l.work() {
+	if l.work() {
+		return
+	}
+	if _, done := poll(l.done); !done {
 		<-l.done
 	}
 }
@@ -84,12 +107,34 @@ func (l *loop) recruit() {
 	select {
 	case <-l.pool.idle:
 		l.workers.Add(1)
-		go func() {
-			if l.work() {
-				close(l.done)
-			}
-		}()
+		select {
+		case <-l.pool.lingering:
+			l.pool.loops <- l
+		default:
+			go l.pool.help(l)
+		}
 	default:
+	}
+}
+
+// help works on a loop, and on any that follow closely.
+func (p *Pool) help(l *loop) {
+	for ok := true; ok; {
+		if l.work() {
+			close(l.done)
+		}
+		select {
+		case p.lingering <- struct{}{}:
+		default:
+			return
+		}
+		if l, ok = poll(p.loops); !ok {
+			select {
+			case <-p.lingering:
+			case l = <-p.loops:
+				ok = true
+			}
+		}
 	}
 }
 
