@@ -90,8 +90,8 @@ func (f Field) SetRow(m simd.Mat, i, j int, v []float64) {
 	}
 }
 
-// SetColumn copies a vector into column j of a matrix in real form.
-func (f Field) SetColumn(m simd.Mat, j int, v []float64) {
+// setColumn copies a vector into column j of a matrix in real form.
+func (f Field) setColumn(m simd.Mat, j int, v []float64) {
 	for i := range f.Count(len(v)) {
 		f.SetEntry(m, i, j, f.At(v, i))
 	}
@@ -111,9 +111,11 @@ func (f Field) ToInner(dots simd.Mat) {
 	if f == Real {
 		return
 	}
-	for i := range f.Count(dots.Rows) {
-		for j := range f.Count(dots.Cols) {
-			f.SetEntry(dots, i, j, f.Inner(dots, i, j))
+	for i := 0; i+1 < dots.Rows; i += 2 {
+		top, bottom := dots.Row(i), dots.Row(i+1)
+		for j := 0; j+1 < len(top); j += 2 {
+			re, im := top[j]+bottom[j+1], top[j+1]-bottom[j]
+			top[j], top[j+1], bottom[j], bottom[j+1] = re, -im, im, re
 		}
 	}
 }

@@ -96,9 +96,9 @@ func (o *Objective) reaches(row int) bool { return row < o.rows.Len() && o.ctx.E
 
 func (o *Objective) load(theta []float64) {
 	l, f := o.layout, o.layout.Field
-	f.SetColumn(o.out, 0, l.Constant(theta))
+	f.setColumn(o.out, 0, l.Constant(theta))
 	for j := range l.Units {
-		f.SetColumn(o.out, 1+j, l.Out(theta, j))
+		f.setColumn(o.out, 1+j, l.Out(theta, j))
 		f.SetRow(o.hidden, j, 0, l.Hidden(theta, j))
 	}
 }

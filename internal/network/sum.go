@@ -100,7 +100,7 @@ func newGroup(f Field, outputs int, unit *Unit, blocks []Block) group {
 	last := g.first
 	for j, b := range blocks {
 		g.bases = append(g.bases, b.Basis)
-		f.SetColumn(g.out, j, b.Out)
+		f.setColumn(g.out, j, b.Out)
 		g.first, last = min(g.first, slices.Min(b.Reads)), max(last, slices.Max(b.Reads))
 	}
 	if unit == nil {
