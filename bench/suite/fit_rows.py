@@ -16,6 +16,10 @@ from row import NEWEL, SCRATCH, Result, Rows, load, python, rmse
 HERE = Path(__file__).parent
 # Every descent of ssf, bfgs and bp, and of their peers, has the same limit.
 UNITS, RESTARTS, STEPS = 4, 8, 200
+# With these, ssf makes no more searches at each size than its peers do.
+CAPPED = f"--set j-r=0 --set s-max={RESTARTS}"
+# With this many parameters, a signal's model has less error than its peer's has with 100.
+MATCHING_PARAMS = 40
 
 
 def compare(shape: Shape, train: Path, test: Path, flags: str, peers: dict[str, Fitter], edge: int = 0) -> Result:
@@ -58,20 +62,19 @@ def reil(shape: Shape) -> Result:
     return compare(shape, shape.file(), shape.file(), "--method reil", {"NumPy": fitters.square_solve})
 
 
-def descent(method: str, shape: Shape) -> Result:
+def descent(method: str, shape: Shape, searches: str = f"--set restarts={RESTARTS}") -> Result:
     limits = UNITS, RESTARTS, STEPS
     peers: dict[str, Fitter] = {"scikit-learn": lambda x, y: fitters.restarted_perceptron(x, y, *limits)}
     if shape.is_complex:
         name, descend = ("NumPy", fitters.steepest_descent) if method == "bp" else ("SciPy", fitters.bfgs)
         peers = {name: lambda x, y: fitters.restarted_complex(x, y, *limits, descend)}
-    searches = "" if method == "ssf" else f"--set restarts={RESTARTS}"
     return on_table(shape, f"--method {method} --units {UNITS} --set max-steps={STEPS} {searches}", peers)
 
 
-def signal(rows: int) -> Result:
+def signal(rows: int, params: int = 100) -> Result:
     peers: dict[str, Fitter] = {"NumPy": partial(fitters.greedy_polynomial, terms=50)}
     shape, train, test = Shape(rows, 1, is_complex=True), amplifier(rows, 1), amplifier(10_000, 2)
-    return compare(shape, train, test, "--signal --max-params 100", peers, edge=fitters.polynomial.EDGE)
+    return compare(shape, train, test, f"--signal --max-params {params}", peers, edge=fitters.polynomial.EDGE)
 
 
 DESCENTS = {
@@ -98,9 +101,13 @@ ROWS: Rows = {
     "reil/wide": partial(reil, Shape(500, 100)),
     "reil/many": partial(reil, Shape(500, targets=20)),
     "reil/complex": partial(reil, Shape(500, 4, is_complex=True)),
-    **{f"{m}/{name}": partial(descent, m, shape) for m in ("ssf", "bfgs") for name, shape in DESCENTS.items()},
+    **{f"ssf/{name}": partial(descent, "ssf", shape, "") for name, shape in DESCENTS.items()},
+    **{f"ssf/{name}-capped": partial(descent, "ssf", shape, CAPPED) for name, shape in DESCENTS.items()},
+    **{f"bfgs/{name}": partial(descent, "bfgs", shape) for name, shape in DESCENTS.items()},
     "bp/small": partial(descent, "bp", Shape(200, 4, is_complex=True)),
     "bp/long": partial(descent, "bp", Shape(2000, 4, is_complex=True)),
     "signal/small": partial(signal, 5000),
     "signal/long": partial(signal, 50_000),
+    "signal/small-matched": partial(signal, 5000, MATCHING_PARAMS),
+    "signal/long-matched": partial(signal, 50_000, MATCHING_PARAMS),
 }
