@@ -20,9 +20,9 @@ func Snapshot(d *optimize.Descent, stop optimize.Stop) Outcome {
 	return Outcome{slices.Clone(d.X()), d.Loss(), d.Steps(), stop}
 }
 
-// Finished reports whether the descent ran to its end, so that Theta is a solution.
-func (o Outcome) Finished() bool {
-	return o.Stop == optimize.Converged || o.Stop == optimize.StepLimit
+// finished reports whether the descent ran to its end, so that Theta is a solution.
+func (o Outcome) finished() bool {
+	return o.Stop == optimize.Converged || o.Stop == optimize.Stalled || o.Stop == optimize.StepLimit
 }
 
 // sameLoss is the relative difference within which two losses count as one
@@ -31,7 +31,7 @@ const sameLoss = 1e-6
 
 // Best returns up to count distinct solutions, best first.
 func Best(outcomes []Outcome, count int) []Outcome {
-	outcomes = slices.DeleteFunc(slices.Clone(outcomes), func(o Outcome) bool { return !o.Finished() })
+	outcomes = slices.DeleteFunc(slices.Clone(outcomes), func(o Outcome) bool { return !o.finished() })
 	slices.SortStableFunc(outcomes, func(a, b Outcome) int { return cmp.Compare(a.Loss, b.Loss) })
 	var best []Outcome
 	for _, o := range outcomes {

@@ -11,7 +11,7 @@ import (
 
 func TestBestKeepsDistinctFinishedSolutions(t *testing.T) {
 	outcomes := []Outcome{
-		{Loss: 3, Stop: optimize.Converged},
+		{Loss: 3, Stop: optimize.Stalled},
 		{Loss: math.NaN(), Stop: optimize.Overflow},
 		{Loss: 1 + 1e-9, Stop: optimize.Converged},
 		{Loss: 1, Stop: optimize.Converged},
