@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/newel-ml/newel/internal/linalg"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/simd"
@@ -27,7 +29,7 @@ func narrow(ctx context.Context, l *lane, net varpro.Net) (narrowing, bool) {
 	}
 	residuals := l.train.Residuals(l.data.Blocks(net))
 	squares, weighted, moments := network.MeanSquares(residuals), x.Clone(), simd.NewMat(x.Rows, x.Rows)
-	network.Weigh(weighted, residuals.Row(slices.Index(squares, slices.Max(squares))))
+	network.Weigh(weighted, residuals.Row(floats.MaxIdx(squares)))
 	simd.MulAddT(moments, weighted, x)
 	bends, err := linalg.SymmetricEigen(ctx, moments.View(1, 1, features, features).Clone())
 	if err != nil {
