@@ -219,3 +219,11 @@ func TestLongTouchstone(t *testing.T) {
 		t.Errorf("read %d rows before the error", i)
 	}
 }
+
+func TestStoredMemberIsChecked(t *testing.T) {
+	data := fixture(t, "arrays.npz")
+	at := bytes.Index(data, binary.LittleEndian.AppendUint64(nil, math.Float64bits(0.1)))
+	data[at]++
+	_, err := loadBytes("a.npz", data)
+	wantError(t, err, "checksum error")
+}

@@ -147,7 +147,7 @@ func npyPlanes(dtype string, at int64) (planes []plane, size int64, err error) {
 	return []plane{{element: e, at: at}}, e.size, nil
 }
 
-func (f *File) readNPZ(archive *zip.Reader) error {
+func (f *File) readNPZ(file *io.SectionReader, archive *zip.Reader) error {
 	// This decompressor is faster than the standard one.
 	archive.RegisterDecompressor(zip.Deflate, func(r io.Reader) io.ReadCloser { return flate.NewReader(buffered(r)) })
 	var w workspace
@@ -156,12 +156,7 @@ func (f *File) readNPZ(archive *zip.Reader) error {
 		if !ok {
 			continue
 		}
-		// Even a member that is only stored is copied, which checks its CRC.
-		r, err := member.Open()
-		if err != nil {
-			return f.damaged(err)
-		}
-		data, err := f.inflate(r)
+		data, err := f.openMember(file, member)
 		if err != nil {
 			return err
 		}

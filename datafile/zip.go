@@ -2,6 +2,7 @@ package datafile
 
 import (
 	"archive/zip"
+	"cmp"
 	"io"
 	"slices"
 	"strings"
@@ -27,7 +28,24 @@ func (f *File) readZip(data *io.SectionReader) error {
 	case has("workbook.xml"):
 		return f.readWorkbook(data)
 	case has(".npy"):
-		return f.readNPZ(archive)
+		return f.readNPZ(data, archive)
 	}
 	return f.errorf("this zip archive is neither a .npz file nor an .xlsx workbook; unpack it, or save it as .xlsx or CSV")
+}
+
+// openMember checks a member's CRC, and returns its contents. One that is only stored is read where it is.
+func (f *File) openMember(file *io.SectionReader, member *zip.File) (*io.SectionReader, error) {
+	r, err := member.Open()
+	if err != nil {
+		return nil, f.damaged(err)
+	}
+	if member.Method != zip.Store {
+		return f.inflate(r)
+	}
+	size, readErr := io.Copy(io.Discard, r)
+	offset, err := member.DataOffset()
+	if err = cmp.Or(readErr, err); err != nil {
+		return nil, f.damaged(err)
+	}
+	return io.NewSectionReader(file, offset, size), nil
 }
