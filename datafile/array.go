@@ -77,6 +77,11 @@ const (
 	arrayStepValues = 1 << 14
 )
 
+// pieceRows lets a piece of wide records grow, since each plane has a cost for each piece.
+func pieceRows(stride int64) int {
+	return int(max(1, pieceBytes/stride, min(256, 16*pieceBytes/stride)))
+}
+
 func (t *arrayTable) scan(want []dataset.Field, at []int, yield func(*dataset.Block) bool) error {
 	first := &t.vectors[0]
 	if len(at) > 0 {
@@ -109,7 +114,7 @@ func (t *arrayTable) scan(want []dataset.Field, at []int, yield func(*dataset.Bl
 		}
 		var pieces []piece
 		for _, s := range strips {
-			for at, rows, count := 0, int(max(1, pieceBytes/s.stride)), columns[0].Len(); at < count; at += rows {
+			for at, rows, count := 0, pieceRows(s.stride), columns[0].Len(); at < count; at += rows {
 				pieces = append(pieces, piece{s, transfers[s], at, min(rows, count-at)})
 			}
 		}
