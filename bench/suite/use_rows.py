@@ -3,7 +3,7 @@
 import json
 import runpy
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import cache, partial, reduce
 from importlib import import_module
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import fitters
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+import scipy.linalg
 from files import Array, Shape
 from fitters import Predictor, reals, with_ones
 from measure import Cost, apart, execute, function, program, self_timed
@@ -99,15 +100,35 @@ def save_state(gram: Array, targets: int) -> None:
     np.savez(SCRATCH / "new.npz", gram=gram, out=fitters.solve(gram, targets, 1e-3))
 
 
-def merge(units: int, shards: int) -> Result:
+def join(first: Array, second: Array) -> Array:
+    """Return the triangular factor of two others' rows together."""
+    size = len(first)
+    return np.asarray(scipy.linalg.lapack.dtpqrt(size, 32, first, second, overwrite_a=True, overwrite_b=True)[0])
+
+
+def add_grams(paths: list[Path]) -> None:
+    save_state(np.asarray(sum(np.load(path) for path in paths)), 1)
+
+
+def join_factors(paths: list[Path]) -> None:
+    """Merge states that keep as many digits as Newel's, and solve with a ridge."""
+    factor = reduce(join, map(np.load, paths))
+    ridged = join(0.03 * np.eye(len(factor), order="F"), factor.copy(order="F"))
+    np.savez(SCRATCH / "new.npz", factor=factor, out=scipy.linalg.solve_triangular(ridged[:-1, :-1], ridged[:-1, -1]))
+
+
+def merge(units: int, shards: int, *, factored: bool) -> Result:
     basis, states = model(Shape(5000), units).with_suffix(".state"), [SCRATCH / f"{i}.state" for i in range(shards)]
     for seed, state in enumerate(states):
         execute(
             NEWEL, "fit", Shape(1000, seed=seed).file(), "--basis", basis, "--state", state, "-o", SCRATCH / "new.json"
         )
-        np.save(state.with_suffix(".npy"), np.eye(units + 10))
-    peer = python(lambda: save_state(np.asarray(sum(np.load(state.with_suffix(".npy")) for state in states)), 1))
-    return Result(program(NEWEL, "merge", *states, *STATE_OUTPUTS), {"NumPy": peer})
+        size = units + 10
+        triangle = np.asfortranarray(np.triu(np.random.default_rng(seed).standard_normal((size, size))))
+        np.save(state.with_suffix(".npy"), triangle if factored else np.eye(size))
+    name, peer = ("SciPy", join_factors) if factored else ("NumPy", add_grams)
+    cost = python(partial(peer, [state.with_suffix(".npy") for state in states]))
+    return Result(program(NEWEL, "merge", *states, *STATE_OUTPUTS), {name: cost})
 
 
 def parse_json(path: Path) -> dict[str, Cost]:
@@ -162,7 +183,8 @@ ROWS: Rows = {
     **{f"predict/{name}": partial(predict, *use) for name, use in USES.items()},
     **{f"eval/{name}": partial(evaluate, *use) for name, use in USES.items()},
     "update": partial(update, Shape(100_000), 500),
-    "merge": partial(merge, 1000, 8),
+    "merge": partial(merge, 1000, 8, factored=False),
+    "merge/factored": partial(merge, 1000, 8, factored=True),
     "show/large": lambda: Result(program(NEWEL, "show", model(*LARGE)), parse_json(model(*LARGE))),
     "export/large": lambda: alone("export", model(*LARGE), "-o", SCRATCH / "exported.c"),
     "sample": partial(alone, "sample", "spirals"),

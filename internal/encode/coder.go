@@ -27,7 +27,7 @@ type Coder struct {
 func NewCoder(m *spec.Model) *Coder {
 	c := &Coder{
 		Field:  network.Field(m.NumberLen()),
-		Inputs: NewSide(m.Schema.Inputs, m.Inputs), Targets: NewSide(m.Schema.Targets, m.Targets),
+		Inputs: newSide(m.Schema.Inputs, m.Inputs), Targets: newSide(m.Schema.Targets, m.Targets),
 		features: m.Features, outputs: m.Outputs,
 	}
 	if m.Signal != nil {

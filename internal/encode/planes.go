@@ -22,8 +22,8 @@ type Side struct {
 	levels []map[string]int
 }
 
-// NewSide lays out fields with the given domains.
-func NewSide(fields []dataset.Field, domains []spec.Domain) *Side {
+// newSide lays out fields with the given domains.
+func newSide(fields []dataset.Field, domains []spec.Domain) *Side {
 	s := &Side{Fields: fields, domains: domains, starts: []int{0}}
 	for i, field := range fields {
 		width := 1

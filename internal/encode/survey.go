@@ -79,7 +79,7 @@ type census struct {
 }
 
 func newCensus(fields []dataset.Field) *census {
-	side := NewSide(fields, make([]spec.Domain, len(fields)))
+	side := newSide(fields, make([]spec.Domain, len(fields)))
 	return &census{Side: side, moments: make([]moments, side.Width()), counts: make([][]int, len(fields))}
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/newel-ml/newel/internal/simd"
 )
 
-// ErrNoEigen is returned for a matrix whose eigenvalues cannot be found.
-var ErrNoEigen = errors.New("no eigenvalues: the matrix is not finite, or the iteration did not converge")
+// errNoEigen is returned for a matrix whose eigenvalues cannot be found.
+var errNoEigen = errors.New("no eigenvalues: the matrix is not finite, or the iteration did not converge")
 
 // An Eigenpair is an eigenvalue and its eigenvector, of length 1.
 type Eigenpair struct {
@@ -25,7 +25,7 @@ func SymmetricEigen(ctx context.Context, a simd.Mat) ([]Eigenpair, error) {
 	n := a.Rows
 	exponent, ok := normalise(a)
 	if !ok {
-		return nil, ErrNoEigen
+		return nil, errNoEigen
 	}
 	t := tridiagonal{diagonal: make([]float64, n), beside: make([]float64, n), basis: simd.NewMat(n, n)}
 	t.reduce(ctx, a)
@@ -117,7 +117,7 @@ func (t *tridiagonal) diagonalise(ctx context.Context) error {
 		case first == last:
 			last--
 		case stepsLeft == 0:
-			return ErrNoEigen
+			return errNoEigen
 		default:
 			t.chase(first, last)
 			stepsLeft--

@@ -86,7 +86,7 @@ func checkEigenpairs(t *testing.T, name string, a *mat.SymDense, pairs []Eigenpa
 
 func TestSymmetricEigenFailsCleanly(t *testing.T) {
 	for _, bad := range []float64{math.NaN(), math.Inf(1), math.Inf(-1)} {
-		if _, err := SymmetricEigen(t.Context(), simd.Dense(2, 2, []float64{1, bad, bad, 1})); !errors.Is(err, ErrNoEigen) {
+		if _, err := SymmetricEigen(t.Context(), simd.Dense(2, 2, []float64{1, bad, bad, 1})); !errors.Is(err, errNoEigen) {
 			t.Errorf("with an entry of %g the error is %v", bad, err)
 		}
 	}
