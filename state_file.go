@@ -26,9 +26,7 @@ const (
 	stateVersion = 1
 	// maxStateBytes is above the largest factor and hidden layer together.
 	maxStateBytes = 1 << 30
-	// maxStateRows keeps sums of rows from overflowing.
-	maxStateRows = 1 << 50
-	stateBuffer  = 1 << 17
+	stateBuffer   = 1 << 17
 )
 
 type stateHeader struct {
@@ -108,8 +106,9 @@ func readState(file *bufio.Reader) (*State, error) {
 		return nil, err
 	case !bytes.Equal(end, hash.Sum(nil)):
 		return nil, damaged(errors.New("it is cut short or changed"))
-	case !network.Finite(sums.Matrix.SumSquares()):
-		return nil, damaged(errors.New("its factor is not finite"))
+	}
+	if err := sums.Check(); err != nil {
+		return nil, damaged(err)
 	}
 	return &State{frame: header.Frame, kept: instant.State{Basis: header.Basis, Sums: sums, Fingerprints: header.Fingerprints}}, nil
 }
@@ -135,8 +134,6 @@ func (h *stateHeader) parse(text []byte) error {
 		return errors.New("its frame is not a table's model without stairs")
 	case h.Frame.Format != spec.Format || h.Frame.Version > spec.Version:
 		return fmt.Errorf("its frame has format %q and version %d", h.Frame.Format, h.Frame.Version)
-	case h.Frame.Rows < 0 || h.Frame.Rows > maxStateRows:
-		return fmt.Errorf("it claims %d rows", h.Frame.Rows)
 	case slices.ContainsFunc(h.Frame.Outputs, func(o spec.Output) bool { return o.Tanh }):
 		return errors.New("its outputs have a link, which its sums leave out")
 	case !slices.IsSorted(h.Fingerprints):

@@ -212,7 +212,7 @@ func TestLoadStateRefusesAFalseHeader(t *testing.T) {
 	header, factor := unsealed(sure(os.ReadFile("testdata/saved/instant-real.state")))
 	for _, c := range [][3]string{
 		{`"format":"newel-model",`, ``, "has format"},
-		{`"rows":60`, `"rows":9223372036854775807`, "it claims"},
+		{`"rows":60`, `"rows":9223372036854775807`, "it counts"},
 		{`"features":[`, `"signal":{},"features":[`, "not a table's"},
 		{`"outputs":[{`, `"outputs":[{"tanh":true,`, "have a link"},
 		{`"basis":`, `"fingerprints":[2,1],"basis":`, "out of order"},

@@ -108,7 +108,7 @@ func (l *learner) kinds() []network.Kind {
 func (d designer) try(plan design, notches ...notch) pilot {
 	units := min(pilotUnits, d.top)
 	trials := parallel.Map(d.Pool, len(d.folds), func(i int) trial {
-		e := plan.Recipes[i].grow(&d.Problem, plan.Blank, units, d.train[i]).evaluator(d.store)
+		e := plan.Recipes[i].grow(&d.Problem, plan.Blank, units, pick(d.folds[i].train, d.train[i].Len())).evaluator(d.store)
 		sums, _ := e.sum(d.ctx, d.Pool, oneBlock(d.train[i]), false) // it fails only if cancelled
 		d.planes[i] = e.planesOf(d.Pool, d.held[i], d.planes[i])
 		return trial{e.Layer, sums, d.planes[i]}

@@ -36,11 +36,11 @@ type Recipe struct {
 	Stray float64 `json:"stray"`
 }
 
-// grow returns the layer with units added up to the given number. Each is centred near one of the rows.
-func (r Recipe) grow(p *search.Problem, l Layer, units int, rows network.Rows) Layer {
+// grow returns the layer with units added up to the given number. Each is centred near one of the given rows of the problem.
+func (r Recipe) grow(p *search.Problem, l Layer, units int, rows []int) Layer {
 	const probes = 128
 	f, before := l.Field, l.Units()
-	probe := network.Gather(rows.X, evenly(rows.Len(), probes))
+	probe := network.Gather(p.Rows.X, pick(rows, probes))
 	l.Weights = slices.Concat(l.Weights, make([][]float64, units-before))
 	p.Pool.For(units-before, func(i int) {
 		random := p.Random(unitStream, before+i)
@@ -51,9 +51,9 @@ func (r Recipe) grow(p *search.Problem, l Layer, units int, rows network.Rows) L
 			simd.Mul(sums, form, probe)
 			simd.Scale(weights, r.Scale*math.Exp(spread*random.NormFloat64())/deviation(sums), weights)
 
-			centre, bias := random.IntN(rows.Len()), complex(jitter*random.NormFloat64(), jitter*random.NormFloat64())
+			centre, bias := rows[random.IntN(len(rows))], complex(jitter*random.NormFloat64(), jitter*random.NormFloat64())
 			for i := 1; i <= l.Features; i++ {
-				bias -= f.At(weights, i) * f.Sample(rows.X, i, centre)
+				bias -= f.At(weights, i) * f.Sample(p.Rows.X, i, centre)
 			}
 			f.Set(weights, 0, bias)
 			l.Weights[before+i] = append(l.Weights[before+i], weights...)

@@ -202,7 +202,7 @@ func (l *learner) recipe(plan design, fold, units int) Recipe {
 
 // draw returns a fold's layer. The first fold's is the model's.
 func (l *learner) draw(plan design, fold, units int) evaluator {
-	return l.recipe(plan, fold, units).grow(&l.Problem, plan.Blank, units, l.Rows.Select(pick(l.folds[fold].train, mostHeld))).evaluator(l.store)
+	return l.recipe(plan, fold, units).grow(&l.Problem, plan.Blank, units, pick(l.folds[fold].train, mostHeld)).evaluator(l.store)
 }
 
 // scan reads all the rows, and reports its progress.

@@ -27,8 +27,8 @@ func eachLayer(t *testing.T, outputs int, test func(*testing.T, evaluator, netwo
 					}
 				}
 				network.SetConstant(f, rows.X)
-				p := &search.Problem{Pool: parallel.NewPool(2)}
-				e := Recipe{Scale: 0.3}.grow(p, Layer{Field: f, Features: 3, Outputs: outputs, Linear: true, Kind: unit.Kind}, 37, rows).evaluator(newStore())
+				p := &search.Problem{Rows: rows, Pool: parallel.NewPool(2)}
+				e := Recipe{Scale: 0.3}.grow(p, Layer{Field: f, Features: 3, Outputs: outputs, Linear: true, Kind: unit.Kind}, 37, network.Span(0, rows.Len())).evaluator(newStore())
 				sums, err := e.sum(t.Context(), p.Pool, oneBlock(rows), true)
 				if err != nil {
 					t.Fatal(err)
@@ -78,8 +78,8 @@ func TestIllConditionedComplexStairsHaveTheErrorsTheyReport(t *testing.T) {
 		}
 	}
 	network.SetConstant(f, rows.X)
-	p := &search.Problem{Pool: parallel.NewPool(1)}
-	e := Recipe{Scale: 0.2}.grow(p, Layer{Field: f, Features: 3, Outputs: 1, Linear: true, Kind: network.Exp}, 100, rows).evaluator(newStore())
+	p := &search.Problem{Rows: rows, Pool: parallel.NewPool(1)}
+	e := Recipe{Scale: 0.2}.grow(p, Layer{Field: f, Features: 3, Outputs: 1, Linear: true, Kind: network.Exp}, 100, network.Span(0, count)).evaluator(newStore())
 	sums, _ := e.sum(t.Context(), p.Pool, oneBlock(rows), false)
 	s, _ := sums.solve(p.Pool, e.Layer, safeRidge*count, sums.Matrix.Clone())
 	for _, stair := range s.stairs(p.Pool, sums, rungs(e.Units())) {

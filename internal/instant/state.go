@@ -73,10 +73,14 @@ func (s State) Add(ctx context.Context, pool *parallel.Pool, blocks Blocks, allo
 	if err != nil {
 		return State{}, err
 	}
-	if !network.Finite(more.Matrix.SumSquares()) {
-		return State{}, errors.New("the new rows lie so far from the first ones that the units overflow; check their values, or fit afresh")
+	return s.join(more, fingerprint)
+}
+
+func (s State) join(more Sums, fingerprints ...uint64) (State, error) {
+	s.Sums, s.Fingerprints = s.Sums.join(more), s.Fingerprints.union(fingerprints...)
+	if err := s.Sums.Check(); err != nil {
+		return State{}, fmt.Errorf("the new rows do not fit in the state: %w; check their values, or fit afresh", err)
 	}
-	s.Sums, s.Fingerprints = s.Sums.join(more), s.Fingerprints.union(fingerprint)
 	return s, nil
 }
 
@@ -88,8 +92,7 @@ func (s State) Merge(other State, allowRepeats bool) (State, error) {
 	a, b := s.Basis, other.Basis
 	s.Basis.RidgeAsked, s.Basis.SizeAsked = a.RidgeAsked || b.RidgeAsked, a.SizeAsked || b.SizeAsked
 	s.Basis.ChosenOn, s.Basis.Repeats = max(a.ChosenOn, b.ChosenOn), max(a.Repeats, b.Repeats)
-	s.Sums, s.Fingerprints = s.Sums.join(other.Sums), s.Fingerprints.union(other.Fingerprints...)
-	return s, nil
+	return s.join(other.Sums, other.Fingerprints...)
 }
 
 // AddUnits returns the state with more units, all in use. The blocks must be
@@ -103,7 +106,7 @@ func (s State) AddUnits(ctx context.Context, p *search.Problem, blocks Blocks, c
 		return State{}, fmt.Errorf("adding units takes all the state's %d rows again, but the data has %d", s.Sums.Rows, p.Total)
 	}
 	grown := State{Basis: s.Basis}
-	grown.Basis.Layer = s.Basis.Recipe.grow(p, old, old.Units()+count, p.Rows)
+	grown.Basis.Layer = s.Basis.Recipe.grow(p, old, old.Units()+count, network.Span(0, p.Rows.Len()))
 	grown.Basis.Chosen, grown.Basis.SizeAsked = old.Units()+count, true
 	grown, err := grown.Add(ctx, p.Pool, blocks, true)
 	grown.Fingerprints = s.Fingerprints

@@ -2,7 +2,10 @@ package instant
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"iter"
+	"math"
 
 	"github.com/newel-ml/newel/internal/linalg"
 	"github.com/newel-ml/newel/internal/network"
@@ -18,6 +21,17 @@ type Sums struct {
 	// which takes twice the work and keeps twice the digits.
 	Matrix   simd.Mat
 	Factored bool
+}
+
+// Check reports sums that are of no use, or could not be joined with others.
+func (s Sums) Check() error {
+	switch {
+	case s.Rows < 0 || s.Rows > math.MaxInt/4:
+		return fmt.Errorf("it counts %d rows", s.Rows)
+	case !network.Finite(s.Matrix.SumSquares()):
+		return errors.New("its sums overflow, as they do when rows lie far from the first ones")
+	}
+	return nil
 }
 
 // Blocks is rows of data, a block at a time.
@@ -147,14 +161,14 @@ func (s Sums) errors(out simd.Mat) []float64 {
 	simd.Transpose(product, s.Matrix.ColRange(targets, out.Rows))
 	product.Scale(-1)
 	simd.MulAddT(product, out, s.Matrix.ColRange(0, out.Cols))
-	errors := make([]float64, out.Rows)
-	for k := range errors {
+	means := make([]float64, out.Rows)
+	for k := range means {
 		row := product.Row(k)
 		squares := simd.Dot(row, row)
 		if !s.Factored {
 			squares = max(0, simd.Dot(out.Row(k), row)-row[targets+k])
 		}
-		errors[k] = squares / float64(s.Rows)
+		means[k] = squares / float64(s.Rows)
 	}
-	return errors
+	return means
 }
