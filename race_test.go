@@ -209,6 +209,15 @@ func TestRaceLeavesOutWildTargets(t *testing.T) {
 	}
 }
 
+func TestRaceNamesAFillValueThatRoundsTheOthersAway(t *testing.T) {
+	columns := realColumns(9, 100)
+	columns[2].Re[17] = 1e30
+	result := check(newel.Fit(t.Context(), tableData(t, columns...), newel.Options{MaxUnits: new(1)}))(t)
+	if !strings.Contains(strings.Join(result.Notes, ""), "missing values") {
+		t.Errorf("notes %q", result.Notes)
+	}
+}
+
 func TestRaceKeepsRareTargetsThatItCanPredict(t *testing.T) {
 	random := rand.New(rand.NewPCG(11, 11))
 	x := drawn(400, func(i int) float64 { return random.Float64() + 2*float64(i/394) })

@@ -154,7 +154,9 @@ func (r *racer) verdict(c choice) search.Verdict {
 	default:
 		v.Reason = "no larger one is clearly better on the held-out rows"
 	}
-	if c.chosen == 0 && len(chosen.Stair.Blocks) == 1 && len(t.Rungs) > 1 && !r.problem.Exactly {
+	if p := &r.problem; p.Classes == nil && chosen.heldOutError() > t.Rungs[0].Spread/2 && swamped(p.Rows.Y) {
+		v.Notes = append(v.Notes, "beside a few far values, the target does not vary; if those mark missing values, leave their cells empty")
+	} else if c.chosen == 0 && len(chosen.Stair.Blocks) == 1 && len(t.Rungs) > 1 && !r.problem.Exactly {
 		v.Notes = append(v.Notes, "nothing predicts the held-out rows clearly better than their mean, so the model is a constant: the target looks like noise")
 	}
 	if r.state.Capped && c.lowest == len(t.Rungs)-1 {

@@ -13,32 +13,6 @@ import (
 	"github.com/newel-ml/newel/internal/simd"
 )
 
-// A fence is a circle about a target's median, with a few values far outside it and all the others within.
-type fence struct {
-	centre complex128
-	radius float64
-}
-
-// findFence returns one of infinite radius unless a wide gap parts a few values from the rest.
-func findFence(f network.Field, y simd.Mat) fence {
-	const fewestRows, rowsPerWild, gap = 20, 50, 2
-	var medians [2]float64
-	for p := range y.Rows {
-		medians[p] = slices.Sorted(slices.Values(y.Row(p)))[y.Cols/2]
-	}
-	found, distances := fence{complex(medians[0], medians[1]), math.Inf(1)}, make([]float64, y.Cols)
-	for row := range distances {
-		distances[row] = cmplx.Abs(f.Sample(y, 0, row) - found.centre)
-	}
-	slices.Sort(distances)
-	for wild := 1; y.Cols >= fewestRows && wild <= 1+y.Cols/rowsPerWild; wild++ {
-		if furthest := distances[y.Cols-1-wild]; furthest > 0 && distances[y.Cols-wild] > gap*furthest {
-			found.radius = gap * furthest
-		}
-	}
-	return found
-}
-
 // A sieve is a race on rows of which a few have targets far from all the others'. Those may be
 // a peak or a pole, so it races on all the rows. If they then prove to be beyond any network, it races again without them.
 type sieve struct {
