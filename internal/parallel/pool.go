@@ -31,6 +31,7 @@ func poll[T any](c <-chan T) (value T, ok bool) {
 		case value = <-c:
 			return value, true
 		default:
+			runtime.Gosched() // a reader may have rows to parse
 		}
 	}
 	return value, false
