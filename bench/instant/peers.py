@@ -2,7 +2,7 @@
 
     python peers.py numpy|ridgecv TRAIN.csv UNITS MODEL.npz
 
-`numpy` does the same tuning as instant: pilots of 192 units choose the scale and
+`numpy` tunes much as instant does: pilots of 192 units choose the scale and
 turn the units towards the fit's slopes, and held-out rows choose the ridge.
 `ridgecv` draws one layer at a fixed scale, and leaves the ridge to scikit-learn.
 """

@@ -58,8 +58,8 @@ def instant(shape: Shape, units: int) -> Result:
     return on_table(shape, f"--method instant --units {units}", {"NumPy": peer})
 
 
-def reil(shape: Shape) -> Result:
-    return compare(shape, shape.file(), shape.file(), "--method reil", {"NumPy": fitters.square_solve})
+def reil(shape: Shape, peer: Fitter = fitters.square_solve) -> Result:
+    return compare(shape, shape.file(), shape.file(), "--method reil", {"NumPy": peer})
 
 
 def descent(method: str, shape: Shape, searches: str = f"--set restarts={RESTARTS}") -> Result:
@@ -98,6 +98,7 @@ ROWS: Rows = {
     "instant/complex": partial(instant, Shape(100_000, 4, is_complex=True), 200),
     "reil/small": partial(reil, Shape(200)),
     "reil/long": partial(reil, Shape(2000)),
+    "reil/long-stairs": partial(reil, Shape(2000), partial(fitters.square_solve, solve=fitters.every_stair)),
     "reil/wide": partial(reil, Shape(500, 100)),
     "reil/many": partial(reil, Shape(500, targets=20)),
     "reil/complex": partial(reil, Shape(500, 4, is_complex=True)),

@@ -125,8 +125,17 @@ def solve(gram: Array, targets: int, ridge: float) -> Array:
     return np.asarray(scipy.linalg.cho_solve(factor, gram[:size, size:]))
 
 
-def square_solve(x: Array, y: Array) -> Predictor:
-    """REIL's last stair alone: as many random nodes as make the matrix square, and one solve."""
+def every_stair(a: Array, b: Array) -> Array:
+    """Solve on each of REIL's stairs, by one QR factorisation, and return the weights with the least error."""
+    r, sizes = scipy.linalg.qr(np.hstack([a, b]), mode="r", check_finite=False)[0], [1]
+    while sizes[-1] < len(a):
+        sizes.append(min(len(a), sizes[-1] + max(1, sizes[-1] // 8)))
+    stairs = [scipy.linalg.solve_triangular(r[:n, :n], r[:n, len(a) :], check_finite=False) for n in sizes]
+    return np.asarray(min(stairs, key=lambda out: np.linalg.norm(a[:, : len(out)] @ out - b)))
+
+
+def square_solve(x: Array, y: Array, solve: Callable[[Array, Array], Array] = np.linalg.solve) -> Predictor:
+    """As many random nodes as make REIL's matrix square and, by default, one solve for the last stair alone."""
     random, scale = np.random.default_rng(0), abs(y).max() / 0.999
     weights = random.uniform(-1, 1, (x.shape[1] + 1, (len(x) - x.shape[1] - 1) * (1 + np.iscomplexobj(x))))
     weights = weights.view(x.dtype) * min(1, 3 / np.sqrt(len(weights)))
@@ -134,7 +143,7 @@ def square_solve(x: Array, y: Array) -> Predictor:
     def expand(x: Array) -> Array:
         return np.hstack([with_ones(x), np.tanh(with_ones(x) @ weights)])
 
-    out = np.linalg.solve(expand(x), np.arctanh(reals(y) / scale).view(y.dtype))
+    out = solve(expand(x), np.arctanh(reals(y) / scale).view(y.dtype))
     return lambda x: scale * np.tanh(reals(expand(x) @ out)).view(y.dtype)
 
 
