@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -226,37 +227,62 @@ func TestLoadStateRefusesAFalseHeader(t *testing.T) {
 	}
 }
 
-// Whatever loads must survive all that a state can do, and give only states and models that load.
-func FuzzLoadState(f *testing.F) {
-	data := newShardable(12, 7, false).rows(0, 12)
-	for _, seed := range []newel.Data{data, newShardable(12, 7, true).rows(0, 12)} {
-		state := sure(newel.Fit(f.Context(), seed, newel.Options{Units: new(1), KeepState: true, Inputs: []string{"a"}})).State
-		for _, s := range []*newel.State{state, state.Basis()} {
-			header, factor := unsealed(stateBytes(s))
-			f.Add(header, factor)
+// smallStates returns some rows, and the files of a real and a complex state of them and of their bases.
+func smallStates(t testing.TB) (data newel.Data, files [][]byte) {
+	for _, isComplex := range []bool{true, false} {
+		data = newShardable(12, 7, isComplex).rows(0, 12)
+		state := sure(newel.Fit(t.Context(), data, newel.Options{Units: new(1), KeepState: true, Inputs: []string{"a"}})).State
+		files = append(files, stateBytes(state), stateBytes(state.Basis()))
+	}
+	return data, files
+}
+
+// useState requires a file that loads to survive all that a state can do, and to give only states and models that load.
+func useState(t *testing.T, file []byte, data newel.Data) {
+	state, err := newel.LoadState(bytes.NewReader(file))
+	if err != nil {
+		return
+	}
+	options := newel.UpdateOptions{AllowRepeats: true, Threads: 1}
+	added, _, _ := state.Add(t.Context(), data, options)
+	merged, _ := state.Merge(state, options)
+	grown, _ := state.AddUnits(t.Context(), data, 1, options)
+	for _, s := range []*newel.State{state, added, merged, grown} {
+		if s == nil {
+			continue
+		}
+		var again bytes.Buffer
+		err := s.Save(&again)
+		if _, failure := newel.LoadState(&again); err != nil || failure != nil {
+			t.Errorf("a state does not load: %v", errors.Join(err, failure))
+		}
+		for _, validation := range []newel.Data{{}, data} {
+			if result, err := s.Fit(t.Context(), newel.Options{Validation: validation, Threads: 1}); err == nil {
+				check(newel.Load(bytes.NewReader(saved(t, result.Model))))(t)
+			}
 		}
 	}
-	f.Fuzz(func(t *testing.T, header, factor []byte) {
-		state, err := newel.LoadState(bytes.NewReader(sealed(header, factor)))
-		if err != nil {
-			return
+}
+
+func TestAnyNumberInAStateMayBeExtreme(t *testing.T) {
+	data, files := smallStates(t)
+	header, factor := unsealed(files[2])
+	for _, at := range regexp.MustCompile(`-?\d[\d.e+-]*`).FindAllIndex(header, -1) {
+		for _, value := range []string{"0", "-1", "2", "1e-300", "1e308", "9223372036854775807"} {
+			t.Run(fmt.Sprintf("%s%s", header[max(0, at[0]-12):at[0]], value), func(t *testing.T) {
+				useState(t, sealed(slices.Concat(header[:at[0]], []byte(value), header[at[1]:]), factor), data)
+			})
 		}
-		options := newel.UpdateOptions{AllowRepeats: true, Threads: 1}
-		added, _, _ := state.Add(t.Context(), data, options)
-		merged, _ := state.Merge(state, options)
-		grown, _ := state.AddUnits(t.Context(), data, 1, options)
-		for _, s := range []*newel.State{state, added, merged, grown} {
-			if s == nil {
-				continue
-			}
-			sure(newel.LoadState(bytes.NewReader(stateBytes(s))))
-			for _, validation := range []newel.Data{{}, data} {
-				if result, err := s.Fit(t.Context(), newel.Options{Validation: validation, Threads: 1}); err == nil {
-					sure(newel.Load(bytes.NewReader(saved(t, result.Model))))
-				}
-			}
-		}
-	})
+	}
+}
+
+func FuzzLoadState(f *testing.F) {
+	data, files := smallStates(f)
+	for _, file := range files {
+		header, factor := unsealed(file)
+		f.Add(header, factor)
+	}
+	f.Fuzz(func(t *testing.T, header, factor []byte) { useState(t, sealed(header, factor), data) })
 }
 
 func TestLoadStateRefusesDamage(t *testing.T) {
