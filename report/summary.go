@@ -128,5 +128,10 @@ func (r *report) units(n int) string {
 	if n == 0 {
 		return "no units"
 	}
+	for _, basis := range r.Bases {
+		if len(basis.Weights) > 0 && basis.Kind != r.Unit() {
+			return count(n, "unit")
+		}
+	}
 	return count(n, r.Unit()+" unit")
 }
