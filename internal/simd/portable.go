@@ -157,5 +157,3 @@ func conjugateQuadraticTimes(zRe, zIm, xRe, xIm, yRe, yIm []float64, c0, c1, c2 
 		zRe[i], zIm[i] = real(z), imag(z)
 	}
 }
-
-
