@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/atomicfile"
+	"github.com/newel-ml/newel/internal/describe"
 )
 
 type updateCmd struct {
@@ -24,6 +26,13 @@ func (c *updateCmd) Run(env *environment) error {
 	if err := checkOutputs([]string{c.Output}, c.Old); err != nil {
 		return err
 	}
+	if sameFileAs(c.State)(c.Old) { // or else of two updates at once, one would be lost
+		unlock, err := atomicfile.Lock(c.State)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
 	return c.finish(env, stem(filepath.Base(c.State)), []string{c.Data, c.Targets}, func() (*newel.State, error) { return c.update(env) })
 }
 
@@ -40,19 +49,19 @@ func (c *updateCmd) update(env *environment) (*newel.State, error) {
 	if c.AddUnits != nil {
 		state, err := old.AddUnits(env.ctx, data, *c.AddUnits, options)
 		if err == nil {
-			env.logf("Added %s to the %d of %s.\n", count(*c.AddUnits, "unit"), old.Units(), c.Old)
+			env.logf("Added %s to the %d of %s.\n", describe.Count(*c.AddUnits, "unit"), old.Units(), c.Old)
 		}
 		return state, err
 	}
 	if c.Units != nil && *c.Units > old.Units() {
-		return nil, badUsage("%s has %s; for %d, give all its rows again with --add-units %d", c.Old, count(old.Units(), "unit"), *c.Units, *c.Units-old.Units())
+		return nil, badUsage("%s has %s; for %d, give all its rows again with --add-units %d", c.Old, describe.Count(old.Units(), "unit"), *c.Units, *c.Units-old.Units())
 	}
 	state, notes, err := old.Add(env.ctx, data, options)
 	if errors.Is(err, newel.ErrRepeat) {
 		return nil, fmt.Errorf("cannot add %s to %s: %w; give only new rows, or --allow-repeats", c.Data, c.Old, err)
 	}
 	if err == nil {
-		env.logf("Added %s of %s to the %d of %s.\n", count(state.Rows()-old.Rows(), "row"), c.Data, old.Rows(), c.Old)
+		env.logf("Added %s of %s to the %d of %s.\n", describe.Count(state.Rows()-old.Rows(), "row"), c.Data, old.Rows(), c.Old)
 		env.note(notes...)
 	}
 	return state, err
