@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/instant"
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/spec"
@@ -126,9 +127,9 @@ func (j *job) summarise(stairs []search.Stair) []Stair {
 }
 
 func summary(stair spec.Stair) Stair {
-	s := Stair{Units: stair.Units, Params: stair.Params, TrainMSE: mean(stair.TrainMSE), HeldOutMSE: math.NaN()}
+	s := Stair{Units: stair.Units, Params: stair.Params, TrainMSE: metric.Mean(stair.TrainMSE), HeldOutMSE: math.NaN()}
 	if stair.HeldOut != nil {
-		s.HeldOutMSE = mean(stair.HeldOut.MSE)
+		s.HeldOutMSE = metric.Mean(stair.HeldOut.MSE)
 	}
 	return s
 }

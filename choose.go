@@ -3,6 +3,7 @@ package newel
 import (
 	"math"
 
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
 )
@@ -41,7 +42,7 @@ func (j *job) heldOut(stair search.Stair) *search.HeldOut {
 
 func (j *job) validationError(stair search.Stair) float64 {
 	if held := j.heldOut(stair); held != nil {
-		return mean(held.Errors)
+		return metric.Mean(held.Errors)
 	}
 	return math.Inf(1)
 }
@@ -65,12 +66,4 @@ func (j *job) informationCriterion(stair search.Stair) float64 {
 		}
 	}
 	return criterion
-}
-
-func mean(values []float64) float64 {
-	sum := 0.0
-	for _, x := range values {
-		sum += x
-	}
-	return sum / float64(len(values))
 }

@@ -69,7 +69,7 @@ func TestDamagedSignalModelsAreRefused(t *testing.T) {
 		"far future":      func(m *spec.Model) { m.Features[0].Lag = math.MinInt },
 		"far delay":       func(m *spec.Model) { m.Signal.Delay = math.MinInt },
 		"no channel":      func(m *spec.Model) { m.Signal.Channels = nil },
-		"long extension":  func(m *spec.Model) { m.Signal.Channels[0].Extension = make([][2]float64, spec.MaxExtension+1) },
+		"long extension":  func(m *spec.Model) { m.Signal.Channels[0].Extension = make([][2]float64, 65) },
 		"negative limit":  func(m *spec.Model) { m.Signal.Limit = -1 },
 		"no gain":         func(m *spec.Model) { m.Signal.Inverse = &spec.Inverse{} },
 	} {

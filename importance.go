@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/simd"
@@ -38,7 +39,7 @@ func (m *Model) importance(inputs simd.Mat, pool *parallel.Pool) []float64 {
 		}
 		return distance
 	})
-	if total := mean(shares) * float64(len(shares)); total > 0 {
+	if total := metric.Mean(shares) * float64(len(shares)); total > 0 {
 		simd.Scale(shares, 1/total, shares)
 	}
 	return shares

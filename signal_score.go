@@ -5,6 +5,7 @@ import (
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/dsp"
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
@@ -95,7 +96,7 @@ func (m *Model) evaluateSignal(captured record, tallies []*tally, options Evalua
 		notes = limitNotes(limited)
 		// An error this large, and twice the one in training, casts doubt on the record.
 		const poor = -10
-		if t.signal.InsideNMSE > max(poor, 3+dsp.Decibels(mean(m.stair.TrainMSE), m.spec.Signal.Power)) || t.signal.InsideNMSE > -1 {
+		if t.signal.InsideNMSE > max(poor, 3+dsp.Decibels(metric.Mean(m.stair.TrainMSE), m.spec.Signal.Power)) || t.signal.InsideNMSE > -1 {
 			doubts, err := m.doubt(captured)
 			if err != nil {
 				return nil, err

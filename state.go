@@ -59,12 +59,6 @@ func (s *State) Fingerprints() []uint64 { return slices.Clone(s.kept.Fingerprint
 // Units returns the size of the hidden layer, which is that of the largest stair.
 func (s *State) Units() int { return s.kept.Basis.Layer.Units() }
 
-// Schema returns the columns that new rows must have.
-func (s *State) Schema() dataset.Schema {
-	schema := s.frame.Schema
-	return dataset.Schema{Inputs: slices.Clone(schema.Inputs), Targets: slices.Clone(schema.Targets), Columns: slices.Clone(schema.Columns)}
-}
-
 // Basis returns the state without its rows.
 func (s *State) Basis() *State { return s.with(instant.State{Basis: s.kept.Basis}) }
 

@@ -12,14 +12,14 @@ import (
 	strict "github.com/goccy/go-json/v2"
 )
 
-// MaxFileBytes is the size of the largest model file.
-const MaxFileBytes = 256 << 20
+// maxFileBytes is the size of the largest model file.
+const maxFileBytes = 256 << 20
 
-var errTooLarge = fmt.Errorf("the model is larger than the limit of %d MB", MaxFileBytes>>20)
+var errTooLarge = fmt.Errorf("the model is larger than the limit of %d MB", maxFileBytes>>20)
 
 // Write writes the model as JSON, which Read returns bit for bit.
 func (m *Model) Write(w io.Writer) error {
-	return json.NewEncoder(&limitedWriter{w, MaxFileBytes}).Encode(m)
+	return json.NewEncoder(&limitedWriter{w, maxFileBytes}).Encode(m)
 }
 
 // A limitedWriter refuses a file that Read would.
@@ -74,14 +74,14 @@ func readAll(r io.Reader) ([]byte, error) {
 	room := bytes.MinRead
 	if file, ok := r.(fs.File); ok {
 		if info, err := file.Stat(); err == nil {
-			room += int(min(max(info.Size(), 0), MaxFileBytes))
+			room += int(min(max(info.Size(), 0), maxFileBytes))
 		}
 	}
 	text := bytes.NewBuffer(make([]byte, 0, room))
-	if _, err := text.ReadFrom(io.LimitReader(r, MaxFileBytes+1)); err != nil {
+	if _, err := text.ReadFrom(io.LimitReader(r, maxFileBytes+1)); err != nil {
 		return nil, err
 	}
-	if text.Len() > MaxFileBytes {
+	if text.Len() > maxFileBytes {
 		return nil, errTooLarge
 	}
 	return text.Bytes(), nil

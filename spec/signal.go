@@ -13,7 +13,7 @@ import (
 const (
 	MaxLag       = 1 << 17
 	MaxChannels  = 16
-	MaxExtension = 64
+	maxExtension = 64
 )
 
 // A Signal says that a model's rows are samples in time, and that its features have lags.
@@ -127,8 +127,8 @@ func (c Channel) check(kind dataset.Kind) error {
 	switch {
 	case c.Limit < 0 || c.Peak < 0 || !network.Finite(c.Limit, c.Peak, c.Image[0], c.Image[1]):
 		return errors.New("its limit or its peak is negative, or its image is not finite")
-	case len(c.Extension) > MaxExtension:
-		return fmt.Errorf("its extension has more than %d weights", MaxExtension)
+	case len(c.Extension) > maxExtension:
+		return fmt.Errorf("its extension has more than %d weights", maxExtension)
 	case slices.ContainsFunc(c.Extension, func(w [2]float64) bool { return !network.Finite(w[:]...) }):
 		return errors.New("its extension has a weight that is not finite")
 	case kind == dataset.Real && (c.Image != [2]float64{} || slices.ContainsFunc(c.Extension, func(w [2]float64) bool { return w[1] != 0 })):

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/metric"
 )
 
 const testRows = 2000
@@ -24,7 +25,7 @@ func generated() map[string]func(*rand.Rand) task {
 		"wave":     function(1000, 1, 0.05, func(x []float64) float64 { return math.Sin(40 * x[0]) }),
 		"noise":    function(200, 5, 1, func([]float64) float64 { return 0 }),
 		"dense": function(2000, 800, 0.1, func(x []float64) float64 {
-			return mean(x[:400])*20 - mean(x[400:])*20
+			return metric.Mean(x[:400])*20 - metric.Mean(x[400:])*20
 		}),
 		"classes": classes,
 		"outputs": outputs,

@@ -20,6 +20,7 @@ import (
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/datafile"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/metric"
 )
 
 var (
@@ -69,11 +70,11 @@ func measure(draw func(*rand.Rand) task) string {
 		if t.classify {
 			what, scores, estimates = "accuracy", append(scores, 100*score.Accuracy), append(estimates, 100*held.Accuracy)
 		} else {
-			what, scores, estimates = "RMSE", append(scores, score.RMSE), append(estimates, math.Sqrt(mean(held.MSE)))
+			what, scores, estimates = "RMSE", append(scores, score.RMSE), append(estimates, math.Sqrt(metric.Mean(held.MSE)))
 		}
 	}
 	return fmt.Sprintf("%s %.4g (%.4g to %.4g), estimated %.4g, %.0f units, %.2f s",
-		what, mean(scores), slices.Min(scores), slices.Max(scores), mean(estimates), mean(sizes), mean(seconds))
+		what, metric.Mean(scores), slices.Min(scores), slices.Max(scores), metric.Mean(estimates), metric.Mean(sizes), metric.Mean(seconds))
 }
 
 func load(name, file string) *dataset.Table {
@@ -103,13 +104,6 @@ func pick(table *dataset.Table, rows []int) *dataset.Table {
 		columns = append(columns, dataset.Reals(column.Name, values))
 	}
 	return must(dataset.NewTable(table.Name(), columns...))
-}
-
-func mean(values []float64) (mean float64) {
-	for _, x := range values {
-		mean += x / float64(len(values))
-	}
-	return mean
 }
 
 func must[T any](value T, err error) T {

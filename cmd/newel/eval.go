@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/describe"
 )
 
 type evalCmd struct {
@@ -89,7 +90,7 @@ func printStairScores(env *environment, scores []newel.Score, chosen int) {
 }
 
 func printScore(env *environment, s newel.Score) {
-	env.printf("%s, %s, %s\n", count(s.Rows, "row"), count(s.Units, "unit"), count(s.Params, "parameter"))
+	env.printf("%s, %s, %s\n", describe.Count(s.Rows, "row"), describe.Count(s.Units, "unit"), describe.Count(s.Params, "parameter"))
 	if s.ClassScore != nil {
 		printConfusion(env, s.ClassScore)
 		return

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/describe"
 	"github.com/newel-ml/newel/internal/parallel"
 )
 
@@ -26,7 +27,7 @@ func (c *mergeCmd) Run(env *environment) error {
 	return c.finish(env, stem(filepath.Base(cmp.Or(c.State, "merged"))), c.States, func() (*newel.State, error) {
 		all, err := c.merge(env, parallel.NewPool(c.Threads), c.States)
 		if err == nil {
-			env.logf("Merged %s, with %s in all.\n", count(len(c.States), "state"), count(all.Rows(), "row"))
+			env.logf("Merged %s, with %s in all.\n", describe.Count(len(c.States), "state"), describe.Count(all.Rows(), "row"))
 		}
 		return all.State, err
 	})

@@ -51,7 +51,7 @@ func describeDomain(d spec.Domain) string {
 // printModel prints the staircase, and what is known about the stair in use.
 func printModel(env *environment, m *spec.Model, stairs []newel.Stair) {
 	chosen := m.Stair(m.Chosen)
-	env.printf("\n%s\nChose %s, with %s, because %s.\n", stairTable(stairs, m.Chosen, signalPower(m)), describeBlocks(m), count(chosen.Params, "parameter"), printable(m.Reason))
+	env.printf("\n%s\nChose %s, with %s, because %s.\n", stairTable(stairs, m.Chosen, signalPower(m)), describeBlocks(m), describe.Count(chosen.Params, "parameter"), printable(m.Reason))
 	printSignal(env, m)
 	if held := chosen.HeldOut; held != nil {
 		env.printf("Expected on new data, from %s:\n", printable(m.HeldOutBy))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/describe"
 	"github.com/newel-ml/newel/internal/dsp"
 	"github.com/newel-ml/newel/spec"
 )
@@ -63,14 +64,14 @@ func printSignal(env *environment, m *spec.Model) {
 	if s == nil {
 		return
 	}
-	env.printf("Delay %s, taps %d:%d, look-ahead %s beyond the delay.\n", count(s.Delay, "sample"), s.Taps[0], s.Taps[1], count(s.LookAhead, "sample"))
+	env.printf("Delay %s, taps %d:%d, look-ahead %s beyond the delay.\n", describe.Count(s.Delay, "sample"), s.Taps[0], s.Taps[1], describe.Count(s.LookAhead, "sample"))
 	for i, channel := range m.Signal.Channels {
 		if re, im := channel.Image[0], channel.Image[1]; re != 0 || im != 0 {
 			env.printf("Input %s has an IQ image at %.1f dB.\n", printable(m.Schema.Inputs[i].Name), dsp.Decibels(re*re+im*im, 1))
 		}
 	}
 	if s.Inverse != nil {
-		env.printf("It predistorts for a gain of %.4g and a delay of %s, and limits the drive to %.4g.\n", s.Inverse.Gain, count(s.Inverse.Delay, "sample"), s.MaxDrive)
+		env.printf("It predistorts for a gain of %.4g and a delay of %s, and limits the drive to %.4g.\n", s.Inverse.Gain, describe.Count(s.Inverse.Delay, "sample"), s.MaxDrive)
 	}
 }
 

@@ -100,10 +100,3 @@ func printable(text string) string {
 	}
 	return text
 }
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}

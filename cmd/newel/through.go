@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/describe"
 )
 
 // through judges a predistorter by simulating the amplifier after it.
@@ -32,6 +33,6 @@ func (c *evalCmd) through(env *environment, predistorter *newel.Model, data newe
 		}
 		rows = append(rows, row)
 	}
-	env.printf("Simulated through %s on %s, at an equal output power of %s:\n%s", c.Through, count(s.Rows, "sample"), figure(s.With.Power), table(rows, alignRight))
+	env.printf("Simulated through %s on %s, at an equal output power of %s:\n%s", c.Through, describe.Count(s.Rows, "sample"), figure(s.With.Power), table(rows, alignRight))
 	return nil
 }
