@@ -28,7 +28,7 @@ func (m *Model) differentiateChunk(w *workspace, derivatives, raw simd.Mat) {
 	w.predictions = w.predictions.Reuse(m.OutputWidth(), raw.Cols)
 	m.predictChunk(w, w.predictions, raw)
 	w.gradients = w.gradients.Reuse(w.sums.Rows*w.features.Rows, raw.Cols)
-	m.sum.Differentiate(w.gradients, w.features, &w.scratch)
+	m.sum().Differentiate(w.gradients, w.features, &w.scratch)
 
 	derivatives.Clear()
 	plane := 0

@@ -39,7 +39,7 @@ func (m *Model) importance(inputs simd.Mat, pool *parallel.Pool) []float64 {
 		}
 		return distance
 	})
-	if total := metric.Mean(shares) * float64(len(shares)); total > 0 {
+	if total := metric.Sum(shares); total > 0 {
 		simd.Scale(shares, 1/total, shares)
 	}
 	return shares

@@ -17,7 +17,8 @@ type Model struct {
 	spec  *spec.Model
 	stair *spec.Stair
 	coder *encode.Coder
-	sum   *network.Sum
+	// sum compiles the blocks on first use, which a model that is only shown or saved never has.
+	sum func() *network.Sum
 	// workspaces and filters let predictions run without allocating.
 	workspaces, filters sync.Pool
 }
@@ -34,7 +35,7 @@ func newModel(description *spec.Model, units int) *Model {
 		m.coder = m.coder.Narrow(blocks)
 		m.filters.New = func() any { return m.newFilter() }
 	}
-	m.sum = network.Compile(m.coder.Field, len(shared.Outputs), blocks)
+	m.sum = sync.OnceValue(func() *network.Sum { return network.Compile(m.coder.Field, len(shared.Outputs), blocks) })
 	m.workspaces.New = func() any { return new(workspace) }
 	return m
 }

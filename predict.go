@@ -94,7 +94,7 @@ func (m *Model) predictChunk(w *workspace, predictions, raw simd.Mat) {
 	w.features = w.features.Reuse(f.Len(1+m.coder.Features()), predictions.Cols)
 	w.sums = w.sums.Reuse(f.Len(len(m.spec.Outputs)), predictions.Cols)
 	m.coder.Encode(w.features, raw)
-	m.sum.Evaluate(w.sums, w.features, &w.scratch)
+	m.sum().Evaluate(w.sums, w.features, &w.scratch)
 	m.coder.Decode(predictions, w.sums)
 }
 

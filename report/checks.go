@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/cmplx"
 	"slices"
+
+	"github.com/newel-ml/newel/internal/metric"
 )
 
 // A check is a finding about the fit. docs/report.md gives the rules.
@@ -70,7 +72,7 @@ func (r *report) checkSkill(t int) []check {
 	}
 	s, commonest := r.fairest(), 0
 	for _, labels := range s.Confusion {
-		commonest = max(commonest, sum(labels))
+		commonest = max(commonest, metric.Sum(labels))
 	}
 	guess := float64(commonest) / float64(s.Rows)
 	wrong, rows := r.errorRates(t).unseen()
@@ -161,11 +163,4 @@ func (r *report) checkOutliers() []check {
 	}
 	return verdict(share > 0.5, "No rows dominate the error", "A few rows dominate the error",
 		fmt.Sprintf("The worst %d %s rows hold %s of the squared error.", len(worst), s.role, percent(share)), "They are listed at the end, and are either mistakes or places where the model is weak.")
-}
-
-func sum(counts []int) (total int) {
-	for _, n := range counts {
-		total += n
-	}
-	return total
 }

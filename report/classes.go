@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/newel-ml/newel/internal/metric"
 )
 
 // mostClasses is the size of the largest confusion matrix that can be read.
@@ -32,7 +34,7 @@ func (r *report) confusionMatrix(s *survey) table {
 	}
 	classes, wrong := make([]int, len(s.Confusion)), make([]int, len(s.Confusion))
 	for k, labels := range s.Confusion {
-		classes[k], wrong[k] = k, sum(labels)-labels[k]
+		classes[k], wrong[k] = k, metric.Sum(labels)-labels[k]
 	}
 	if len(classes) > mostClasses {
 		slices.SortStableFunc(classes, func(a, b int) int { return cmp.Compare(wrong[b], wrong[a]) })
@@ -41,7 +43,7 @@ func (r *report) confusionMatrix(s *survey) table {
 	}
 	for _, actual := range classes {
 		labels := s.Confusion[actual]
-		total := float64(max(1, sum(labels)))
+		total := float64(max(1, metric.Sum(labels)))
 		row := cells(r.class(actual))
 		for _, predicted := range classes {
 			// Errors are rare, so they are shaded more strongly.
@@ -54,7 +56,7 @@ func (r *report) confusionMatrix(s *survey) table {
 			row = append(row, c)
 		}
 		recall := "–"
-		if sum(labels) > 0 {
+		if metric.Sum(labels) > 0 {
 			recall = percent(float64(labels[actual]) / total)
 		}
 		t.Head, t.Rows = append(t.Head, r.class(actual)), append(t.Rows, append(row, cell{Text: recall}))

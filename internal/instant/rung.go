@@ -1,6 +1,7 @@
 package instant
 
 import (
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
 )
@@ -58,18 +59,10 @@ func descending(stairs []search.Stair, chosen int) []search.Stair {
 	}
 	var kept []search.Stair
 	for i, stair := range stairs {
-		loss := sum(stair.Errors)
-		if i == 0 || i == chosen || loss <= sum(kept[len(kept)-1].Errors) && (i > chosen || loss >= sum(stairs[chosen].Errors)) {
+		loss := metric.Sum(stair.Errors)
+		if i == 0 || i == chosen || loss <= metric.Sum(kept[len(kept)-1].Errors) && (i > chosen || loss >= metric.Sum(stairs[chosen].Errors)) {
 			kept = append(kept, stair)
 		}
 	}
 	return kept
-}
-
-func sum(values []float64) float64 {
-	total := 0.0
-	for _, x := range values {
-		total += x
-	}
-	return total
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/internal/simd"
@@ -127,6 +128,6 @@ func clearlyBetter(residuals, others simd.Mat, specimens []int) bool {
 		}
 		gains[places[specimen]] += byRow[row]
 	}
-	mean := sum(gains) / float64(len(gains))
+	mean := metric.Sum(gains) / float64(len(gains))
 	return mean > standardErrors*standardError(gains)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/linalg"
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
@@ -105,7 +106,7 @@ func (v *solver) solve() error {
 func crossValidated(errors []float64, weights, specimens float64) float64 {
 	const inflation = 1.4
 	if spare := 1 - inflation*weights/specimens; spare > 0 {
-		return sum(errors) / (spare * spare)
+		return metric.Sum(errors) / (spare * spare)
 	}
 	return math.Inf(1)
 }
@@ -121,7 +122,7 @@ func (v *solver) retune(basis Basis, gram Sums, specimens float64) float64 {
 		if !ok || ridge < safeRidge*rows || ridge > mostRidge*rows {
 			return math.Inf(1)
 		}
-		shrunk := ridge * sum(linalg.InverseDiagonal(s.r.View(0, 0, planes, planes), &scratch)[l.Field.Len(1):])
+		shrunk := ridge * metric.Sum(linalg.InverseDiagonal(s.r.View(0, 0, planes, planes), &scratch)[l.Field.Len(1):])
 		return crossValidated(gram.errors(s.out(planes)), (float64(planes)-shrunk)/float64(l.Field), specimens)
 	}
 	if basis.Ridge < safeRidge*rows {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/simd"
@@ -109,7 +110,7 @@ func columnSquares(m simd.Mat) []float64 {
 // standardError returns that of the mean of the values, which it overwrites.
 func standardError(values []float64) float64 {
 	count := float64(len(values))
-	simd.Affine(values, values, -sum(values)/count, 1, 0)
+	simd.Affine(values, values, -metric.Sum(values)/count, 1, 0)
 	return math.Sqrt(simd.Dot(values, values)) / count
 }
 
