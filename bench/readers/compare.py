@@ -1,4 +1,4 @@
-"""Times Newel's CSV reader beside pandas and pyarrow, on files of 500 MB.
+"""Times Newel's CSV reader beside pandas, pyarrow and Polars, on files of 500 MB.
 
     python bench/readers/compare.py FOLDER [SHAPE...]
 
@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow.csv
 
 SIZE = 500_000_000
@@ -40,7 +41,7 @@ def write(path: Path, shape: str, size: int = SIZE) -> None:
     path.write_text(header + "\n" + rows * math.ceil(size / len(rows)))
 
 
-def timed(read: Callable[[Path], pd.DataFrame | pyarrow.Table], path: Path) -> tuple[float, float]:
+def timed(read: Callable[[Path], pd.DataFrame | pyarrow.Table | pl.DataFrame], path: Path) -> tuple[float, float]:
     start = time.perf_counter()
     table = read(path)
     seconds = time.perf_counter() - start
@@ -57,6 +58,7 @@ def compare(program: Path, path: Path) -> None:
         "Newel": lambda: newel(program, path, 0),
         "Newel, 1 thread": lambda: newel(program, path, 1),
         "pandas": lambda: timed(pd.read_csv, path),
+        "Polars": lambda: timed(pl.read_csv, path),
         "pyarrow": lambda: timed(pyarrow.csv.read_csv, path),
     }
     runs = [{name: read() for name, read in readers.items()} for _ in range(RUNS)]

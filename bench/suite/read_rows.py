@@ -5,41 +5,42 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+import polars as pl
 import pyarrow.csv
 import pyarrow.parquet
 import scipy.io
 from files import Shape, spelled
 from measure import RUNS, self_timed
+from python_calamine import load_workbook
 from row import READERS, Result, Rows, python
 
-Peer = tuple[str, Callable[[Path], object]]
+Reader = Callable[[Path], object]
 
 
-def twice(read: Callable[[Path], object]) -> Callable[[Path], object]:
+def twice(read: Reader) -> Reader:
     """A record of samples has one column, so it is read as the inputs and again as the targets."""
     return lambda path: (read(path), read(path))
 
 
-ARROW: Peer = "pyarrow", pyarrow.csv.read_csv
-PEERS: dict[str, Peer] = {
-    "csv": ARROW,
-    "csv.gz": ARROW,
-    "j.csv": ("NumPy", lambda path: np.loadtxt(path, delimiter=",", dtype=np.complex128)),
-    "npy": ("NumPy", np.load),
-    "npz": ("NumPy", lambda path: np.load(path)["table"]),
-    "mat": ("SciPy", scipy.io.loadmat),
-    "parquet": ("pyarrow", pyarrow.parquet.read_table),
-    "xlsx": ("pandas", pd.read_excel),
-    "cf32": ("NumPy", twice(lambda path: np.fromfile(path, np.complex64).astype(np.complex128))),
-    "sigmf-data": ("NumPy", twice(lambda path: np.fromfile(path, "<i2").astype(np.float64).view(np.complex128))),
-    "s2p": ("NumPy", np.loadtxt),
+CSV: dict[str, Reader] = {"pyarrow": pyarrow.csv.read_csv, "Polars": pl.read_csv}
+PEERS: dict[str, dict[str, Reader]] = {
+    "csv": CSV,
+    "csv.gz": CSV,
+    "j.csv": {"NumPy": lambda path: np.loadtxt(path, delimiter=",", dtype=np.complex128)},
+    "npy": {"NumPy": np.load},
+    "npz": {"NumPy": lambda path: np.load(path)["table"]},
+    "mat": {"SciPy": scipy.io.loadmat},
+    "parquet": {"pyarrow": pyarrow.parquet.read_table, "Polars": pl.read_parquet},
+    "xlsx": {"calamine": lambda path: load_workbook(path).get_sheet_by_index(0).to_python()},
+    "cf32": {"NumPy": twice(lambda path: np.fromfile(path, np.complex64).astype(np.complex128))},
+    "sigmf-data": {"NumPy": twice(lambda path: np.fromfile(path, "<i2").astype(np.float64).view(np.complex128))},
+    "s2p": {"NumPy": np.loadtxt},
 }
 
 
-def compare(path: Path, peer: Peer, runs: int = 1) -> Result:
-    name, read = peer
-    return Result(self_timed(READERS, f"-runs={runs}", path), {name: python(lambda: read(path))})
+def compare(path: Path, peers: dict[str, Reader], runs: int = 1) -> Result:
+    ours = self_timed(READERS, f"-runs={runs}", path)
+    return Result(ours, {name: python(partial(read, path)) for name, read in peers.items()})
 
 
 def read(extension: str, shape: Shape) -> Result:
@@ -58,8 +59,8 @@ ROWS: Rows = {
     "read/csv-small-warm": partial(read_warm, "csv", Shape(10_000)),
     "read/csv-long": partial(read, "csv", LONG),
     "read/csv-wide": partial(read, "csv", WIDE),
-    "read/csv-17-digits": lambda: compare(spelled("full"), ARROW),
-    "read/csv-mixed": lambda: compare(spelled("mixed"), ARROW),
+    "read/csv-17-digits": lambda: compare(spelled("full"), CSV),
+    "read/csv-mixed": lambda: compare(spelled("mixed"), CSV),
     "read/csv-complex": partial(read, "j.csv", Shape(200_000, 4, is_complex=True)),
     "read/gzip": partial(read, "csv.gz", Shape(300_000)),
     "read/npy": partial(read, "npy", LONG),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pyarrow.csv
+import polars as pl
 from files import FOLDER, Array, Shape
 from measure import Cost, apart, function
 
@@ -30,7 +30,7 @@ def python[T](work: Callable[[], T], score: Callable[[T], float] | None = None) 
 
 def load(path: Path, shape: Shape) -> tuple[Array, Array]:
     """Read a CSV file's inputs and targets, the fastest way that the peers have."""
-    table = np.array([column.to_numpy() for column in pyarrow.csv.read_csv(path)]).T
+    table = pl.read_csv(path).to_numpy()
     if shape.is_complex:
         table = np.ascontiguousarray(table).view(np.complex128)
     return table[:, : shape.inputs], table[:, shape.inputs :]

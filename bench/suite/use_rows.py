@@ -1,6 +1,7 @@
 """The rows for the commands that use a model or a state, for the library, and for start-up."""
 
 import json
+import os
 import runpy
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial, reduce
@@ -9,8 +10,7 @@ from pathlib import Path
 
 import fitters
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
+import polars as pl
 import scipy.linalg
 from files import Array, Shape
 from fitters import Predictor, reals, with_ones
@@ -45,13 +45,13 @@ def predictors(path: Path) -> dict[str, partial[Predictor]]:
 
 def in_batches(predict: Predictor, x: Array, threads: int | None = None) -> Array:
     """Predict batches that fit the cache, by default on every CPU."""
-    with ThreadPoolExecutor(threads or pa.cpu_count()) as pool:
+    with ThreadPoolExecutor(threads or len(os.sched_getaffinity(0))) as pool:
         parts = list(pool.map(lambda at: predict(reals(x[at : at + BATCH])), range(0, len(x), BATCH)))
     return reals(np.concatenate(parts).reshape(len(x), -1))
 
 
 def write_csv(table: Array, path: Path) -> None:
-    pyarrow.csv.write_csv(pa.table(list(table.T), names=[f"y{i}" for i in range(table.shape[1])]), path)
+    pl.DataFrame(table, orient="row").write_csv(path)
 
 
 def predict(shape: Shape, units: int) -> Result:
@@ -159,10 +159,10 @@ def library_write(shape: Shape) -> Result:
     data, output = shape.file(), SCRATCH / "written.csv"
 
     def peer() -> Cost:
-        table = pyarrow.csv.read_csv(data)
-        return function(lambda: pyarrow.csv.write_csv(table, output))
+        table = pl.read_csv(data)
+        return function(lambda: table.write_csv(output))
 
-    return Result(self_timed(SUITE, "write", data, output), {"pyarrow": apart(peer)})
+    return Result(self_timed(SUITE, "write", data, output), {"Polars": apart(peer)})
 
 
 def alone(*arguments: object) -> Result:
