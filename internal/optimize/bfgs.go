@@ -32,20 +32,13 @@ func (b *bfgs) forget(direction, grad []float64) {
 	steepest{}.forget(direction, grad)
 }
 
-// turn guesses that the loss falls as much as it just did, up to the full step (Nocedal and Wright,
-// equation 3.60). While H is still the identity in some directions, a full step is far too long.
-func (b *bfgs) turn(direction []float64, step float64, from, to *point) (guess float64) {
-	b.learn(direction, step, from, to)
-	return min(1, 2.02*(to.loss-from.loss)/simd.Dot(direction, to.grad))
-}
-
-// learn makes H map y, the change in the gradient, to s, the step:
+// turn makes H map y, the change in the gradient, to s, the step:
 //
 //	H -= s u' + u s',  u = Hy / s'y - (1 + y'Hy / s'y) s / (2 s'y)
 //
 // The old direction is -H times the old gradient, so one product with the new
 // gradient gives both Hy and the new direction.
-func (b *bfgs) learn(direction []float64, step float64, from, to *point) {
+func (b *bfgs) turn(direction []float64, step float64, from, to *point) {
 	s, u, hg := b.update.Row(0), b.update.Row(1), b.hg
 	simd.Scale(s, step, direction)
 	along(b.y, to.grad, -1, from.grad)

@@ -51,8 +51,6 @@ type Descent struct {
 	here      point
 	line      wolfeSearch
 	direction []float64
-	// guess is the first multiple of direction to try.
-	guess float64
 	// informed is whether the direction draws on earlier steps.
 	informed bool
 	steps    int
@@ -61,12 +59,13 @@ type Descent struct {
 	milestone float64
 }
 
-// A compass is what a method adds to the line search. Both calls set the direction.
+// A compass is what a method adds to the line search. Both calls set the
+// direction, scaled so that a step of 1 is the best first guess.
 type compass interface {
-	// forget discards what earlier steps showed. A step of 1 is then the best guess.
+	// forget discards what earlier steps showed.
 	forget(direction, grad []float64)
-	// turn learns from the step that went the given multiple of direction, and guesses the next.
-	turn(direction []float64, step float64, from, to *point) (guess float64)
+	// turn learns from the step that went the given multiple of direction.
+	turn(direction []float64, step float64, from, to *point)
 }
 
 // A point is a place with its loss and gradient.
@@ -128,7 +127,7 @@ func (d *Descent) Loss() float64 { return d.here.loss }
 func (d *Descent) Steps() int { return d.steps }
 
 func (d *Descent) step(ctx context.Context) Stop {
-	step := d.line.search(ctx, d.f, &d.here, d.direction, d.guess)
+	step := d.line.search(ctx, d.f, &d.here, d.direction)
 	switch {
 	case ctx.Err() != nil:
 		return Cancelled
@@ -139,7 +138,7 @@ func (d *Descent) step(ctx context.Context) Stop {
 	case step == 0:
 		return Converged
 	}
-	d.guess = d.compass.turn(d.direction, step, &d.here, &d.line.best)
+	d.compass.turn(d.direction, step, &d.here, &d.line.best)
 	d.here, d.line.best = d.line.best, d.here
 	d.informed = true
 	d.steps++
@@ -157,7 +156,7 @@ func (d *Descent) step(ctx context.Context) Stop {
 
 func (d *Descent) forget() {
 	d.compass.forget(d.direction, d.here.grad)
-	d.informed, d.guess = false, 1
+	d.informed = false
 }
 
 // along sets dst to x + step*direction.

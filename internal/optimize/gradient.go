@@ -14,8 +14,7 @@ func (steepest) forget(direction, grad []float64) {
 }
 
 // turn guesses that the next step lowers the loss, to first order, as much as the last.
-func (steepest) turn(direction []float64, step float64, from, to *point) (guess float64) {
+func (steepest) turn(direction []float64, step float64, from, to *point) {
 	fall := step * simd.Dot(direction, from.grad)
 	simd.Scale(direction, fall/simd.Dot(to.grad, to.grad), to.grad)
-	return 1
 }

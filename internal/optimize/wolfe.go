@@ -29,9 +29,9 @@ type wolfeSearch struct {
 // A probe is the loss and its slope at one step along the line.
 type probe struct{ step, loss, slope float64 }
 
-// search goes from a guess to a step that meets the strong Wolfe conditions, or failing that
-// to the best it saw, and leaves that point in w.best. It returns 0 if no step lowers the loss.
-func (w *wolfeSearch) search(ctx context.Context, f Function, from *point, direction []float64, guess float64) float64 {
+// search returns a step that meets the strong Wolfe conditions, or failing that
+// the best it saw, and leaves that point in w.best. It returns 0 if no step lowers the loss.
+func (w *wolfeSearch) search(ctx context.Context, f Function, from *point, direction []float64) float64 {
 	origin := probe{0, from.loss, simd.Dot(from.grad, direction)}
 	if !(origin.slope < 0) {
 		return 0
@@ -41,10 +41,7 @@ func (w *wolfeSearch) search(ctx context.Context, f Function, from *point, direc
 
 	// Once far is finite, a minimum lies between it and low.
 	low, far := origin, probe{step: math.Inf(1)}
-	step := guess
-	if !(guess > resolution) {
-		step = 1
-	}
+	step := 1.0
 	for range maxTrials {
 		if math.Abs(step-low.step) <= resolution || ctx.Err() != nil {
 			break
