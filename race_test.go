@@ -195,6 +195,9 @@ func TestRaceLeavesOutWildTargets(t *testing.T) {
 		if !strings.Contains(strings.Join(result.Notes, ""), "row 18 of those read, and 1 more") {
 			t.Errorf("%s: notes %q", name, result.Notes)
 		}
+		if by := result.Model.Spec().HeldOutBy; !strings.Contains(by, "leaving out a few rows with wild targets") {
+			t.Errorf("%s: the model says only that its estimate is from %s", name, by)
+		}
 		for step, checkpoint := range checkpoints {
 			resumed := options
 			resumed.Resume = checkpoint

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/bench/internal/must"
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/papers"
 )
@@ -17,11 +18,11 @@ import (
 const noise, floor = 0.01, 1.25 * noise * noise
 
 func data(columns []dataset.Column) newel.Data {
-	return newel.Data{Source: must(dataset.NewTable("generated", columns...))}
+	return newel.Data{Source: must.Get(dataset.NewTable("generated", columns...))}
 }
 
 func teacher() string {
-	sample, found, n := must(papers.FindSample("teacher")), 0, count(100)
+	sample, found, n := must.Get(papers.FindSample("teacher")), 0, count(100)
 	for seed := range n {
 		model := fit(data(sample.Train(uint64(*first+seed))), newel.Options{})
 		if model.Units() == 4 && chosen(model).TrainMSE < 2*floor {
@@ -32,7 +33,7 @@ func teacher() string {
 }
 
 func spirals() string {
-	sample, reached, n := must(papers.FindSample("spirals")), 0, count(10)
+	sample, reached, n := must.Get(papers.FindSample("spirals")), 0, count(10)
 	var errors, sizes []float64
 	for seed := range n {
 		model := fit(data(sample.Train(uint64(*first+seed))), newel.Options{})
@@ -97,7 +98,7 @@ func network[T float64 | complex128](units, inputs int, weight, input, noise fun
 			y[row][0] += w[inputs+1] * unit(z)
 		}
 	}
-	return must(newel.FromRows(x, y))
+	return must.Get(newel.FromRows(x, y))
 }
 
 func matrix[T any](rows, cols int, draw func() T) [][]T {
@@ -115,7 +116,7 @@ func function(random *rand.Rand, rows, inputs int, f func(x []float64) float64) 
 	for row := range y {
 		y[row] = []float64{f(x[row])}
 	}
-	return must(newel.FromRows(x, y))
+	return must.Get(newel.FromRows(x, y))
 }
 
 // smooth fits noise-free functions, and counts the digits that are right on new rows.

@@ -7,7 +7,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"log"
 	"maps"
 	"os"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/bench/internal/must"
 )
 
 var (
@@ -58,13 +58,6 @@ func main() {
 	}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
-}
-
 func count(usual int) int {
 	if *draws > 0 {
 		return *draws
@@ -75,7 +68,7 @@ func count(usual int) int {
 func fit(data newel.Data, options newel.Options) *newel.Model {
 	options.Method, options.Ensemble, options.Threads = newel.Method(*method), *ensemble, *threads
 	began := time.Now()
-	model := must(newel.Fit(context.Background(), data, options)).Model
+	model := must.Get(newel.Fit(context.Background(), data, options)).Model
 	spent.time += time.Since(began)
 	spent.fits++
 	if *verbose {
@@ -89,7 +82,7 @@ func fit(data newel.Data, options newel.Options) *newel.Model {
 }
 
 func score(model *newel.Model, data newel.Data) newel.Score {
-	return must(model.Evaluate(context.Background(), data, newel.EvaluateOptions{}))[0]
+	return must.Get(model.Evaluate(context.Background(), data, newel.EvaluateOptions{}))[0]
 }
 
 func chosen(model *newel.Model) newel.Stair {

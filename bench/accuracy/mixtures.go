@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/bench/internal/must"
 )
 
 // mixtures is the benchmark suite's kind of table: a smooth function of four
@@ -50,9 +51,9 @@ func (m mixtures) run() string {
 				y[row][0] += complex(math.Pow(10, 1+5*random.Float64()), 0)
 			}
 			if m.complexValued {
-				return must(newel.FromRows(x, y))
+				return must.Get(newel.FromRows(x, y))
 			}
-			return must(newel.FromRows(realParts(x), realParts(y)))
+			return must.Get(newel.FromRows(realParts(x), realParts(y)))
 		}
 		errors = append(errors, score(fit(draw(m.rows, m.wild), newel.Options{}), draw(2000, 0)).RMSE)
 	}

@@ -9,14 +9,15 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/bench/internal/must"
 	"github.com/newel-ml/newel/datafile"
 	"github.com/newel-ml/newel/dataset"
 )
 
 func load(set, name string) []dataset.Column {
-	file := must(datafile.Open(filepath.Join(*dataDir, set, name), datafile.Options{}))
+	file := must.Get(datafile.Open(filepath.Join(*dataDir, set, name), datafile.Options{}))
 	defer file.Close()
-	return must(dataset.Load(context.Background(), file)).Columns()
+	return must.Get(dataset.Load(context.Background(), file)).Columns()
 }
 
 func pick(columns []dataset.Column, rows []int) []dataset.Column {
@@ -77,8 +78,8 @@ func (a *average) add(model *newel.Model, test []dataset.Column) {
 // coverage returns the share of the rows that lie in their 95% interval.
 func coverage(model *newel.Model, test []dataset.Column) float64 {
 	truth, row, inside := test[len(test)-1].Re, 0, 0
-	stream := must(model.Stream(data(test), newel.StreamOptions{Interval: 0.95}))
-	must(stream.Run(context.Background(), func(columns []dataset.Column) error {
+	stream := must.Get(model.Stream(data(test), newel.StreamOptions{Interval: 0.95}))
+	must.Get(stream.Run(context.Background(), func(columns []dataset.Column) error {
 		for i, low := range columns[1].Re {
 			if low <= truth[row] && truth[row] <= columns[2].Re[i] {
 				inside++

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/bench/internal/must"
 	"github.com/newel-ml/newel/internal/metric"
 )
 
@@ -39,7 +40,7 @@ func draw[T float64 | complex128](rows int, row func() (x, y []T)) task {
 	for i := range x {
 		x[i], y[i] = row()
 	}
-	return task{train: must(newel.FromRows(x[:rows], y[:rows])), test: must(newel.FromRows(x[rows:], y[rows:]))}
+	return task{train: must.Get(newel.FromRows(x[:rows], y[:rows])), test: must.Get(newel.FromRows(x[rows:], y[rows:]))}
 }
 
 func uniform(random *rand.Rand, count int) []float64 {

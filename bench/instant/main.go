@@ -7,7 +7,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"log"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -18,6 +17,7 @@ import (
 	"time"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/bench/internal/must"
 	"github.com/newel-ml/newel/datafile"
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/metric"
@@ -64,9 +64,9 @@ func measure(draw func(*rand.Rand) task) string {
 			options.Units = units
 		}
 		began := time.Now()
-		model := must(newel.Fit(context.Background(), t.train, options)).Model
+		model := must.Get(newel.Fit(context.Background(), t.train, options)).Model
 		seconds, sizes = append(seconds, time.Since(began).Seconds()), append(sizes, float64(model.Units()))
-		score, held := must(model.Evaluate(context.Background(), t.test, newel.EvaluateOptions{}))[0], model.Spec().Stair(model.Units()).HeldOut
+		score, held := must.Get(model.Evaluate(context.Background(), t.test, newel.EvaluateOptions{}))[0], model.Spec().Stair(model.Units()).HeldOut
 		if t.classify {
 			what, scores, estimates = "accuracy", append(scores, 100*score.Accuracy), append(estimates, 100*held.Accuracy)
 		} else {
@@ -78,9 +78,9 @@ func measure(draw func(*rand.Rand) task) string {
 }
 
 func load(name, file string) *dataset.Table {
-	source := must(datafile.Open(filepath.Join(*dataDir, name, file), datafile.Options{}))
+	source := must.Get(datafile.Open(filepath.Join(*dataDir, name, file), datafile.Options{}))
 	defer source.Close()
-	return must(dataset.Load(context.Background(), source))
+	return must.Get(dataset.Load(context.Background(), source))
 }
 
 func public(name string, random *rand.Rand) task {
@@ -103,12 +103,5 @@ func pick(table *dataset.Table, rows []int) *dataset.Table {
 		}
 		columns = append(columns, dataset.Reals(column.Name, values))
 	}
-	return must(dataset.NewTable(table.Name(), columns...))
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
+	return must.Get(dataset.NewTable(table.Name(), columns...))
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/bench/internal/must"
 	"github.com/newel-ml/newel/dataset"
 )
 
@@ -22,8 +23,8 @@ func certified(name string, degree int) func() string {
 			}
 			inputs = append(inputs, dataset.Reals(fmt.Sprint("power", power), values))
 		}
-		data := newel.Data{Source: must(dataset.NewTable(name, append(inputs, target)...))}
-		m := must(newel.Fit(context.Background(), data, newel.Options{Method: newel.Instant, Units: new(0), Ridge: new(0.0)})).Model.Spec()
+		data := newel.Data{Source: must.Get(dataset.NewTable(name, append(inputs, target)...))}
+		m := must.Get(newel.Fit(context.Background(), data, newel.Options{Method: newel.Instant, Units: new(0), Ridge: new(0.0)})).Model.Spec()
 
 		out, output := m.Stairs[0].Out, m.Outputs[0]
 		coefficients := []float64{output.Center[0] + output.Scale*out[0]}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/bench/internal/must"
 	"github.com/newel-ml/newel/datafile"
 	"github.com/newel-ml/newel/dataset"
 )
@@ -31,7 +32,7 @@ func main() {
 	case len(args) == 3 && args[0] == "predict":
 		r = predict(load(args[1]), read(args[2]))
 	case len(args) == 4 && args[0] == "fit":
-		r = fit(read(args[1]), must(strconv.Atoi(args[2])), read(args[3]))
+		r = fit(read(args[1]), must.Get(strconv.Atoi(args[2])), read(args[3]))
 	case len(args) == 3 && args[0] == "write":
 		r = write(read(args[1]), args[2])
 	case len(args) == 2 && args[0] == "load":
@@ -39,7 +40,7 @@ func main() {
 	default:
 		log.Fatal("usage: see go doc ./bench/suite")
 	}
-	check(json.NewEncoder(os.Stdout).Encode(r))
+	must.Do(json.NewEncoder(os.Stdout).Encode(r))
 }
 
 func timed(work func()) result {
@@ -49,15 +50,15 @@ func timed(work func()) result {
 }
 
 func load(path string) *newel.Model {
-	file := must(os.Open(path))
+	file := must.Get(os.Open(path))
 	defer file.Close()
-	return must(newel.Load(file))
+	return must.Get(newel.Load(file))
 }
 
 func read(path string) *dataset.Table {
-	file := must(datafile.Open(path, datafile.Options{}))
+	file := must.Get(datafile.Open(path, datafile.Options{}))
 	defer file.Close()
-	return must(dataset.Load(context.Background(), file))
+	return must.Get(dataset.Load(context.Background(), file))
 }
 
 func predict(model *newel.Model, table *dataset.Table) result {
@@ -68,37 +69,26 @@ func predict(model *newel.Model, table *dataset.Table) result {
 			x = append(x, c.Re[row])
 		}
 	}
-	return timed(func() { check(model.Predict(y, x)) })
+	return timed(func() { must.Do(model.Predict(y, x)) })
 }
 
 func fit(train *dataset.Table, units int, test *dataset.Table) result {
 	var model *newel.Model
 	r := timed(func() {
-		model = must(newel.Fit(context.Background(), newel.Data{Source: train}, newel.Options{Method: newel.Instant, Units: &units})).Model
+		model = must.Get(newel.Fit(context.Background(), newel.Data{Source: train}, newel.Options{Method: newel.Instant, Units: &units})).Model
 	})
-	r.RMSE = &must(model.Evaluate(context.Background(), newel.Data{Source: test}, newel.EvaluateOptions{}))[0].RMSE
+	r.RMSE = &must.Get(model.Evaluate(context.Background(), newel.Data{Source: test}, newel.EvaluateOptions{}))[0].RMSE
 	return r
 }
 
 func write(table *dataset.Table, path string) result {
 	return timed(func() {
-		file := must(os.Create(path))
-		writer := must(datafile.NewWriter(file, path, table.Fields()))
+		file := must.Get(os.Create(path))
+		writer := must.Get(datafile.NewWriter(file, path, table.Fields()))
 		for block, err := range table.Scan(context.Background(), table.Fields()) {
-			check(err)
-			check(writer.Write(block.Columns))
+			must.Do(err)
+			must.Do(writer.Write(block.Columns))
 		}
-		check(errors.Join(writer.Close(), file.Close()))
+		must.Do(errors.Join(writer.Close(), file.Close()))
 	})
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
 }

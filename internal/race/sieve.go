@@ -175,6 +175,7 @@ func (s *sieve) Verdict() search.Verdict {
 	if !s.state.Tamed {
 		return v
 	}
+	v.HeldOutBy += ", leaving out a few rows with wild targets" // unlike the note, this stays with the model
 	which := "a few rows have"
 	if p.Total == p.Rows.Len() {
 		if which = fmt.Sprintf("row %d of those read has", s.wild[0]+1); len(s.wild) > 1 {
