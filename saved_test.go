@@ -18,7 +18,7 @@ import (
 // Each NAME.json or NAME.state in testdata/saved predicted NAME.csv when it was written, and always must.
 func TestSavedFilesOpenAndPredictAsTheyDid(t *testing.T) {
 	models, states := check(filepath.Glob("testdata/saved/*.json"))(t), check(filepath.Glob("testdata/saved/*.state"))(t)
-	if len(models) < 11 || len(states) < 2 {
+	if len(models) < 14 || len(states) < 3 {
 		t.Fatalf("only %d models and %d states are left", len(models), len(states))
 	}
 	for _, path := range append(models, states...) {
