@@ -113,6 +113,16 @@ func TestFullDuplexLinkIsCancelledToItsNoiseAtAnyScale(t *testing.T) {
 	}
 }
 
+func TestAConjugatePathIsNotTakenForAnImage(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	x, noise := radio.Carriers(random, 1000, 0.18, 0.3), radio.Noise(random, 1000, 1e-3)
+	y := drawn(len(x), func(n int) complex128 { return x[n] + 0.3*cmplx.Conj(x[(n+998)%1000]) + noise[n] })
+	m := fitModel(t, signalData(t, x, y), signalOptions(8)).Spec()
+	if image, mse := m.Signal.Channels[0].Image, m.Stair(m.Chosen).TrainMSE[0]; image != [2]float64{} || mse > 1.2e-6 {
+		t.Errorf("image %v and MSE %g; want none, and the noise of 1e-6", image, mse)
+	}
+}
+
 func TestRealSignalsWithOffsetsAndSeveralChannels(t *testing.T) {
 	const samples, noise = 2500, 0.01
 	random := rand.New(rand.NewPCG(5, 5))

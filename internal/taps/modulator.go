@@ -11,9 +11,12 @@ import (
 // carrier leakage come before an amplifier, these two numbers stand for a host of terms in x³ and x².
 type Modulator struct{ Image, Leak complex128 }
 
+// A part of a modulator must bring the error below this share.
+const worthwhile = 0.97
+
 // Modulator returns the one for a channel that lets a pilot fit best, with 0 for a part that hardly helps.
 func (f *Finder) Modulator(w Window, channel int) (m Modulator) {
-	const steps, worthwhile, arrived = 10, 0.97, 0.995
+	const steps, arrived = 10, 0.995
 	fit := func(m Modulator) pilot { return f.pilot(w, f.modulate(channel, m), []shape{{kind: network.Linear}}) }
 	best := fit(m)
 	for i := range steps {
@@ -33,7 +36,18 @@ func (f *Finder) Modulator(w Window, channel int) (m Modulator) {
 	if m.Image != 0 && best.mse > worthwhile*fit(Modulator{Leak: m.Leak}).mse {
 		m.Image = 0
 	}
+	if m.Image != 0 && f.mimicsTaps(w, channel, m, best) {
+		m.Image = 0
+	}
 	return m
+}
+
+// mimicsTaps reports whether an image only stands in, and poorly, for conjugate taps on a path of their own.
+func (f *Finder) mimicsTaps(w Window, channel int, m Modulator, withImage pilot) bool {
+	const muchBetter = 0.5
+	fit := func(m Modulator) float64 { return f.pilot(w, f.modulate(channel, m), w.plainShapes()).mse }
+	withTaps := fit(Modulator{Leak: m.Leak})
+	return withTaps < muchBetter*withImage.mse && fit(m) > worthwhile*withTaps
 }
 
 func (f *Finder) modulate(channel int, m Modulator) network.Rows {
