@@ -4,8 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/network"
 )
 
@@ -20,7 +19,7 @@ func choose(rungs []rung) choice {
 	losses := softenedLosses(rungs)
 	sums := make([]float64, len(rungs))
 	for i := range rungs {
-		if sums[i] = floats.Sum(losses[i]); !network.Finite(sums[i]) || rungs[i].Stair.HeldOut == nil {
+		if sums[i] = metric.Sum(losses[i]); !network.Finite(sums[i]) || rungs[i].Stair.HeldOut == nil {
 			sums[i] = math.Inf(1)
 		}
 	}
@@ -52,7 +51,7 @@ func (c choice) leanLarger(rungs []rung) choice {
 // clearlyWorse reports whether some losses exceed others by more than some standard errors.
 // They are of the same rows, so the standard error is that of their differences.
 func clearlyWorse(losses, others []float64, standardErrors float64) bool {
-	excess, scatter := floats.Sum(losses)-floats.Sum(others), 0.0
+	excess, scatter := metric.Sum(losses)-metric.Sum(others), 0.0
 	for row, loss := range losses {
 		d := loss - others[row] - excess/float64(len(losses))
 		scatter += d * d
@@ -74,7 +73,7 @@ func benefitOfDoubt(smaller, larger *rung) float64 {
 // than a smaller one: by an eighth, or by several times what its extra parameters would get from noise.
 func progress(smaller, larger *rung) float64 {
 	const marked, timesChance = 0.125, 6
-	gain := 1 - floats.Sum(larger.Stair.Errors)/floats.Sum(smaller.Stair.Errors)
+	gain := 1 - metric.Sum(larger.Stair.Errors)/metric.Sum(smaller.Stair.Errors)
 	if larger.Lead.Values == 0 { // a signal's rungs have no lead
 		return gain / marked
 	}
@@ -89,7 +88,7 @@ func progress(smaller, larger *rung) float64 {
 // spread, that arithmetic on Gram matrices could hardly improve it.
 func isExact(r, ground *rung) bool {
 	const exact = 1e-13
-	return floats.Sum(r.Stair.Errors) <= exact*ground.Spread
+	return metric.Sum(r.Stair.Errors) <= exact*ground.Spread
 }
 
 // softenedLosses returns each rung's held-out squared errors, with those far
@@ -117,7 +116,7 @@ func softenedLosses(rungs []rung) [][]float64 {
 func trimmedMean(values []float64) float64 {
 	sorted := slices.Sorted(slices.Values(values))
 	sorted = sorted[:len(sorted)-len(sorted)/100]
-	if mean := floats.Sum(sorted) / float64(len(sorted)); network.Finite(mean) {
+	if mean := metric.Sum(sorted) / float64(len(sorted)); network.Finite(mean) {
 		return mean
 	}
 	return math.Inf(1)

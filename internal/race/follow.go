@@ -3,8 +3,7 @@ package race
 import (
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/varpro"
 )
@@ -99,7 +98,7 @@ func (c *climb) checkGround() {
 			ground.Followers = r.Followers
 		}
 	}
-	ground.Spread = floats.Sum(rungs[0].Stair.Errors)
+	ground.Spread = metric.Sum(rungs[0].Stair.Errors)
 	rungs[0].Spread = ground.Spread
 	ground.standIn(&rungs[choose(rungs).chosen])
 }

@@ -4,8 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
@@ -38,7 +37,7 @@ func (c *climb) measure(r *rung) {
 	r.test(&c.problem, residuals, c.course.heldY)
 	// Large errors beside a pole are to be expected. Elsewhere they are a fault of the network's.
 	if !hasPoles(c.course.lanes[0], c.track.Family.Unit) && r.Stair.HeldOut != nil {
-		r.Usual = floats.Sum(r.Stair.HeldOut.Errors)
+		r.Usual = metric.Sum(r.Stair.HeldOut.Errors)
 	}
 	// A fold learns from fewer rows than the model, and so overstates its error. This is Burman's (1989) correction.
 	if held := r.Stair.HeldOut; held != nil && len(c.plan.folds) > 0 {
@@ -63,7 +62,7 @@ func (r *rung) test(p *search.Problem, residuals, y simd.Mat) {
 // keepDescending gives a rung its full size, and no more error than the one
 // below. Where the search did no better, it is that one with idle units added.
 func (c *climb) keepDescending(r, below *rung) {
-	if !(floats.Sum(r.Stair.Errors) <= floats.Sum(below.Stair.Errors)) {
+	if !(metric.Sum(r.Stair.Errors) <= metric.Sum(below.Stair.Errors)) {
 		r.standIn(below)
 	}
 	r.Stair.Units = r.Units * c.members

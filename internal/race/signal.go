@@ -7,8 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
@@ -77,7 +76,7 @@ func NewSignal(p search.Problem) (search.Search, error) {
 		}
 	}
 	ground := r.rung(0, func(rows network.Rows) []network.Block { return search.Ground(rows).Blocks })
-	ground.Spread = floats.Sum(ground.Stair.Errors)
+	ground.Spread = metric.Sum(ground.Stair.Errors)
 	r.state.Tracks = []track{{Rungs: []rung{ground}}}
 	return r, nil
 }
@@ -202,7 +201,7 @@ func (r *signalRace) climbTo(ctx context.Context, t *track, size int) (_ signalS
 
 // keepDescending gives a rung its full size, and no more error than the one below, if need be with idle terms.
 func (r *signalRace) keepDescending(above, below *rung) {
-	if !(floats.Sum(above.Stair.Errors) <= floats.Sum(below.Stair.Errors)) {
+	if !(metric.Sum(above.Stair.Errors) <= metric.Sum(below.Stair.Errors)) {
 		above.standIn(below)
 	}
 	width := r.problem.Rows.Y.Rows
@@ -230,7 +229,7 @@ func (r *signalRace) choose(rungs []rung) choice {
 	}
 	price := 2 * math.Log(float64(len(p.Signal.Terms))) / float64(p.Rows.Field.Len(p.Rows.Len()))
 	merit := func(i int) float64 {
-		return math.Log(floats.Sum(rungs[i].Stair.Errors)) + price*float64(rungs[i].Units)
+		return math.Log(metric.Sum(rungs[i].Stair.Errors)) + price*float64(rungs[i].Units)
 	}
 	losses := softenedLosses(rungs)
 	for i := c.chosen + 1; i < len(rungs); i++ {

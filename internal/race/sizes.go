@@ -1,8 +1,7 @@
 package race
 
 import (
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
 )
@@ -94,7 +93,7 @@ func (r *racer) worthClimbing(tracks []track) bool {
 		return false
 	}
 	// A target that swings to and fro may yield nothing until several units work together.
-	if len(tracks) > 1 && top.Units < singleUnits/2 && floats.Sum(top.Stair.Errors) > floats.Sum(t.Rungs[0].Stair.Errors)/2 {
+	if len(tracks) > 1 && top.Units < singleUnits/2 && metric.Sum(top.Stair.Errors) > metric.Sum(t.Rungs[0].Stair.Errors)/2 {
 		return true
 	}
 	if overfits(t.Rungs, c.lowest) {
@@ -112,6 +111,6 @@ func (r *racer) worthClimbing(tracks []track) bool {
 func overfits(rungs []rung, best int) bool {
 	const much = 1.25
 	losses, top := softenedLosses(rungs), len(rungs)-1
-	return best < top-1 && floats.Sum(losses[top]) > much*floats.Sum(losses[best]) &&
+	return best < top-1 && metric.Sum(losses[top]) > much*metric.Sum(losses[best]) &&
 		clearlyWorse(losses[top], losses[best], 3) && clearlyWorse(losses[top-1], losses[best], 1)
 }

@@ -3,8 +3,7 @@ package race
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/internal/varpro"
 )
@@ -44,7 +43,7 @@ func (r *rung) heldOutError() float64 {
 	if r.Stair.HeldOut == nil {
 		return math.Inf(1)
 	}
-	return floats.Sum(r.Stair.HeldOut.Errors)
+	return metric.Sum(r.Stair.HeldOut.Errors)
 }
 
 func (t *track) top() *rung { return &t.Rungs[len(t.Rungs)-1] }

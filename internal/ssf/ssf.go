@@ -11,9 +11,8 @@ import (
 	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/newel-ml/newel/internal/layer"
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
 )
@@ -80,7 +79,7 @@ func (s *climber) choose(units int, outcomes []layer.Outcome) (search.Stair, [][
 	}
 	below := s.state.Stairs[units-1]
 	if len(solutions) > 0 {
-		if stair := s.task.Stair(units, solutions[0]); floats.Sum(stair.Errors) <= floats.Sum(below.Errors) {
+		if stair := s.task.Stair(units, solutions[0]); metric.Sum(stair.Errors) <= metric.Sum(below.Errors) {
 			return stair, solutions
 		}
 	}
