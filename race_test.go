@@ -212,6 +212,17 @@ func TestRaceLeavesOutWildTargets(t *testing.T) {
 	}
 }
 
+func TestAPoleDoesNotExcuseAWildTarget(t *testing.T) {
+	for _, seed := range []uint64{106, 110} {
+		columns := complexColumns(seed, 300)
+		columns[1].Re[17], columns[1].Re[200] = columns[1].Re[17]+40, map[uint64]float64{106: -99999, 110: -999}[seed]
+		model := fitModel(t, tableData(t, columns...), newel.Options{MaxUnits: new(3)})
+		if rmse := scoreOf(t, model, tableData(t, complexColumns(10, 300)...)).RMSE; rmse > 0.017 {
+			t.Errorf("seed %d: RMSE %g; want the noise of 0.01 in each part", seed, rmse)
+		}
+	}
+}
+
 func TestRaceNamesAFillValueThatRoundsTheOthersAway(t *testing.T) {
 	columns := realColumns(9, 100)
 	columns[2].Re[17] = 1e30

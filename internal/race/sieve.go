@@ -8,6 +8,7 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/metric"
 	"github.com/newel-ml/newel/internal/network"
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/internal/simd"
@@ -99,18 +100,24 @@ func (s *sieve) tamed(rows network.Rows) network.Rows {
 }
 
 // spoiled reports whether the best network on all the rows misses a target's wild values by far, and they make most of its error.
+// A pole can memorise any one value, so it is spoiled too if it misses them once they are held out, and fits the others badly.
 func (s *sieve) spoiled() bool {
 	const unexplained = 0.1
 	t, rows := &s.state.Race.Tracks[0], s.all.problem.Rows
 	f, wild := rows.Field, rows.Select(s.wild)
-	residuals := applyWarps(rows, s.all.warpsOf(t.Family)).Residuals(t.Rungs[choose(t.Rungs).chosen].Stair.Blocks)
+	stair := t.Rungs[choose(t.Rungs).chosen].Stair
+	residuals := applyWarps(rows, s.all.warpsOf(t.Family)).Residuals(stair.Blocks)
 	missed := network.Gather(residuals, s.wild)
 	for k, fence := range s.fences {
 		squares, spread := f.Planes(missed, k, 1).SumSquares(), 0.0
 		for row := range wild.Len() {
 			spread += math.Pow(cmplx.Abs(f.Sample(wild.Y, k, row)-fence.centre), 2)
 		}
-		if !math.IsInf(fence.radius, 1) && squares > unexplained*spread && squares > f.Planes(residuals, k, 1).SumSquares()/2 {
+		others, scale := f.Planes(residuals, k, 1).SumSquares()-squares, s.scales[f.Len(k)]
+		unfitted := squares > unexplained*spread && squares > others
+		memorised := others > unexplained*scale*scale*float64(rows.Len()) &&
+			(stair.HeldOut == nil || metric.Sum(stair.HeldOut.Errors[f.Len(k):f.Len(k+1)])*float64(stair.HeldOut.Rows) > unexplained*spread)
+		if !math.IsInf(fence.radius, 1) && (unfitted || memorised) {
 			return true
 		}
 	}
