@@ -31,6 +31,7 @@ const (
 // Gauss-Newton matrix costs much more than a gradient, it goes on with
 // limited-memory BFGS steps that start from that matrix, for about as long again.
 func (s *Solver) Step(reestimate *Prior) (gain float64) {
+	s.timid = false
 	if s.units > 0 {
 		s.linearise()
 	}
@@ -42,7 +43,6 @@ func (s *Solver) Step(reestimate *Prior) (gain float64) {
 	}
 	start, gradient := s.net, s.gradient()
 	damping := cmp.Or(start.Damping, firstDamping)
-	s.timid = false
 	for refusals := range maxRefusals {
 		if s.factorise(damping) && s.moveTo(s.stepFrom(start.Hidden, gradient, nil)) && s.net.Loss < start.Loss {
 			s.timid = refusals == 0 && damping > leastDamping && s.damped > slices.Min(start.Decay.Inputs)

@@ -188,3 +188,25 @@ func TestRobustStepsRecoverANetDespiteOutliers(t *testing.T) {
 		}
 	})
 }
+
+// Threads share a stock of solvers, so anything that one remembered would make results depend on timing.
+func TestAUsedSolverStepsAsANewOneDoes(t *testing.T) {
+	forEachUnit(t, func(t *testing.T, x *fixture) {
+		unitless := x.net.With(nil)
+		unitless.Radials = 0
+		for _, net := range []Net{unitless, x.net} {
+			used, fresh, prior := x.solver, NewSolver(parallel.NewPool(1), 1e-6), &Prior{TypicalWeight: 1, Caution: 1}
+			held := x.net
+			held.Damping = 1e3 // so that its step is timid
+			used.Load(t.Context(), x.data, held)
+			used.Step(nil)
+			used.Reweigh()
+			outcome := func(s *Solver) string {
+				return fmt.Sprint(s.Load(t.Context(), x.data, net), s.Step(prior), s.Timid(), s.Net().Hidden, s.Net().Decay, s.Net().Loss)
+			}
+			if got, want := outcome(used), outcome(fresh); got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		}
+	})
+}
