@@ -85,7 +85,7 @@ func (m *Model) Evaluate(ctx context.Context, data Data, options EvaluateOptions
 	if m.spec.Signal == nil {
 		err = m.evaluateRows(ctx, examples, tallies, pool)
 	} else if r, err = readRecord(ctx, data, m.coder, examples); err == nil {
-		notes, err = m.evaluateSignal(r, tallies, options)
+		notes, err = m.evaluateSignal(r, tallies, options.Band, pool)
 	}
 	if err != nil {
 		return nil, err

@@ -76,8 +76,8 @@ func nmse(predictions, targets simd.Mat) float64 {
 }
 
 // evaluateSignal is Evaluate for a signal model, with a tally for each stair to score.
-func (m *Model) evaluateSignal(captured record, tallies []*tally, options EvaluateOptions) (notes []string, err error) {
-	r, delay, pool := captured.facing(m.inverse()), m.spec.Signal.Delay, parallel.NewPool(options.Threads)
+func (m *Model) evaluateSignal(captured record, tallies []*tally, band Band, pool *parallel.Pool) (notes []string, err error) {
+	r, delay := captured.facing(m.inverse()), m.spec.Signal.Delay
 	if r.inputs.Cols == 0 {
 		return nil, fmt.Errorf("%s: the record is no longer than the amplifier's delay", r.name)
 	}
@@ -89,7 +89,7 @@ func (m *Model) evaluateSignal(captured record, tallies []*tally, options Evalua
 		}
 		t.add(pool, predictions, r.targets)
 		predicted, actual := inside(predictions, delay), inside(r.targets, delay)
-		t.signal = &SignalScore{nmse(predictions, r.targets), nmse(predicted, actual), options.Band.leakage(predicted), options.Band.leakage(actual)}
+		t.signal = &SignalScore{nmse(predictions, r.targets), nmse(predicted, actual), band.leakage(predicted), band.leakage(actual)}
 		if t.model != m {
 			continue
 		}

@@ -130,9 +130,6 @@ func (f *draft) Seek(offset int64, whence int) (int64, error) {
 
 // commit puts the finished file at its path. If it fails, what was there is unchanged.
 func (f *draft) commit() error {
-	if f.done {
-		return f.describe(fs.ErrClosed)
-	}
 	defer f.discard()
 	if f.target == "" {
 		return f.describe(f.file.Close())
