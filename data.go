@@ -18,6 +18,9 @@ type Data struct {
 	Targets dataset.Source
 	// DropMissing leaves out rows with an empty or NaN cell, which are otherwise an error.
 	DropMissing bool
+	// NotMissing lists values that are data, though they look like codes for a missing value, as -9999 does.
+	// A fit or an update stops at any other such value.
+	NotMissing []float64
 }
 
 // FromRows returns data in which inputs[i] gives targets[i]. The columns are named x1, x2, ... and y1, y2, ...
@@ -67,18 +70,13 @@ func (d Data) name() string {
 	return d.Source.Name()
 }
 
-// matchModel is match, but refuses to leave gaps in a signal.
-func (d Data) matchModel(m *spec.Model, targets bool) (*intake.Examples, error) {
-	if m.Signal != nil && d.DropMissing {
-		return nil, errSignalGaps
-	}
-	return d.match(m.Schema, targets)
-}
-
 // match finds a model's columns in the data.
-func (d Data) match(schema dataset.Schema, targets bool) (*intake.Examples, error) {
+func (d Data) match(m *spec.Model, targets bool) (*intake.Examples, error) {
 	if d.Source == nil {
 		return nil, errNoSource
 	}
-	return intake.Match(d.Source, d.Targets, schema, intake.MatchOptions{Targets: targets, DropMissing: d.DropMissing})
+	if m.Signal != nil && d.DropMissing {
+		return nil, errSignalGaps
+	}
+	return intake.Match(d.Source, d.Targets, m.Schema, intake.MatchOptions{Targets: targets, DropMissing: d.DropMissing, Levels: m.Levels()})
 }

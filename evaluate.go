@@ -63,11 +63,12 @@ type EvaluateOptions struct {
 //
 // A signal's data is one record, which is held in memory. A predistorter
 // is scored on its amplifier's record, by how well it recovers the input from the output.
-func (m *Model) Evaluate(ctx context.Context, data Data, options EvaluateOptions) ([]Score, error) {
+func (m *Model) Evaluate(ctx context.Context, data Data, options EvaluateOptions) (_ []Score, err error) {
+	defer parallel.Recover(&err)
 	if err := options.Band.check(m.spec); err != nil {
 		return nil, err
 	}
-	examples, err := data.matchModel(m.spec, true)
+	examples, err := data.match(m.spec, true)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/seeded"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -26,7 +27,7 @@ func TestFilterGivesTheSameBitsHoweverTheStreamIsCut(t *testing.T) {
 		t.Fatalf("the latency is %d, but the output leads by 3", filter.Latency())
 	}
 	startup := model.Spec().Startup()
-	rapid.Check(t, func(r *rapid.T) {
+	seeded.Check(t, func(r *rapid.T) {
 		record := x[:rapid.IntRange(0, len(x)).Draw(r, "length")]
 		var y []complex128
 		for taken := 0; taken < len(record); {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
 )
 
@@ -23,8 +24,9 @@ type Result struct {
 // Fit grows a staircase of networks on the data and chooses a stair.
 //
 // If ctx is cancelled after the data has been read, Fit returns the stairs
-// finished so far together with ctx's error.
-func Fit(ctx context.Context, data Data, options Options) (*Result, error) {
+// finished so far together with ctx's error. A panic on any of its goroutines is an error too.
+func Fit(ctx context.Context, data Data, options Options) (_ *Result, err error) {
+	defer parallel.Recover(&err)
 	began := time.Now()
 	if err := options.check(); err != nil {
 		return nil, err

@@ -134,7 +134,7 @@ func (j *job) read(ctx context.Context, data Data) (notes []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	survey, err := encode.TakeSurvey(ctx, examples, !j.method.streams)
+	survey, err := encode.TakeSurvey(ctx, examples, data.NotMissing, !j.method.streams)
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +164,10 @@ func (j *job) readValidation(ctx context.Context) error {
 	if j.options.Validation.Source == nil {
 		return nil
 	}
-	validation, err := j.options.Validation.match(j.frame.Schema, true)
+	validation, err := j.options.Validation.match(j.frame, true)
+	if err == nil {
+		err = encode.CheckFills(ctx, validation, j.options.Validation.NotMissing)
+	}
 	if err == nil {
 		p.Validation, err = j.coder.Load(ctx, validation)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -15,7 +16,8 @@ var ErrBasis = errors.New("the states do not share a basis")
 
 // Merge returns the state of the rows of both. Up to rounding, neither the order
 // of merges nor how the rows were shared out changes the model.
-func (s *State) Merge(other *State, options UpdateOptions) (*State, error) {
+func (s *State) Merge(other *State, options UpdateOptions) (_ *State, err error) {
+	defer parallel.Recover(&err)
 	if err := s.matchBasis(other); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBasis, err)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
 )
 
@@ -62,10 +63,7 @@ type Options struct {
 // ErrOption is wrapped by errors that are a fault in the options, not in the data.
 var ErrOption = search.ErrOption
 
-const (
-	maxEnsemble = 64
-	maxThreads  = 4096
-)
+const maxEnsemble = 64
 
 func (o *Options) check() error {
 	switch {
@@ -77,12 +75,16 @@ func (o *Options) check() error {
 		return search.Refuse("the time limit %v is negative", o.Time)
 	case o.Ensemble < 0 || o.Ensemble > maxEnsemble:
 		return search.Refuse("an ensemble has 1 to %d members, not %d", maxEnsemble, o.Ensemble)
-	case o.Threads < 0 || o.Threads > maxThreads:
-		return search.Refuse("the number of threads must be 1 to %d, not %d", maxThreads, o.Threads)
+	case o.Threads < 0 || o.Threads > parallel.MaxThreads:
+		return search.Refuse("the number of threads must be 1 to %d, not %d", parallel.MaxThreads, o.Threads)
 	case o.Ridge != nil && (!(*o.Ridge >= 0) || math.IsInf(*o.Ridge, 0)):
 		return search.Refuse("the ridge must be a finite number, 0 or more, not %v", *o.Ridge)
 	case (o.KeepState || o.Basis != nil) && !slices.Contains([]Method{"", Auto, Instant}, o.Method):
 		return search.Refuse("only method instant keeps a state or takes a basis, not %s", o.Method)
+	case o.Basis != nil && (o.Group != "" || o.NoScale || o.Seed != 0):
+		return search.Refuse("a basis fixes the scaling, the units and the size, so a group, a seed or unscaled columns would have no effect; give those to the fit that made it")
+	case o.Group != "" && slices.Contains([]Method{REIL, SSF, BFGS, BP}, o.Method):
+		return search.Refuse("method %s holds no rows out, so a group would have no effect; ignore the column, or use the default method", o.Method)
 	case o.Unit != "" && network.Kind(o.Unit).Unit() == nil:
 		var names []string
 		for _, unit := range network.Units() {

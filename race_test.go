@@ -226,7 +226,9 @@ func TestAPoleDoesNotExcuseAWildTarget(t *testing.T) {
 func TestRaceNamesAFillValueThatRoundsTheOthersAway(t *testing.T) {
 	columns := realColumns(9, 100)
 	columns[2].Re[17] = 1e30
-	result := check(newel.Fit(t.Context(), tableData(t, columns...), newel.Options{MaxUnits: new(1)}))(t)
+	data := tableData(t, columns...)
+	data.NotMissing = []float64{1e30}
+	result := check(newel.Fit(t.Context(), data, newel.Options{MaxUnits: new(1)}))(t)
 	if !strings.Contains(strings.Join(result.Notes, ""), "missing values") {
 		t.Errorf("notes %q", result.Notes)
 	}

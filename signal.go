@@ -53,7 +53,7 @@ func (j *job) readSignal(ctx context.Context, data Data) (notes []string, err er
 	if err := checkSignalColumns(examples.Schema(), j.options.Signal.Inverse); err != nil {
 		return nil, fmt.Errorf("%s: %w", data.name(), err)
 	}
-	survey, err := encode.TakeSurvey(ctx, examples, true)
+	survey, err := encode.TakeSurvey(ctx, examples, data.NotMissing, true)
 	if err != nil {
 		return nil, err
 	}
@@ -171,8 +171,11 @@ func (s *signalJob) readValidation(ctx context.Context, j *job) error {
 	if data.Source == nil {
 		return nil
 	}
-	examples, err := data.matchModel(j.frame, true)
+	examples, err := data.match(j.frame, true)
 	if err != nil {
+		return err
+	}
+	if err := encode.CheckFills(ctx, examples, data.NotMissing); err != nil {
 		return err
 	}
 	r, err := readRecord(ctx, data, s.coder, examples)

@@ -81,6 +81,9 @@ func (m *Model) evaluateSignal(captured record, tallies []*tally, band Band, poo
 	if r.inputs.Cols == 0 {
 		return nil, fmt.Errorf("%s: the record is no longer than the amplifier's delay", r.name)
 	}
+	if err := m.checkLevels(r); err != nil {
+		return nil, err
+	}
 	for _, t := range tallies {
 		predictions, limited := t.model.respond(pool, r.inputs)
 		rows := overflows(predictions)

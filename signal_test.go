@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
@@ -16,6 +17,7 @@ import (
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/radio"
+	"github.com/newel-ml/newel/internal/seeded"
 )
 
 func signalData(t testing.TB, x, y []complex128) newel.Data {
@@ -265,7 +267,7 @@ func TestTheWrongPairOfRecordsIsNamed(t *testing.T) {
 }
 
 func TestShortAndOddRecordsGiveAFiniteModelOrAnError(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	seeded.Check(t, func(r *rapid.T) {
 		samples := rapid.IntRange(60, 200).Draw(r, "samples")
 		x := radio.Carriers(rand.New(rand.NewPCG(1, 1)), samples, rapid.SampledFrom([]float64{0.04, 1}).Draw(r, "width"), 1)
 		y := radio.Paths{rapid.IntRange(-samples/2, samples/2).Draw(r, "delay"): 1}.Filter(radio.Saturate(x))
@@ -300,6 +302,52 @@ func TestBadSignalOptionsAreErrOption(t *testing.T) {
 	} {
 		if _, err := newel.Fit(t.Context(), data, options); !errors.Is(err, newel.ErrOption) {
 			t.Errorf("%+v: got %v, want ErrOption", *options.Signal, err)
+		}
+	}
+}
+
+func TestASignalFarFromTheTrainingLevelIsAnError(t *testing.T) {
+	x := radio.Carriers(rand.New(rand.NewPCG(1, 1)), 600, 0.3, 1)
+	y := radio.Saturate(x)
+	counts := func(z []complex128, offset float64) []complex128 {
+		return drawn(len(z), func(i int) complex128 {
+			return complex(math.Round(40*real(z[i]))+offset, math.Round(40*imag(z[i]))+offset)
+		})
+	}
+	for _, c := range []struct {
+		name           string
+		trained, given []complex128
+		want           string
+	}{
+		{"backed off", x, times(x, 0.01), ""},
+		{"silent", x, times(x, 0), ""},
+		{"counts for floats", x, counts(x, 0), "one scale"},
+		{"floats for counts", counts(x, 0), times(x, 0.3), "one scale"},
+		{"centred for unsigned", counts(times(x, 0.5), 128), counts(times(x, 0.5), 0), "kept their offset"},
+	} {
+		model := check(newel.Fit(t.Context(), signalData(t, c.trained, y), signalOptions(12)))(t).Model
+		stream := check(model.Stream(signalData(t, c.given, y), newel.StreamOptions{}))(t)
+		_, err := stream.Run(t.Context(), func([]dataset.Column) error { return nil })
+		if c.want == "" && err != nil || c.want != "" && !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%s: got %v", c.name, err)
+		}
+		if c.want == "" {
+			continue
+		}
+		if _, err := model.Evaluate(t.Context(), signalData(t, c.given, y), newel.EvaluateOptions{}); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%s, scored: got %v", c.name, err)
+		}
+	}
+}
+
+// So narrow a signal leaves no term that the others do not span, to within rounding.
+func TestTermsThatAllButSpanEachOther(t *testing.T) {
+	x := radio.Carriers(rand.New(rand.NewPCG(1, 1)), 88, 0.04, 1)
+	for _, delay := range []int{-22, 8, 31} {
+		y := radio.Paths{delay: 1}.Filter(radio.Saturate(x))
+		data := tableData(t, dataset.Reals("x", dataset.Complexes("", x).Re), dataset.Reals("y", dataset.Complexes("", y).Re))
+		if _, err := newel.Fit(t.Context(), data, newel.Options{Signal: &newel.SignalOptions{}}); err != nil {
+			t.Errorf("delay %d: %v", delay, err)
 		}
 	}
 }

@@ -34,16 +34,20 @@ type Simulation struct {
 }
 
 // Through drives a model of an amplifier with a predistorter's predictions for the data's inputs.
-func (m *Model) Through(ctx context.Context, amplifier *Model, data Data, options EvaluateOptions) (*Simulation, error) {
+func (m *Model) Through(ctx context.Context, amplifier *Model, data Data, options EvaluateOptions) (_ *Simulation, err error) {
+	defer parallel.Recover(&err)
 	if err := errors.Join(m.checkCascade(amplifier), options.Band.check(m.spec)); err != nil {
 		return nil, err
 	}
-	examples, err := data.matchModel(m.spec, false)
+	examples, err := data.match(m.spec, false)
 	if err != nil {
 		return nil, err
 	}
 	r, err := readRecord(ctx, data, m.coder, examples)
 	if err != nil {
+		return nil, err
+	}
+	if err := m.checkLevels(r); err != nil {
 		return nil, err
 	}
 	pool, delay := parallel.NewPool(options.Threads), amplifier.spec.Signal.Delay

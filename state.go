@@ -11,6 +11,7 @@ import (
 	"github.com/newel-ml/newel/internal/encode"
 	"github.com/newel-ml/newel/internal/instant"
 	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/internal/search"
 	"github.com/newel-ml/newel/spec"
 )
@@ -29,7 +30,8 @@ type State struct {
 
 // NewBasis reads the data once, and chooses a basis as method instant would
 // on an even sample of it. The state has no rows.
-func NewBasis(ctx context.Context, data Data, options Options) (*State, error) {
+func NewBasis(ctx context.Context, data Data, options Options) (_ *State, err error) {
+	defer parallel.Recover(&err)
 	options.KeepState, options.Basis, options.Time = true, nil, 0
 	if err := options.check(); err != nil {
 		return nil, err
@@ -82,7 +84,8 @@ func cloneDomains(domains []spec.Domain) []spec.Domain {
 //
 // Without those it keeps the basis's ridge and size until the rows have doubled. It may
 // then change the ridge and take a larger stair, by generalised cross-validation.
-func (s *State) Fit(ctx context.Context, options Options) (*Result, error) {
+func (s *State) Fit(ctx context.Context, options Options) (_ *Result, err error) {
+	defer parallel.Recover(&err)
 	options.KeepState = true
 	if err := options.check(); err != nil {
 		return nil, err

@@ -55,13 +55,14 @@ func (m *Model) Stream(data Data, options StreamOptions) (*Stream, error) {
 		}
 		s.Fields = append(s.Fields, intervalFields(s.Fields)...)
 	}
-	s.examples, err = data.matchModel(m.spec, false)
+	s.examples, err = data.match(m.spec, false)
 	return s, err
 }
 
 // Run passes the predictions to write in batches, a row for each of the data's.
 // The columns are valid until it returns. The notes say what the user should know about them.
 func (s *Stream) Run(ctx context.Context, write func([]dataset.Column) error) (notes []string, err error) {
+	defer parallel.Recover(&err)
 	r := &streamRun{Stream: s, pool: parallel.NewPool(s.options.Threads), write: write}
 	if s.model.spec.Signal != nil {
 		notes, err = r.filter(ctx)
@@ -119,7 +120,7 @@ func (r *streamRun) predict(ctx context.Context) error {
 
 // filter is predict for a signal, whose predictions trail its input.
 func (r *streamRun) filter(ctx context.Context) (notes []string, err error) {
-	filter := r.model.newFilter()
+	filter, level := r.model.newFilter(), newLevelMeter(r.model.coder.Inputs, r.model.spec.Inputs)
 	emit := func(predictions simd.Mat) error {
 		if predictions.Cols == 0 {
 			return nil
@@ -130,11 +131,18 @@ func (r *streamRun) filter(ctx context.Context) (notes []string, err error) {
 		if err != nil {
 			return nil, err
 		}
+		level.add(raw.Inputs)
+		if err := level.check(r.examples.Name(), raw.Inputs.Cols < dataset.BlockRows); err != nil {
+			return nil, err
+		}
 		r.countOutside(raw.Inputs)
 		filter.take(raw.Inputs)
 		if err := emit(filter.give(r.pool)); err != nil {
 			return nil, err
 		}
+	}
+	if err := level.check(r.examples.Name(), true); err != nil {
+		return nil, err
 	}
 	err = emit(filter.finish(r.pool))
 	return limitNotes(filter.limited), err

@@ -1,6 +1,7 @@
 package newel
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -37,19 +38,22 @@ func (u UpdateOptions) pool() (*parallel.Pool, error) {
 // Add reads the data once, and returns the state with its rows added. The
 // notes say what was left out. It finds the columns as a model does.
 func (s *State) Add(ctx context.Context, data Data, options UpdateOptions) (added *State, notes []string, err error) {
+	defer parallel.Recover(&err)
 	pool, err := options.pool()
 	if err != nil {
 		return nil, nil, err
 	}
-	examples, err := data.match(s.frame.Schema, true)
+	examples, err := data.match(s.frame, true)
 	if err != nil {
 		return nil, nil, err
 	}
 	added, coder := s.with(s.kept), encode.NewCoder(s.frame)
+	fills := encode.FillWatch{NotMissing: data.NotMissing}
 	added.kept, err = s.kept.Add(ctx, pool, func(yield func(network.Rows, error) bool) {
 		var rows network.Rows
 		for raw, err := range coder.ScanRaw(ctx, examples) {
 			if err == nil {
+				fills.Add(raw.Batch)
 				widen(added.frame.Inputs, coder.Inputs, raw.Inputs)
 				widen(added.frame.Targets, coder.Targets, raw.Targets)
 				rows = coder.Rows(rows, raw.Inputs, raw.Targets)
@@ -59,7 +63,7 @@ func (s *State) Add(ctx context.Context, data Data, options UpdateOptions) (adde
 			}
 		}
 	}, options.AllowRepeats)
-	if err != nil {
+	if err := cmp.Or(fills.Err(), err); err != nil {
 		return nil, nil, err
 	}
 	added.frame.Rows = added.Rows()
@@ -92,7 +96,8 @@ func (s *State) unreadInputs() (notes []string) {
 
 // AddUnits returns the state with count more units, and all its units in use.
 // It reads the data twice, and refuses any but the state's own rows, in any order.
-func (s *State) AddUnits(ctx context.Context, data Data, count int, options UpdateOptions) (*State, error) {
+func (s *State) AddUnits(ctx context.Context, data Data, count int, options UpdateOptions) (_ *State, err error) {
+	defer parallel.Recover(&err)
 	pool, err := options.pool()
 	if err != nil {
 		return nil, err
@@ -100,7 +105,7 @@ func (s *State) AddUnits(ctx context.Context, data Data, count int, options Upda
 	if count < 1 {
 		return nil, search.Refuse("the number of units to add must be 1 or more, not %d", count)
 	}
-	examples, err := data.match(s.frame.Schema, true)
+	examples, err := data.match(s.frame, true)
 	if err != nil {
 		return nil, err
 	}

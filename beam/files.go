@@ -17,10 +17,18 @@ import (
 	"github.com/newel-ml/newel/internal/atomicfile"
 )
 
+// Reading has those of [datafile.Options] that apply, in a form that can be sent to a worker.
+type Reading struct {
+	Encoding            string
+	Skip                *int
+	Decimal             byte
+	Missing, Categories []string
+}
+
 func isRemote(name string) bool { return strings.Contains(name, "://") }
 
 // withFile opens a data file, from a copy on this worker's disk if it is remote.
-func withFile(ctx context.Context, name string, use func(dataset.Source) error) error {
+func withFile(ctx context.Context, name string, reading Reading, use func(dataset.Source) error) error {
 	if isRemote(name) {
 		dir, err := os.MkdirTemp("", "newel")
 		if err != nil {
@@ -29,18 +37,23 @@ func withFile(ctx context.Context, name string, use func(dataset.Source) error) 
 		defer func() { _ = os.RemoveAll(dir) }()
 		local := filepath.Join(dir, path.Base(name))
 		if err = download(ctx, name, local); err == nil {
-			err = withFile(ctx, local, use)
+			err = withFile(ctx, local, reading, use)
 		}
 		if err != nil {
 			return fmt.Errorf("in a copy of %s: %w", name, err)
 		}
 		return nil
 	}
-	file, err := datafile.Open(name, datafile.Options{})
+	file, err := datafile.Open(name, datafile.Options{
+		Encoding: reading.Encoding, Skip: reading.Skip, Decimal: reading.Decimal, Missing: reading.Missing, Categories: reading.Categories,
+	})
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	if err := datafile.CheckOptions(file); err != nil {
+		return err
+	}
 	return use(file)
 }
 

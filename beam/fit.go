@@ -22,7 +22,10 @@ import (
 
 // Options are the ones of [newel.Options] that apply.
 type Options struct {
-	Roles dataset.Roles
+	Roles   dataset.Roles
+	Reading Reading
+	// NotMissing is as in [newel.Data].
+	NotMissing []float64
 	// Units fixes the size, and MaxUnits limits it. Ridge fixes the weight decay.
 	Units, MaxUnits *int
 	Ridge           *float64
@@ -89,8 +92,9 @@ func (fn *sumFile) ProcessElement(ctx context.Context, path string, basis []byte
 	if err != nil {
 		return nil, err
 	}
-	err = withFile(ctx, path, func(source dataset.Source) (err error) {
-		state, _, err = state.Add(ctx, newel.Data{Source: source, DropMissing: fn.Options.Roles.DropMissing}, newel.UpdateOptions{})
+	err = withFile(ctx, path, fn.Options.Reading, func(source dataset.Source) (err error) {
+		data := newel.Data{Source: source, DropMissing: fn.Options.Roles.DropMissing, NotMissing: fn.Options.NotMissing}
+		state, _, err = state.Add(ctx, data, newel.UpdateOptions{})
 		return err
 	})
 	if err != nil {

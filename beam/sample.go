@@ -88,7 +88,7 @@ func fromGob[T any](data []byte) (value T, err error) {
 type firstSchema struct{ Options Options }
 
 func (fn *firstSchema) ProcessElement(ctx context.Context, path string) (schema []byte, err error) {
-	err = withFile(ctx, path, func(source dataset.Source) error {
+	err = withFile(ctx, path, fn.Options.Reading, func(source dataset.Source) error {
 		examples, err := intake.Assign(source, nil, fn.Options.Roles)
 		if err == nil {
 			schema, err = toGob(examples.Schema())
@@ -120,7 +120,7 @@ func (fn *sampleFile) ProcessElement(ctx context.Context, path string, first []b
 	name := fnv.New64a()
 	_, _ = name.Write([]byte(path)) // a hash never fails
 	random, s := rand.New(rand.NewPCG(name.Sum64(), fn.Options.Seed)), sample{Grouped: fn.Options.Roles.Group != "", Schema: schema}
-	err = withFile(ctx, path, func(source dataset.Source) error {
+	err = withFile(ctx, path, fn.Options.Reading, func(source dataset.Source) error {
 		examples, err := intake.Assign(source, nil, exactly(fn.Options.Roles, schema))
 		if err != nil {
 			return err
@@ -176,7 +176,7 @@ func (s *sample) table() (*dataset.Table, error) {
 	for _, column := range s.Columns {
 		if pair := column.Pair; pair[0] != "" {
 			byName[pair[0]], byName[pair[1]] = dataset.Reals(pair[0], column.Re), dataset.Reals(pair[1], column.Im)
-		} else {
+		} else if _, isInput := byName[column.Name]; !isInput { // the group may be one too
 			byName[column.Name] = column
 		}
 	}
@@ -202,7 +202,7 @@ func (fn *chooseBasis) ProcessElement(ctx context.Context, merged []byte) ([]byt
 		return nil, err
 	}
 	o, roles := fn.Options, exactly(fn.Options.Roles, s.Schema)
-	basis, err := newel.NewBasis(ctx, newel.Data{Source: table}, newel.Options{
+	basis, err := newel.NewBasis(ctx, newel.Data{Source: table, NotMissing: o.NotMissing}, newel.Options{
 		Inputs: roles.Inputs, Targets: roles.Targets, Group: roles.Group, Classify: roles.Classify,
 		Units: o.Units, MaxUnits: o.MaxUnits, Ridge: o.Ridge, Seed: o.Seed,
 	})

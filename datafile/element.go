@@ -16,6 +16,9 @@ type element struct {
 	order binary.ByteOrder
 }
 
+// offsetBinary is the class of unsigned samples, whose zero is the middle of their range.
+const offsetBinary = 'o'
+
 func (e element) isText() bool { return e.class == 'S' || e.class == 'U' }
 
 // decode reads the values that lie stride bytes apart in b. The usual types have kernels.
@@ -50,6 +53,8 @@ func (e element) number(b []byte) float64 {
 	switch unused := 64 - 8*e.size; {
 	case e.class == 'u':
 		return float64(bits)
+	case e.class == offsetBinary:
+		return float64(bits) - math.Ldexp(1, int(8*e.size-1))
 	case e.class == 'i':
 		return float64(int64(bits<<unused) >> unused)
 	case e.size == 2:

@@ -18,13 +18,7 @@ func (f *File) tooWide(columns int) error {
 	return f.errorf("%d columns are more than the limit of %d; each example must be a row", columns, maxColumns)
 }
 
-// recoverInto turns a panic into an error. The workbook and Parquet libraries panic on some damaged files.
-func recoverInto(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("%v", cause)
-	}
-}
-
+// recoverDamage turns a panic into an error. The workbook and Parquet libraries panic on some damaged files.
 func (f *File) recoverDamage(err *error) {
 	if cause := recover(); cause != nil {
 		*err = f.damaged(fmt.Errorf("%v", cause))

@@ -2,9 +2,9 @@ package datafile
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -19,6 +19,7 @@ const (
 	formatParquet
 	formatCF32
 	formatSigMF
+	formatSigMFArchive
 	formatTouchstone
 )
 
@@ -30,7 +31,7 @@ func (f format) isRaw() bool { return f == formatCF32 || f == formatSigMF }
 // identify goes by a file's first 128 bytes, and by its name only where those say nothing.
 func identify(first []byte, named format) (format, error) {
 	switch head := string(first); {
-	case named.isRaw():
+	case named.isRaw(), named == formatSigMFArchive:
 		return named, nil
 	case hasAnyPrefix(head, npyMagic):
 		return formatNPY, nil
@@ -52,8 +53,8 @@ func identify(first []byte, named format) (format, error) {
 		return 0, errors.New("JSON, XML and HTML are not read as data; give a table, such as a CSV file")
 	case named == formatNPY, named == formatNPZ:
 		return 0, errors.New("the file does not start as NumPy's files do; save it with numpy.save or numpy.savez")
-	case named == formatTouchstone:
-		return named, nil
+	case named == formatTouchstone, hasAnyPrefix(strings.ToUpper(head), "[VERSION]"):
+		return formatTouchstone, nil
 	}
 	return formatText, nil
 }
@@ -79,6 +80,10 @@ func formatByName(name string) format {
 		return formatCF32
 	case ".sigmf-data", ".sigmf-meta":
 		return formatSigMF
+	case ".sigmf":
+		return formatSigMFArchive
+	case ".ts":
+		return formatTouchstone
 	}
 	if touchstonePorts(name) > 0 {
 		return formatTouchstone
@@ -86,12 +91,12 @@ func formatByName(name string) format {
 	return formatText
 }
 
-// touchstonePorts returns the N of a lower-case name that ends in .sNp, or else 0.
+// touchstonePorts returns the N of a lower-case name that ends in .sNp, or in .zNp and the like for other parameters, or else 0.
 func touchstonePorts(name string) int {
-	digits, hasS := strings.CutPrefix(filepath.Ext(name), ".s")
-	digits, hasP := strings.CutSuffix(digits, "p")
-	if ports, err := strconv.ParseUint(digits, 10, 16); err == nil && hasS && hasP {
-		return int(ports)
+	var parameter rune
+	var ports uint16
+	if _, err := fmt.Sscanf(filepath.Ext(name)+".", ".%c%dp.", &parameter, &ports); err != nil || !strings.ContainsRune("syzgh", parameter) {
+		return 0
 	}
-	return 0
+	return int(ports)
 }

@@ -44,7 +44,7 @@ func TestFilesOfOtherPrograms(t *testing.T) {
 	for want, names := range map[string][]string{
 		named: {
 			"numpy.txt", "records.npy", "arrays.npz", "transposed.npz", "scipy.mat", "octave_v6.mat", "octave_struct.mat", "pandas.csv",
-			"pandas_european.csv.gz", "pandas.parquet", "pandas.xlsx", "r.csv", "r_european.csv", "r.txt",
+			"pandas_european.csv.gz", "pandas.parquet", "r.csv", "r_european.csv", "r.txt",
 		},
 		unnamed: {"c_order.npy", "fortran_order.npy", "octave.txt"},
 		labels:  {"scipy_labels.mat", "octave_labels.mat", "r_labels.csv"},
@@ -56,6 +56,14 @@ func TestFilesOfOtherPrograms(t *testing.T) {
 				t.Errorf("%s: error %v\n got %s\nwant %s", name, err, got, want)
 			}
 		}
+	}
+}
+
+func TestTheDefaultTargetNeverMoves(t *testing.T) {
+	_, err := examples(t, "testdata/pandas.xlsx", dataset.Roles{})
+	wantError(t, err, `the last column, "day", is the default target, but it holds dates`)
+	if got, err := examples(t, "testdata/pandas.xlsx", dataset.Roles{Targets: []string{"y"}}); got != named {
+		t.Errorf("got %s and the error %v", got, err)
 	}
 }
 
@@ -115,7 +123,7 @@ func TestRefusedFiles(t *testing.T) {
 		{"a.mat", []byte("MATLAB 7.3 MAT-file"), "save -v7"},
 		{"a.xls", []byte("\xd0\xcf\x11\xe0"), "save it as .xlsx"},
 		{"a.cf32", make([]byte, 12), "not a whole number of cf32_le samples"},
-		{"a.s2p", []byte("[Version] 2.0\n"), "version 2"},
+		{"a.s2p", []byte("[Version] 2.0\n"), "no network data"},
 		{"a.s1p", []byte("1 2 3\n"), "option line"},
 		{"a.s1p", []byte("# GHz S XY\n"), `"XY" is not a Touchstone option`},
 		{"a.s1p", []byte("#\n1 2 x\n"), `line 2: "x" is not a number`},

@@ -56,14 +56,17 @@ func FuzzFastPathAgrees(f *testing.F) {
 		}
 		slow, err := loadBytes("a.csv", []byte(text+"\n"))
 		fast, fastErr := loadBytes("a.csv", []byte(text+padding))
-		if err == nil && fastErr == nil && show(slow.Columns()) != show(fast.Columns()) {
+		if (err == nil) != (fastErr == nil) {
+			t.Fatalf("got the errors %v and %v", err, fastErr)
+		}
+		if err == nil && show(slow.Columns()) != show(fast.Columns()) {
 			t.Fatalf("read both %s and %s", show(slow.Columns()), show(fast.Columns()))
 		}
 	})
 }
 
 func FuzzNumPy(f *testing.F) {
-	fuzzFormat(f, "a.npy", "c_order.npy", "fortran_order.npy", "complex.npy", "types.npy", "records.npy", "arrays.npz", "transposed.npz")
+	fuzzFormat(f, "a.npy", "c_order.npy", "fortran_order.npy", "complex.npy", "types.npy", "records.npy", "subarrays.npy", "arrays.npz", "transposed.npz")
 }
 
 func FuzzMAT(f *testing.F) {
@@ -72,20 +75,29 @@ func FuzzMAT(f *testing.F) {
 
 func FuzzTouchstone(f *testing.F) {
 	f.Add([]byte("! note\n# MHz S DB R 50\n1 2 3 4 5 6 7 8 9\n2e1 2 3 4 5\n6 7 8 9\n1 2 3 4 5\n"))
+	f.Add([]byte("[Version] 2.0\n# Hz RI\n[Number of Ports] 2\n[Matrix Format] Lower\n[Reference] 50\n50\n[Network Data]\n1 2 3 4 5 6 7\n[End]\n"))
 	fuzzFormat(f, "a.s2p")
 }
 
 func FuzzSigMF(f *testing.F) {
 	f.Add([]byte(`{"global": {"core:datatype": "ci16_le", "core:num_channels": 2, "core:trailing_bytes": 4}, "captures": [{"core:header_bytes": 4}]}`), make([]byte, 24))
 	f.Fuzz(func(t *testing.T, metadata, data []byte) {
-		if file := new(File); file.readSamples(inMemory(data), metadata) == nil {
+		file := new(File)
+		if meta, err := file.parseSigMF(metadata); err == nil && file.readSamples(inMemory(data), meta) == nil {
 			readAll(t, file)
 		}
 	})
 }
 
+func FuzzArchive(f *testing.F) {
+	f.Add(tarOf(f, "a/a.sigmf-meta", `{"global": {"core:datatype": "cu8"}}`, "a/a.sigmf-data", "1234"))
+	fuzzFormat(f, "a.sigmf")
+}
+
 // The libraries parse these two, so their targets mostly test the guards around them.
 
-func FuzzParquet(f *testing.F) { fuzzFormat(f, "a.parquet", "pandas.parquet", "types.parquet") }
+func FuzzParquet(f *testing.F) {
+	fuzzFormat(f, "a.parquet", "pandas.parquet", "types.parquet", "range_index.parquet")
+}
 
-func FuzzWorkbook(f *testing.F) { fuzzFormat(f, "a.xlsx", "cells.xlsx") }
+func FuzzWorkbook(f *testing.F) { fuzzFormat(f, "a.xlsx", "cells.xlsx", "formulas.xlsx") }

@@ -16,8 +16,12 @@ const (
 	maxInflation      = 64 << 30
 )
 
+func allowanceFor(size int64) int64 {
+	return min(max(freeInflation, maxInflationRatio*size), maxInflation)
+}
+
 func (f *File) gunzip(data *io.SectionReader) (*io.SectionReader, error) {
-	zipped := fromStart(data)
+	zipped := from(data, 0)
 	plain, err := gzip.NewReader(buffered(zipped))
 	if err != nil {
 		return nil, f.damaged(err)

@@ -40,15 +40,19 @@ func (m *matrix) transpose() {
 	m.shape[0], m.shape[1], m.columnMajor = m.shape[1], m.shape[0], !m.columnMajor
 }
 
-// vectors returns the columns: X for a vector X, and X_1, X_2, ... for a matrix.
+// columnName is X for a vector X, and X_1, X_2, ... for a matrix.
+func columnName(array string, column, width int64) string {
+	if width == 1 || array == "" {
+		return array
+	}
+	return fmt.Sprintf("%s_%d", array, column+1)
+}
+
 func (m *matrix) vectors() []vector {
 	rows, width := m.shape[0], m.shape[1]
 	vectors := make([]vector, width)
 	for j := range width {
-		v := vector{name: m.name, variable: m.name, rows: rows, planes: slices.Clone(m.planes), labels: m.labels}
-		if width > 1 && m.name != "" {
-			v.name = fmt.Sprintf("%s_%d", m.name, j+1)
-		}
+		v := vector{name: columnName(m.name, j, width), variable: m.name, rows: rows, planes: slices.Clone(m.planes), labels: m.labels}
 		for i := range v.planes {
 			if p := &v.planes[i]; m.columnMajor {
 				p.offset += j * rows * p.stride

@@ -3,7 +3,9 @@ package datafile
 import (
 	"bytes"
 	"math"
+	"regexp"
 	"strings"
+	"sync"
 )
 
 // A notation says what the marks in a column's numbers mean. It matters only
@@ -30,7 +32,7 @@ func isMissingMark(cell []byte) bool {
 	case "", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "-nan", "-NaN", "NULL", "null":
 		return true
 	}
-	return isSpreadsheetError(cell) && len(cell) <= len("#VALUE!")
+	return isSpreadsheetError(cell, false)
 }
 
 // isMissingNumber also knows the marks that among text may be labels.
@@ -39,11 +41,20 @@ func isMissingNumber(cell []byte) bool {
 	case "-", "--", "?", ".", "None", "missing":
 		return true
 	}
-	return isMissingMark(cell)
+	return isMissingMark(cell) || isSpreadsheetError(cell, true)
 }
 
-func isSpreadsheetError(b []byte) bool {
-	return len(b) > 0 && b[0] == '#' && hasAnyPrefix(string(b[:min(len(b), 7)]), "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
+// spreadsheetError matches #N/A, #DIV/0!, #NV, #WERT! and #¿NOMBRE?. Its group is set for those that no label is like.
+var spreadsheetError = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^#(?:(NV|\p{Lu}[/.]\p{Lu}\.?|[¡¿]?\p{Lu}[\p{Lu}/0._]*[!?])|\p{Lu}[\p{Lu}_]+)$`)
+})
+
+func isSpreadsheetError(cell []byte, amongNumbers bool) bool {
+	if len(cell) == 0 || cell[0] != '#' {
+		return false
+	}
+	match := spreadsheetError().FindSubmatch(cell)
+	return match != nil && (amongNumbers || match[1] != nil)
 }
 
 // read returns the number in a cell that has been trimmed.
@@ -60,6 +71,9 @@ func (n notation) read(cell []byte) (re, im float64, r reading) {
 	if bytes.Contains(cell, []byte("−")) {
 		return n.read(bytes.ReplaceAll(cell, []byte("−"), []byte("-")))
 	}
+	if z, ok := parsePair(cell); ok {
+		return real(z), imag(z), isComplex
+	}
 	other := otherMark(n.point)
 	if couldGroup(cell, other) && !n.grouping {
 		return 0, 0, isAmbiguous
@@ -70,6 +84,30 @@ func (n notation) read(cell []byte) (re, im float64, r reading) {
 		}
 	}
 	return parseNumber(cell, other)
+}
+
+// parsePair reads a complex number as circuit simulators write it: 1.0,-2.0 or (1.0,-2.0), or (-3.0dB,45.0°).
+func parsePair(cell []byte) (z complex128, ok bool) {
+	first, second, _ := bytes.Cut(bytes.TrimSuffix(bytes.TrimPrefix(cell, []byte("(")), []byte(")")), []byte(","))
+	first, decibels := bytes.CutSuffix(first, []byte("dB"))
+	second, polar := bytes.CutSuffix(second, []byte("°"))
+	if !polar && (decibels || bytes.IndexByte(first, '.') < 0 || bytes.IndexByte(second, '.') < 0) {
+		return 0, false
+	}
+	a, _, readingA := parseNumber(first, '.')
+	b, _, readingB := parseNumber(second, '.')
+	if polar {
+		a, b = fromPolar(a, b, decibels)
+	}
+	return complex(a, b), readingA == isReal && readingB == isReal
+}
+
+func fromPolar(size, degrees float64, decibels bool) (re, im float64) {
+	if decibels {
+		size = math.Pow(10, size/20)
+	}
+	sin, cos := math.Sincos(degrees * (math.Pi / 180))
+	return size * cos, size * sin
 }
 
 func otherMark(point byte) byte { return '.' + ',' - point }

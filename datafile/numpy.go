@@ -18,7 +18,7 @@ import (
 // The header of a .npy file is a Python dictionary, as numpy.lib.format describes.
 var npyPatterns = sync.OnceValue(func() (p struct{ descr, member, order, shape *regexp.Regexp }) {
 	p.descr = regexp.MustCompile(`'descr':\s*(?:'([^']*)'|\[(.*)\])`)
-	p.member = regexp.MustCompile(`^\s*\(['"](.*?)['"],\s*'([^']*)'\),?`)
+	p.member = regexp.MustCompile(`^\s*\((?:'([^']*)'|"([^"]*)"),\s*'([^']*)'(?:,\s*\(([\d, ]*)\))?\),?`)
 	p.order = regexp.MustCompile(`'fortran_order':\s*(True|False)`)
 	p.shape = regexp.MustCompile(`'shape':\s*\(([\dL, ]*)\)`)
 	return p
@@ -62,22 +62,9 @@ func parseNPY(data *io.SectionReader, name string) (matrices []matrix, flat bool
 	if descr == nil || order == nil || shape == nil {
 		return nil, false, errors.New("its header does not describe an array")
 	}
-	var dimensions []int64
-	for _, digits := range strings.FieldsFunc(shape[1], func(r rune) bool { return r < '0' || r > '9' }) {
-		n, _ := strconv.ParseInt(digits, 10, 64) // too large a number becomes the largest
-		dimensions = append(dimensions, n)
-	}
-
-	members := [][2]string{{name, descr[1]}}
-	if descr[2] != "" {
-		members = nil
-	}
-	for rest := descr[2]; rest != ""; {
-		member := patterns.member.FindStringSubmatch(rest)
-		if member == nil || len(members) > maxColumns {
-			return nil, false, unsupported("nested records")
-		}
-		members, rest = append(members, [2]string{member[1], member[2]}), rest[len(member[0]):]
+	members, err := npyMembers(name, descr[1], descr[2])
+	if err != nil {
+		return nil, false, err
 	}
 	var size int64
 	for _, member := range members {
@@ -92,7 +79,7 @@ func parseNPY(data *io.SectionReader, name string) (matrices []matrix, flat bool
 	if matrices == nil {
 		return nil, false, unsupported("raw bytes")
 	}
-	common, flat, err := newShape(dimensions, size, data.Size()-offset)
+	common, flat, err := newShape(npyDimensions(shape[1]), size, data.Size()-offset)
 	for i := range matrices {
 		matrices[i].shape = common
 		for j := range matrices[i].planes {
@@ -100,6 +87,39 @@ func parseNPY(data *io.SectionReader, name string) (matrices []matrix, flat bool
 		}
 	}
 	return matrices, flat, err
+}
+
+func npyDimensions(tuple string) (dimensions []int64) {
+	for _, digits := range strings.FieldsFunc(tuple, func(r rune) bool { return r < '0' || r > '9' }) {
+		n, _ := strconv.ParseInt(digits, 10, 64) // too large a number becomes the largest
+		dimensions = append(dimensions, n)
+	}
+	return dimensions
+}
+
+// npyMembers returns the name and type of each value in a record, or else the array's. A sub-array X gives X_1, X_2, ...
+func npyMembers(name, dtype, record string) (members [][2]string, err error) {
+	if record == "" {
+		return [][2]string{{name, dtype}}, nil
+	}
+	for record != "" {
+		member := npyPatterns().member.FindStringSubmatch(record)
+		if member == nil {
+			return nil, unsupported("nested records")
+		}
+		name, count := member[1]+member[2], int64(1)
+		for _, n := range npyDimensions(member[4]) {
+			count = min(count*min(n, 2*maxColumns), 2*maxColumns)
+		}
+		if int64(len(members))+count > maxColumns {
+			return nil, unsupported(fmt.Sprintf("records of more than %d values", maxColumns))
+		}
+		for i := range count {
+			members = append(members, [2]string{columnName(name, i, count), member[3]})
+		}
+		record = record[len(member[0]):]
+	}
+	return members, nil
 }
 
 // npyHeader returns the header's text, and where the values start.

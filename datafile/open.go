@@ -1,7 +1,7 @@
 // Package datafile opens data files as sources of rows, and writes predictions.
 //
 // It reads delimited text, NumPy's .npy and .npz, MAT v5 to v7, .xlsx, Parquet,
-// raw cf32, SigMF and Touchstone v1. docs/data.md is the reference.
+// raw cf32, SigMF and Touchstone. docs/data.md is the reference.
 package datafile
 
 import (
@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -25,14 +26,6 @@ const (
 	maxLineBytes = 4 << 20
 )
 
-// Options says how to read a file. The zero value suits most.
-type Options struct {
-	// Threads is the most threads that parse at once, or 0 for one per CPU.
-	Threads int
-	// Stdin is what the path "-" reads, or nil for standard input.
-	Stdin io.Reader
-}
-
 // A File is an open data file. It is a [dataset.Source], and may be scanned by
 // several goroutines at once.
 type File struct {
@@ -43,10 +36,20 @@ type File struct {
 	hints   dataset.Hints
 	rows    rowReader
 
-	disk      *os.File
-	stamp     fs.FileInfo // of disk when it was opened, if scans read it
+	isText bool
+	// The options' missing values, as they are spelled and as numbers.
+	missingCells map[string]bool
+	missingCodes []float64
+
+	disk      []diskFile
 	spool     spool
 	allowance int64 // how many more bytes may be decompressed
+}
+
+// A diskFile is an open file, and how it was then.
+type diskFile struct {
+	*os.File
+	opened fs.FileInfo
 }
 
 // A rowReader is the part of a File that knows its format.
@@ -55,19 +58,22 @@ type rowReader interface {
 	scan(want []dataset.Field, at []int, yield func(*dataset.Block) bool) error
 }
 
-// Open opens a data file, and finds its format from its first bytes or its
-// extension. The path "-" is standard input, which like any pipe is first
-// copied to a temporary file.
+// Open opens a data file, or a folder of Parquet files, and finds its format from its first bytes or its
+// extension. The path "-" is standard input, which like any pipe is first copied to a temporary file.
 func Open(path string, options Options) (*File, error) {
-	f := &File{name: path, options: options, spool: spool{threads: options.Threads}}
-	if err := f.open(path); err != nil {
+	f := &File{name: path}
+	if err := f.open(path, options); err != nil {
 		_ = f.Close()
 		return nil, err
 	}
+	f.markCategories()
 	return f, nil
 }
 
-func (f *File) open(path string) error {
+func (f *File) open(path string, options Options) error {
+	if err := f.takeOptions(options); err != nil {
+		return err
+	}
 	if path == "-" {
 		f.name = "standard input"
 		data, err := f.spool.add(cmp.Or[io.Reader](f.options.Stdin, os.Stdin), maxInflation)
@@ -77,41 +83,45 @@ func (f *File) open(path string) error {
 		return f.read(data, "")
 	}
 	name := strings.ToLower(path)
-	if formatByName(name) == formatSigMF {
-		path = sigMFPath(path, "data")
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return f.readFolder(path)
+	} else if filepath.Ext(name) == ".sigmf-meta" {
+		return f.readRecording(nil)
 	}
 	data, err := f.openDisk(path)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
 	if err != nil {
-		return fmt.Errorf("can't read %s: %w", path, err)
+		return err
 	}
 	return f.read(data, name)
 }
 
 func (f *File) openDisk(path string) (data *io.SectionReader, err error) {
-	if f.disk, err = os.Open(path); err != nil {
+	defer func() {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err
+		}
+		if err != nil {
+			err = fmt.Errorf("can't read %s: %w", path, err)
+		}
+	}()
+	file, err := os.Open(path)
+	if err != nil {
 		return nil, err
 	}
-	info, err := f.disk.Stat()
-	switch {
-	case err != nil:
-		return nil, err
-	case info.IsDir():
-		return nil, errors.New("it is a directory")
-	case info.Mode().IsRegular():
-		f.stamp = info
-		return io.NewSectionReader(f.disk, 0, info.Size()), nil
+	info, err := file.Stat()
+	if err == nil && info.Mode().IsRegular() {
+		f.disk = append(f.disk, diskFile{file, info})
+		return io.NewSectionReader(file, 0, info.Size()), nil
 	}
-	return f.spool.add(f.disk, maxInflation)
+	defer file.Close()
+	return f.spool.add(file, maxInflation)
 }
 
 // read finds the columns of the data, whose file has the given lower-case name.
-func (f *File) read(data *io.SectionReader, name string) error {
-	f.allowance = min(max(freeInflation, maxInflationRatio*data.Size()), maxInflation)
+func (f *File) read(data *io.SectionReader, name string) (err error) {
+	defer f.recoverDamage(&err)
+	f.allowance = allowanceFor(data.Size())
 	if !formatByName(name).isRaw() && bytes.HasPrefix(readHead(data, 3), []byte("\x1f\x8b\x08")) {
-		var err error
 		if data, err = f.gunzip(data); err != nil {
 			return err
 		}
@@ -132,9 +142,13 @@ func (f *File) read(data *io.SectionReader, name string) error {
 	case formatMAT:
 		return f.readMAT(data)
 	case formatParquet:
-		return f.readParquet(data)
-	case formatCF32, formatSigMF:
-		return f.readIQ(data, format == formatSigMF)
+		return f.readParquet(parquetPart{data: data})
+	case formatCF32:
+		return f.readSamples(data, rawIQ())
+	case formatSigMF:
+		return f.readRecording(data)
+	case formatSigMFArchive:
+		return f.readArchive(data)
 	}
 	if data, err = f.decodeText(data); err != nil {
 		return err
@@ -142,7 +156,7 @@ func (f *File) read(data *io.SectionReader, name string) error {
 	if format == formatTouchstone {
 		return f.readTouchstone(data, touchstonePorts(name))
 	}
-	return f.readDelimited(data)
+	return f.readText(data, 0, f.name, "line")
 }
 
 // setColumns names the unnamed fields, and numbers those that repeat a name.
@@ -174,11 +188,11 @@ func (f *File) Name() string { return f.name }
 func (f *File) Fields() []dataset.Field { return slices.Clone(f.fields) }
 
 // Hints returns the format's default roles, and notes on what was skipped or assumed.
-// Empty rows are counted once a scan has ended.
+// Lines skipped among the rows are counted once a scan has ended.
 func (f *File) Hints() dataset.Hints {
 	hints := f.hints
-	if t, ok := f.rows.(*textTable); ok && t.emptyRows.Load() > 0 {
-		hints.Notes = append(slices.Clip(hints.Notes), fmt.Sprintf("%s: skipped %d empty %s(s) inside the table", f.name, t.emptyRows.Load(), t.lineWord))
+	if t, ok := f.rows.(*textTable); ok && t.skipped.Load() != nil {
+		hints.Notes = slices.Concat(hints.Notes, *t.skipped.Load())
 	}
 	return hints
 }
@@ -200,6 +214,9 @@ func (f *File) Scan(ctx context.Context, want []dataset.Field) iter.Seq2[*datase
 			if cancelled = ctx.Err(); cancelled != nil {
 				return false
 			}
+			if f.missingCells != nil {
+				f.blankMissing(b)
+			}
 			more = yield(b, nil)
 			return more
 		})
@@ -214,21 +231,21 @@ func (f *File) Scan(ctx context.Context, want []dataset.Field) iter.Seq2[*datase
 
 // checkUnchanged keeps the passes of one fit from seeing different rows.
 func (f *File) checkUnchanged() error {
-	if f.stamp == nil {
-		return nil
+	for _, file := range f.disk {
+		if now, err := file.Stat(); err != nil {
+			return err
+		} else if now.Size() != file.opened.Size() || !now.ModTime().Equal(file.opened.ModTime()) {
+			return f.errorf("the file changed while it was being read; wait until it is complete, or use a copy")
+		}
 	}
-	now, err := f.disk.Stat()
-	if err == nil && (now.Size() != f.stamp.Size() || !now.ModTime().Equal(f.stamp.ModTime())) {
-		return f.errorf("the file changed while it was being read; wait until it is complete, or use a copy")
-	}
-	return err
+	return nil
 }
 
 // Close releases the file and any temporary copy of it.
 func (f *File) Close() error {
 	err := f.spool.close()
-	if f.disk != nil {
-		err = errors.Join(err, f.disk.Close())
+	for _, file := range f.disk {
+		err = errors.Join(err, file.Close())
 	}
 	return err
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"math/big"
 	"slices"
@@ -19,7 +18,7 @@ import (
 	"github.com/newel-ml/newel/dataset"
 )
 
-// A parquetTable streams the flat columns of a Parquet file.
+// A parquetTable streams the flat columns of one Parquet file, or of several.
 type parquetTable struct {
 	file    *File
 	rows    int64
@@ -34,27 +33,60 @@ type parquetColumn struct {
 	number func(parquet.Value) float64
 	text   func(parquet.Value) string
 	plain  bool // whether its numbers are just as they are stored
+	// implied has, in place of all that, the values of a column that is not stored.
+	implied []series
 }
 
-func (f *File) readParquet(data *io.SectionReader) (err error) {
-	defer f.recoverDamage(&err)
-	file, err := parquet.OpenFile(data, data.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if err != nil {
-		return f.damaged(err)
+func (f *File) readParquet(parts ...parquetPart) error {
+	t := &parquetTable{file: f}
+	var first *parquet.File
+	var names []string // of the implied columns, which come first so that none is the default target
+	for _, part := range parts {
+		file, err := parquet.OpenFile(part.data, part.data.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+		if err != nil {
+			return f.damaged(fmt.Errorf("%s%w", strings.TrimPrefix(part.name+": ", ": "), err))
+		}
+		if err := f.checkParquetSizes(file.Metadata(), allowanceFor(part.data.Size())); err != nil {
+			return err
+		}
+		own, values := part.implied(file.NumRows())
+		for _, index := range pandasIndexes(file) {
+			// Other programs keep this metadata when they filter or split a table, and it then counts other rows.
+			if r := index.rangeIndex; r.Name != "" && math.Ceil((r.Stop-r.Start)/r.Step) == float64(file.NumRows()) {
+				own, values = append(own, r.Name), append(values, series{rows: file.NumRows(), start: r.Start, step: r.Step})
+			}
+		}
+		if first == nil {
+			first, names, t.columns = file, own, make([]parquetColumn, len(own))
+		} else if !slices.Equal(own, names) || !parquet.EqualNodes(file.Schema(), first.Schema()) {
+			return f.errorf("%s and %s differ in their columns or types; save all the parts alike", parts[0].name, part.name)
+		}
+		for i, s := range values {
+			t.columns[i].implied = append(t.columns[i].implied, s)
+		}
+		t.rows, t.groups = t.rows+file.NumRows(), append(t.groups, file.RowGroups()...)
 	}
-	if err := f.checkParquetSizes(file.Metadata()); err != nil {
-		return err
+	var fields []dataset.Field
+	for i, name := range names {
+		fields = append(fields, dataset.Field{Name: name, Kind: kindOf(t.columns[i].implied)})
 	}
-	var (
-		t       = &parquetTable{file: f, rows: file.NumRows(), groups: file.RowGroups()}
-		fields  []dataset.Field
-		skipped []string
-	)
-	leaves := parquetLeaves(file.Root(), nil)
+	return t.addStored(first, fields)
+}
+
+// addStored sets the file's columns to the given ones, and then those that are stored.
+func (t *parquetTable) addStored(file *parquet.File, fields []dataset.Field) error {
+	f, leaves := t.file, parquetLeaves(file.Root(), nil)
 	if len(leaves) > maxColumns {
 		return f.tooWide(len(leaves))
 	}
-	for _, leaf := range indexFirst(file, leaves) {
+	// pandas stores a frame's index last, where it would be taken for the target. In its CSV that comes first.
+	isIndex := map[string]int{}
+	for _, index := range pandasIndexes(file) {
+		isIndex[index.stored] = 1
+	}
+	slices.SortStableFunc(leaves, func(a, b *parquet.Column) int { return isIndex[b.Name()] - isIndex[a.Name()] })
+	var skipped []string
+	for _, leaf := range leaves {
 		c, field := newParquetColumn(leaf), dataset.Field{Name: strings.Join(leaf.Path(), "."), Kind: dataset.Real}
 		if leaf.MaxRepetitionLevel() > 0 {
 			skipped = append(skipped, leaf.Path()[0])
@@ -79,10 +111,10 @@ func (f *File) readParquet(data *io.SectionReader) (err error) {
 }
 
 // checkParquetSizes refuses a footer that claims too much, or whose counts disagree.
-func (f *File) checkParquetSizes(footer *parquetformat.FileMetaData) error {
-	rows, allowance := footer.NumRows, f.allowance
+func (f *File) checkParquetSizes(footer *parquetformat.FileMetaData, limit int64) error {
+	rows, allowance := footer.NumRows, limit
 	for _, group := range footer.RowGroups {
-		rows -= group.NumRows
+		rows -= max(0, group.NumRows)
 		for _, chunk := range group.Columns {
 			size := chunk.MetaData.TotalUncompressedSize
 			if size < 0 || size > allowance {
@@ -94,7 +126,7 @@ func (f *File) checkParquetSizes(footer *parquetformat.FileMetaData) error {
 	if rows != 0 || footer.NumRows < 0 {
 		return f.damaged(errors.New("its counts of rows disagree"))
 	}
-	if footer.NumRows > f.allowance {
+	if footer.NumRows > limit {
 		return f.overAllowance()
 	}
 	return nil
@@ -110,30 +142,26 @@ func parquetLeaves(c *parquet.Column, leaves []*parquet.Column) []*parquet.Colum
 	return leaves
 }
 
-// indexFirst moves the index of a pandas frame to the front, as in its CSV.
-// In Parquet it comes last, where it would be taken for the target.
-func indexFirst(file *parquet.File, leaves []*parquet.Column) []*parquet.Column {
+// A pandasIndex is a level of a frame's index: a stored column, or evenly spaced numbers that only the metadata has.
+type pandasIndex struct {
+	stored     string
+	rangeIndex struct {
+		Name              string
+		Start, Stop, Step float64
+	}
+}
+
+func pandasIndexes(file *parquet.File) []pandasIndex {
 	var frame struct {
-		Index []any `json:"index_columns"`
+		Levels []json.RawMessage `json:"index_columns"`
 	}
-	if metadata, ok := file.Lookup("pandas"); !ok || json.Unmarshal([]byte(metadata), &frame) != nil {
-		return leaves
+	metadata, _ := file.Lookup("pandas")
+	_ = json.Unmarshal([]byte(metadata), &frame) // other programs write none
+	indexes := make([]pandasIndex, len(frame.Levels))
+	for i, level := range frame.Levels { // each is one of the two
+		_, _ = json.Unmarshal(level, &indexes[i].stored), json.Unmarshal(level, &indexes[i].rangeIndex)
 	}
-	isIndex := map[string]bool{}
-	for _, index := range frame.Index {
-		if name, ok := index.(string); ok {
-			isIndex[name] = true
-		}
-	}
-	var index, rest []*parquet.Column
-	for _, leaf := range leaves {
-		if isIndex[leaf.Name()] {
-			index = append(index, leaf)
-		} else {
-			rest = append(rest, leaf)
-		}
-	}
-	return append(index, rest...)
+	return indexes
 }
 
 func newParquetColumn(leaf *parquet.Column) parquetColumn {

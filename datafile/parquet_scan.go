@@ -25,9 +25,11 @@ func (t *parquetTable) scan(want []dataset.Field, at []int, yield func(*dataset.
 		defer t.release(at[i], cursors[i])
 	}
 	steps := stepper{name: t.file.name, rows: t.rows, fields: fields, threads: t.file.options.Threads, values: parquetStepValues, sequential: true}
-	steps.fill = func(pool *parallel.Pool, columns []dataset.Column, _ int64) error {
+	steps.fill = func(pool *parallel.Pool, columns []dataset.Column, row int64) error {
 		return cmp.Or(parallel.Map(pool, len(cursors), func(i int) error {
-			if err := cursors[i].read(&columns[i]); err != nil {
+			if implied := cursors[i].implied; implied != nil {
+				fillSeries(&columns[i], implied, row)
+			} else if err := cursors[i].read(&columns[i]); err != nil {
 				return t.file.damaged(fmt.Errorf("column %q: %w", want[i].Name, err))
 			}
 			return nil
@@ -74,7 +76,7 @@ type parquetCursor struct {
 // read replaces a column's values with the next.
 func (c *parquetCursor) read(to *dataset.Column) (err error) {
 	defer func() { c.failed = err != nil }()
-	defer recoverInto(&err)
+	defer parallel.Recover(&err)
 	for done := 0; done < to.Len() && err == nil; {
 		n := min(c.rows-c.row, to.Len()-done)
 		switch {

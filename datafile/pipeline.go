@@ -27,6 +27,7 @@ type pipeline[T any] struct {
 	started chan *slot[T] // in the stream's order, done or not; closed after the last
 	cutting sync.Mutex
 	ended   bool
+	faults  parallel.Relay
 }
 
 type slot[T any] struct {
@@ -49,7 +50,8 @@ func (p *pipeline[T]) inOrder(yield func(T) bool) {
 		if s == nil {
 			return
 		}
-		if await(p, s.done); !yield(s.task) {
+		await(p, s.done)
+		if p.faults.Raise(); !yield(s.task) {
 			return
 		}
 		p.free <- s
@@ -81,7 +83,7 @@ func await[T, V any](p *pipeline[T], from <-chan V) V {
 		case s := <-p.free:
 			if p.start(s) {
 				if p.work != nil {
-					p.work(s.task)
+					p.faults.Run(func() { p.work(s.task) })
 				}
 				s.done <- struct{}{}
 			}
@@ -96,7 +98,8 @@ func (p *pipeline[T]) start(s *slot[T]) bool {
 	if p.ended {
 		return false
 	}
-	p.ended = !p.cut(s.task)
+	p.ended = true // unless the cut returns
+	p.faults.Run(func() { p.ended = !p.cut(s.task) })
 	if p.started <- s; p.ended {
 		close(p.started)
 	}

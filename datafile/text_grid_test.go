@@ -18,10 +18,11 @@ func TestGridAgreesWithRows(t *testing.T) {
 	accepted := 0
 	for range 20_000 {
 		table := &textTable{dialect: dialect{delimiter: ",;\t "[random.IntN(4)]}, width: 1 + random.IntN(3)}
+		table.shape = &shape{holds: slices.Repeat([]reading{isReal}, table.width)}
 		var want []dataset.Field
 		var at []int
 		for i := range table.width {
-			table.columns = append(table.columns, textColumn{notation{point: "...,"[random.IntN(4)]}, i, true})
+			table.columns = append(table.columns, textColumn{notation: notation{point: "...,"[random.IntN(4)]}, cell: i, numeric: true})
 			if kind := []dataset.Kind{"", dataset.Text, dataset.Complex, dataset.Real, dataset.Real}[random.IntN(5)]; kind != "" {
 				want, at = append(want, dataset.Field{Kind: kind}), append(at, i)
 			}
@@ -51,7 +52,9 @@ func TestGridAgreesWithRows(t *testing.T) {
 		}
 		accepted++
 		slow.parseRows()
-		outcome := func(k *chunk) string { return fmt.Sprint(k.columns, k.rows, k.lines, k.empty, k.rowLine, k.problem) }
+		outcome := func(k *chunk) string {
+			return fmt.Sprint(k.columns, k.rows, k.lines, k.skipCounts, k.rowLine, k.problem)
+		}
 		if outcome(fast) != outcome(slow) {
 			t.Fatalf("%q: got %s, want %s", text, outcome(fast), outcome(slow))
 		}

@@ -12,108 +12,107 @@ import (
 
 // A heading is what was found above a table's first row.
 type heading struct {
-	names  [][]byte // nil without a header
-	width  int
-	data   mark // where the rows start
-	titles int  // records skipped above the header
-	units  int  // the line of a row of units, or 0
-	// numbered is set if the names are numbers, which a first row of data could be too.
-	numbered bool
+	*shape
+	names   [][]byte // nil without a header
+	omitted [][]byte // further names, which the rows have no cells for
+	top     int      // lines above the header, or else above the rows
+	data    mark     // where the rows start
+	titles  []record // skipped above the header
+	under   []record // and below it
 }
 
-// A top is the first records of a text, and which of their columns hold numbers.
+// A top is the first records of a text, up to the end of its first table.
 type top struct {
 	dialect
 	records []record
+	body    []record
 	width   int
-	numeric []bool
 	numbers int // how many columns are numeric
 }
 
-// findHeading tells the titles, the header and the units from the rows of data.
-// What it is unsure of it leaves as data, where a mistake is an error and not a lost row.
-func findHeading(d dialect, records []record) heading {
-	t := newTop(d, records)
-	first := slices.IndexFunc(records, t.isData)
-	if first < 0 {
+// findHeading tells the titles, the header and the units from the rows of data. What it is unsure of it leaves as
+// data, where a mistake is an error and not a lost row. If the user has skipped the titles, less is unsure.
+func findHeading(d dialect, records []record, skipped bool) heading {
+	records, start := firstTable(records)
+	t := newTop(d, records, start)
+	first := 0
+	for first < len(records) && (!t.isData(records[first]) || first < start && !startsWithNumber(records[first].cells)) {
+		first++
+	}
+	if first == len(records) {
 		return t.textHeading()
 	}
-	h := heading{width: t.width}
 	at := t.findHeader(first)
-	if at < 0 && t.isCountingHeader(first) {
+	switch _, texts := t.shape.count(records[0].cells); {
+	case at >= 0 && slices.ContainsFunc(records[at].cells, holdsNumber) && t.headerless(at).names != nil:
+		return t.headerless(at)
+	case at >= 0:
+	case skipped && texts > 0 && t.shape.fits(records[0].cells):
+		at = 0
+	case t.isCountingHeader(first) && t.headerless(first).names == nil:
 		at = first
-	}
-	if at < 0 {
-		for h.titles < first && t.isTitle(records[h.titles]) {
-			h.titles++
-		}
-		h.data, h.names = records[h.titles].start, t.commentHeader(records[h.titles].comment)
-		return h
-	}
-	h.names, h.data, h.titles = t.names(records[at]), records[at].end, at
-	h.numbered = slices.ContainsFunc(h.names, holdsNumber)
-	if at+1 < first && t.isUnits(records[at+1]) {
-		h.data, h.units = records[at+1].end, records[at+1].start.lines+1
-	}
-	switch {
-	case len(h.names) == t.width-1 && t.hasRowNames(first): // R leaves out the cell above them
-		h.names = slices.Insert(h.names, 0, nil)
-	case len(h.names) >= t.width:
-		h.width = max(filledWidth(h.names), t.width)
 	default:
-		h.width = len(h.names) // so that a row with more is an error, as when decimal commas part its numbers
+		return t.headerless(slices.IndexFunc(records, func(r record) bool { return t.isData(r) || !t.isTitle(r) }))
+	}
+	h := heading{names: t.names(at), top: records[at].start.lines, data: records[at].end, titles: t.records[:at]}
+	for _, r := range records[min(at+1, first):first] {
+		if !t.isUnits(r) && (!t.shape.isWords(r.cells) || filled(r.cells) >= t.width) || t.recurs(r) {
+			break
+		}
+		r.start.pos = h.data.pos // with any marked lines before it
+		h.under, h.data = append(h.under, r), r.end
+	}
+	width := len(h.names) // so that a row with more is an error, as when decimal commas part its numbers
+	switch named := len(filledCells(h.names)); {
+	case width == t.width-1 && t.hasRowNames(first): // R leaves out the cell above them
+		h.names, width = slices.Insert(h.names, 0, nil), t.width
+	case named > t.width && t.delimiter != ' ':
+		width = 1
+		for _, r := range records[first:] {
+			width = max(width, min(named, len(filledCells(r.cells))))
+		}
+		h.names, h.omitted = h.names[:width], h.names[width:named]
+	case width >= t.width:
+		width = max(named, t.width)
+	}
+	if h.shape = t.shape; width != t.width {
+		h.shape = shapeOf(t.body, width)
 	}
 	return h
 }
 
-func newTop(d dialect, records []record) *top {
-	t := &top{dialect: d, records: records}
-	t.width, _ = commonWidth(body(records))
-	if width, count := commonWidth(records); len(records) < 6 && 2*count > len(records) {
-		t.width = width // the body of so few rows may be one bad row
-	}
-	lead := make([]int, t.width)
-	seen := make([]bool, t.width)
-	for _, r := range body(records) {
-		for i, cell := range r.cells[:min(len(r.cells), t.width)] {
-			if holdsNumber(cell) {
-				lead[i]++
-				seen[i] = true
-			} else if holdsText(cell) {
-				lead[i]--
+// recurs reports whether any text in a record comes again below it in its column, as a label would and a unit would not.
+func (t *top) recurs(r record) bool {
+	return slices.ContainsFunc(t.records, func(below record) bool {
+		for i, cell := range r.cells[:min(len(r.cells), len(below.cells))] {
+			if below.start.pos > r.start.pos && bytes.Equal(cell, below.cells[i]) && holdsText(cell) {
+				return true
 			}
 		}
+		return false
+	})
+}
+
+func newTop(d dialect, records []record, start int) *top {
+	t := &top{dialect: d, records: records, body: body(records, start)}
+	t.width, _ = commonWidth(t.body)
+	if width, count := commonWidth(records); len(records) < 6 && start == 0 && 2*count > len(records) {
+		t.width = width // the body of so few rows may be one bad row
 	}
-	for i := range lead {
-		if t.numeric = append(t.numeric, seen[i] && lead[i] >= 0); t.numeric[i] {
-			t.numbers++
-		}
-	}
+	t.shape = shapeOf(t.body, t.width)
+	t.numbers = len(slices.DeleteFunc(slices.Clone(t.shape.holds), func(r reading) bool { return r != isReal }))
 	return t
 }
 
-// count returns how many numbers, and how much text, a record has in the numeric columns.
-func (t *top) count(r record) (numbers, texts int) {
-	for i, cell := range r.cells[:min(len(r.cells), t.width)] {
-		if t.numeric[i] && holdsNumber(cell) {
-			numbers++
-		} else if t.numeric[i] && holdsText(cell) {
-			texts++
-		}
-	}
-	return numbers, texts
-}
-
 func (t *top) isData(r record) bool {
-	numbers, texts := t.count(r)
+	numbers, texts := t.shape.count(r.cells)
 	return numbers > 0 && texts == 0 && len(r.cells) >= t.width
 }
 
 // isTitle reports whether a record is narrower than the table, and starts with words.
 func (t *top) isTitle(r record) bool {
-	first := slices.IndexFunc(r.cells, func(cell []byte) bool { return len(cell) > 0 })
-	numbers, _ := t.count(r)
-	return first < 0 || holdsText(r.cells[first]) && (numbers == 0 || len(r.cells) < t.width) && (filled(r.cells) < t.width || t.width == 1)
+	numbers, _ := t.shape.count(r.cells)
+	return holdsText(labelOf(r)) && (numbers == 0 || len(r.cells) < t.width) && (filled(r.cells) < t.width || t.width == 1)
 }
 
 // couldName reports whether a record could be the header. Its names may be
@@ -133,12 +132,13 @@ func (t *top) couldName(r record) bool {
 			words++
 		}
 	}
-	inNumeric, texts := t.count(r)
+	inNumeric, texts := t.shape.count(r.cells)
 	if len(numbers) == 0 {
 		return texts > 0 || len(r.cells) == t.width-1 && words > 0
 	}
 	rising := slices.IsSorted(numbers) && len(slices.Compact(slices.Clone(numbers))) == len(numbers)
-	return texts > inNumeric+1 || texts > 0 && words > 0 && len(numbers) >= 3 && rising
+	mixed := slices.ContainsFunc(t.body, func(row record) bool { return !t.isData(row) && row.start != r.start })
+	return texts > inNumeric+1 || texts > 0 && words > 0 && len(numbers) >= 3 && rising && !mixed
 }
 
 // findHeader returns the index of the header among the records before the first clean row, or -1.
@@ -151,7 +151,8 @@ func (t *top) findHeader(first int) int {
 	for at > 0 && t.records[at].adjacent && t.couldName(t.records[at-1]) {
 		upper, lower := t.records[at-1], t.records[at]
 		isLabel := bytes.HasSuffix(upper.cells[0], []byte(":"))
-		if !t.isUnits(lower) && (distinct(upper.cells) < distinct(lower.cells) || isLabel || t.width == 1 || t.delimiter == ' ' && len(upper.cells) != len(lower.cells)) {
+		misaligned := t.delimiter == ' ' && len(upper.cells) != len(lower.cells)
+		if !t.isUnits(lower) && (distinct(upper.cells) < distinct(lower.cells) || groups(upper, lower) || isLabel || misaligned || t.width == 1 && !t.recurs(upper)) {
 			break
 		}
 		at--
@@ -162,17 +163,41 @@ func (t *top) findHeader(first int) int {
 	return at
 }
 
-// names returns a header's cells. Where spaces part the cells, they may also be inside a name.
-func (t *top) names(header record) [][]byte {
-	if t.delimiter != ' ' || len(header.cells) <= t.width {
-		return header.cells
-	}
-	for _, pattern := range []string{`\S+( \S+)*`, `\S+( [(\[][^)\]]*[)\]])?`} {
-		if names := regexp.MustCompile(pattern).FindAll(header.text, -1); len(names) == t.width {
-			return names
+// groups reports whether a record is like merged cells above the names: it has gaps where they have none.
+func groups(upper, lower record) bool {
+	for i, cell := range upper.cells {
+		if len(cell) == 0 && len(lower.cells) == len(upper.cells) && len(lower.cells[i]) > 0 {
+			return filled(upper.cells) > 1
 		}
 	}
-	return header.cells
+	return false
+}
+
+// names returns the names in a header.
+func (t *top) names(at int) [][]byte {
+	header := t.records[at]
+	names := slices.Clone(header.cells)
+	if at > 0 && header.adjacent && groups(t.records[at-1], header) {
+		for i, upper := range t.records[at-1].cells {
+			if len(names[i]) == 0 {
+				names[i] = upper
+			}
+		}
+	}
+	extra := len(names) - t.width
+	if extra > 0 && bytes.HasSuffix(names[extra-1], []byte(":")) { // as in Data: y x
+		return names[extra:]
+	}
+	// Where spaces part the cells, they may also be inside a name.
+	for _, pattern := range []string{`\S+( \S+)*`, `\S+( [(\[][^)\]]*[)\]])?`} {
+		if t.delimiter != ' ' || extra <= 0 {
+			break
+		}
+		if spaced := regexp.MustCompile(pattern).FindAll(header.text, -1); len(spaced) == t.width {
+			return spaced
+		}
+	}
+	return names
 }
 
 // isCountingHeader reports whether a record is the 0,1,2 that pandas writes for
@@ -218,15 +243,52 @@ func (t *top) hasRowNames(first int) bool {
 	return distinct(names) == len(names)
 }
 
-// commentHeader returns the names in a comment just above the rows, where NumPy and gnuplot put them.
-func (t *top) commentHeader(comment []byte) [][]byte {
-	if len(comment) == 0 || bytes.ContainsAny(comment, ":=") {
-		return nil
+// headerless is the heading of rows that start at a record, or among the lines with # or % just above it.
+// The line above those may hold the names, as NumPy and gnuplot write them.
+func (t *top) headerless(at int) heading {
+	start := t.records[at].start
+	h := heading{shape: t.shape, top: start.lines, data: start, titles: t.records[:at:at]}
+	for _, line := range slices.Backward(t.records[at].comments) {
+		line.cells = t.split(line.text)
+		names, kind := t.commentHeader(line.text), t.classify(line.text)
+		_, texts := t.shape.count(names)
+		switch {
+		case names != nil && (kind == markedComment || texts == t.numbers && (texts > 0 || !isSpaced(line.text))):
+			h.names, h.top, h.data, h.titles = names, line.start.lines, line.end, t.records[:at]
+			if t.numbers > 0 || kind == markedComment {
+				return h
+			}
+		case kind == markedComment && !t.shape.fits(line.cells):
+			return h
+		case h.names != nil:
+		case kind == commentedOut || t.shape.holds[0] != isReal:
+			h.top, h.data = line.start.lines, line.start
+		case kind == markedRow: // above numbers, # rate,5 is a setting
+			h.titles = append(h.titles, line)
+		}
 	}
+	return h
+}
+
+// isSpaced reports whether a line's # or % stands apart from what follows.
+func isSpaced(line []byte) bool { return len(line) < 2 || line[1] == ' ' || line[1] == line[0] }
+
+// commentHeader returns the names in a line that starts with # or %, or nil. The sign is part of the first
+// name in %C,Mn, and where it is all of that name or starts another too.
+func (t *top) commentHeader(line []byte) [][]byte {
+	isHeader := func(names [][]byte) bool {
+		names = names[:max(len(filledCells(names)), min(len(names), t.width))]
+		return len(names) == t.width && 2*filled(names) >= t.width && !slices.ContainsFunc(names, holdsNumber)
+	}
+	written := t.split(line)
+	again := slices.ContainsFunc(written[1:], func(name []byte) bool { return bytes.HasPrefix(name, line[:1]) })
+	if isHeader(written) && (again || line[0] == '%' && !isSpaced(line) || len(written[0]) == 1 && t.delimiter != ' ') {
+		return written
+	}
+	bare := bytes.TrimLeft(line, "#% \t")
 	for _, delimiter := range []byte{t.delimiter, ',', ' '} {
-		s := splitter{dialect: dialect{delimiter: delimiter}, data: comment}
-		names := s.record(nil)
-		if len(names) == t.width && filled(names[1:]) == t.width-1 && !slices.ContainsFunc(names, holdsNumber) {
+		names := dialect{delimiter: delimiter}.split(bare)
+		if isHeader(names) && filled(names[1:]) == t.width-1 && !bytes.ContainsAny(bytes.TrimSuffix(bare, []byte(":")), ":=") {
 			return names
 		}
 	}
@@ -241,18 +303,19 @@ func (t *top) textHeading() heading {
 		most = max(most, min(filled(r.cells), t.width))
 	}
 	at := slices.IndexFunc(t.records, func(r record) bool { return filled(r.cells) >= min(most, max(2, most-1)) })
-	header := t.records[at]
+	h, header := t.headerless(at), t.records[at]
 	for i, cell := range header.cells {
 		again := func(r record) bool { return i < len(r.cells) && bytes.Equal(r.cells[i], cell) }
-		if holdsText(cell) && !slices.ContainsFunc(t.records[at+1:], again) {
-			return heading{names: header.cells, width: len(header.cells), data: header.end, titles: at}
+		if h.names == nil && holdsText(cell) && !slices.ContainsFunc(t.records[at+1:], again) {
+			return heading{shape: shapeOf(t.body, len(header.cells)), names: header.cells, top: header.start.lines, data: header.end, titles: t.records[:at]}
 		}
 	}
-	return heading{width: t.width, data: header.start, titles: at}
+	return h
 }
 
+// unitPattern takes a byte that is not UTF-8 for the µ or the ° of another encoding.
 var unitPattern = sync.OnceValue(func() *regexp.Regexp {
-	const unit = `([pnuµμmcdhkMG]?(m|g|s|A|V|W|J|N|Pa|Hz|K|l|L|Wh|bar|mol|Ohm|ohm|Ω|F|H|T|rad)|dB\w*|°[CF]?|deg[CF]?|C|%|h|min|rpm|ppm|psi|ft|in|lb|` +
+	const unit = `([pnuµμmcdhkMG\x{FFFD}]?(m|g|s|A|V|W|J|N|Pa|Hz|K|l|L|Wh|bar|mol|Ohm|ohm|Ω|F|H|T|rad)|dB\w*|[°\x{FFFD}][CF]?|deg[CF]?|C|%|h|min|rpm|ppm|psi|ft|in|lb|` +
 		`(?i:sec|second|day|year|volt|amp|ampere|watt|degree|unit|count)s?|1|\p{Sc}|USD|EUR)(\^?-?[23²³])?`
 	return regexp.MustCompile(`^(|-+|\[.*\]|\(.*\)|` + unit + `([/*·. ]?` + unit + `)?|` + unit + `(/` + unit + `)+)$`)
 })
@@ -262,9 +325,9 @@ func (t *top) isUnits(r record) bool {
 	lead := 0
 	for i, cell := range r.cells[:min(len(r.cells), t.width)] {
 		switch {
+		case t.shape.holds[i] != isReal || isMissingMark(cell):
 		case holdsNumber(cell):
 			return false
-		case !t.numeric[i] || isMissingMark(cell):
 		case unitPattern().Match(cell):
 			lead++
 		default:
@@ -272,29 +335,4 @@ func (t *top) isUnits(r record) bool {
 		}
 	}
 	return lead > 0
-}
-
-func filled(cells [][]byte) int {
-	n := 0
-	for _, cell := range cells {
-		n += min(len(cell), 1)
-	}
-	return n
-}
-
-// filledWidth returns the number of cells up to the last that is not empty.
-func filledWidth(cells [][]byte) int {
-	n := len(cells)
-	for n > 0 && len(cells[n-1]) == 0 {
-		n--
-	}
-	return n
-}
-
-func distinct(cells [][]byte) int {
-	seen := map[string]bool{"": true}
-	for _, cell := range cells {
-		seen[string(cell)] = true
-	}
-	return len(seen) - 1
 }

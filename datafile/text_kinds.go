@@ -13,19 +13,20 @@ const mostDistinct = 64
 
 // A census counts what the first cells of a column hold.
 type census struct {
-	filled, numbers, complexes, texts int
+	cells, filled, numbers, complexes, texts int
 	// Different numbers, and different texts. Numbers are counted only from the first text on.
 	distinctNumbers, distinctTexts map[string]bool
 	// For a point and for a comma: the numbers that show it to be the decimal
 	// mark, and those like 1,234 that leave it open.
 	decimal, open [2]int
 	grouped       bool // whether any number surely has its thousands separated
+	hundreds      bool // whether any is like 996, which 1.002 could follow
 }
 
 const decimalMarks = ".,"
 
 func (c *census) add(cell []byte) {
-	c.filled += min(len(cell), 1)
+	c.cells, c.filled = c.cells+1, c.filled+min(len(cell), 1)
 	_, _, r := notation{point: '.', grouping: true}.read(cell)
 	switch r {
 	case isMissing:
@@ -40,6 +41,7 @@ func (c *census) add(cell []byte) {
 	if c.numbers++; c.texts > 0 {
 		remember(&c.distinctNumbers, cell)
 	}
+	c.hundreds = c.hundreds || len(cell) == 3 && allDigits(cell)
 	for i := range decimalMarks {
 		mark := decimalMarks[i]
 		switch at := bytes.IndexByte(cell, mark); {
@@ -77,9 +79,9 @@ func (c *census) kind() dataset.Kind {
 	return dataset.Real
 }
 
-// notations settles each column's decimal mark by its own numbers, or else by
-// the other columns', or else by the delimiter.
-func notations(columns []census, delimiter byte) []notation {
+// notations settles each column's decimal mark by the user's word, or by its own numbers, or else by the other
+// columns', or else by the delimiter. With stored set, the numbers are a workbook's own and have points.
+func notations(columns []census, delimiter byte, stored bool, decimal byte) []notation {
 	var file [2]int
 	for i := range columns {
 		if c := &columns[i]; c.kind() != dataset.Text {
@@ -90,6 +92,8 @@ func notations(columns []census, delimiter byte) []notation {
 	for i := range columns {
 		c, n := &columns[i], notation{point: '.'}
 		switch {
+		case decimal != 0 && !stored:
+			n = notation{point: decimal, grouping: true}
 		case c.decimal != [2]int{}:
 			n.grouping = c.grouped
 			if c.decimal[1] > c.decimal[0] {
@@ -102,29 +106,36 @@ func notations(columns []census, delimiter byte) []notation {
 			}
 			// With both 1.234 and 1,234 in a column, or both marks in the file, nothing is sure.
 			n = notation{point: decimalMarks[mark], grouping: c.open[mark] == 0 && file[1-mark] == 0}
-		case c.open[1] > c.open[0] && (delimiter == ';' || delimiter == '\n'):
-			n.point = ','
+		case c.open[1] > c.open[0]:
+			if !c.hundreds && (delimiter == ';' || delimiter == '\n') {
+				n.point = ','
+			}
+		case c.open[0] > 0 && !stored && (delimiter == ';' || delimiter == '\t' && c.hundreds):
+			n.point = ',' // without grouping, so that 1.002 is ambiguous
 		}
 		all[i] = n
 	}
 	return all
 }
 
-func (t *textTable) takeCensus(head []byte, width int) []census {
-	counts := make([]census, width)
-	s := splitter{dialect: t.dialect, data: head}
+// takeCensus counts the first rows, and reports whether they ended at a line of words.
+func (t *textTable) takeCensus() (counts []census, metWords bool) {
+	counts = make([]census, len(t.shape.holds))
+	s := splitter{dialect: t.dialect}
+	s.data, _, _ = t.cutter(max(sampleBytes, 256*len(counts))).next(new([]byte))
+	var cells [][]byte
 	for rows := 0; s.nextRecord(); rows++ {
-		if rows == 64 && nothingNew(counts, head[s.pos:], t.delimiter) {
+		if rows == 64 && nothingNew(counts, s.data[s.pos:], t.delimiter) {
 			break
 		}
-		for i, last := 0, false; !last; i++ {
-			var cell []byte
-			if cell, last = s.cell(); i < width {
-				counts[i].add(cell)
-			}
+		if cells = s.record(cells[:0]); rows > 0 && t.shape.isWords(cells) {
+			return counts, true
+		}
+		for i, cell := range cells[:min(len(cells), len(counts))] {
+			counts[i].add(cell)
 		}
 	}
-	return counts
+	return counts, false
 }
 
 // nothingNew reports whether the columns are plain numbers so far, and the rest
@@ -132,6 +143,9 @@ func (t *textTable) takeCensus(head []byte, width int) []census {
 func nothingNew(counts []census, rest []byte, delimiter byte) bool {
 	if slices.ContainsFunc(counts, func(c census) bool { return c.numbers == 0 || c.texts+c.decimal[1]+c.open[1] > 0 }) {
 		return false
+	}
+	if delimiter != ',' && !slices.ContainsFunc(counts, func(c census) bool { return c.decimal[0] > 0 }) && bytes.IndexByte(rest, '.') >= 0 {
+		return false // the points that follow may separate thousands
 	}
 	var foreign [256]byte
 	for c := range foreign {

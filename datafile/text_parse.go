@@ -48,11 +48,12 @@ type chunk struct {
 	// problem follows the place in an error. The rows before it are good.
 	problem     string
 	problemLine int
+	atWords     bool // whether that line is no row at all
 }
 
 func (k *chunk) reset() {
 	k.splitter = splitter{dialect: k.dialect, data: k.data}
-	k.rows, k.problemLine, k.rowLine = 0, 0, k.rowLine[:0]
+	k.rows, k.problemLine, k.atWords, k.rowLine = 0, 0, false, k.rowLine[:0]
 	makeRoom(k.columns, 0)
 }
 
@@ -71,8 +72,11 @@ func (k *chunk) parseRows() {
 	for k.problem == "" && k.nextRecord() {
 		k.problemLine, k.emptyAbove = k.lines, k.empty
 		k.rowLine.set(k.rows, k.lines)
+		start := k.pos
 		if k.problem = k.parseRecord(); k.problem == "" {
 			k.rows++
+		} else {
+			k.atWords = k.shape.isWords(k.split(k.data[start:]))
 		}
 	}
 }
@@ -109,7 +113,7 @@ func (k *chunk) parseCell(s *cellPlan) (last bool, problem string) {
 	}
 	for _, output := range s.outputs {
 		c := &k.columns[output]
-		if problem := k.store(c, cell, s.textColumn); problem != "" {
+		if problem := k.store(c, cell, &s.textColumn); problem != "" {
 			return last, fmt.Sprintf(", column %q: %s %s", c.Name, quote(cell), problem)
 		}
 	}
@@ -150,45 +154,63 @@ func (k *chunk) parseReals(i int) (next int, last bool) {
 }
 
 func (k *chunk) wrongWidth(start int) (problem string) {
-	k.pos = start
-	cells := k.record(nil)
+	cells := k.split(k.data[start:])
 	if len(cells) < len(k.plan) {
 		return fmt.Sprintf(": the row, which starts with %s, has %d of the table's %d cells; complete it or remove it", quote(cells[0]), len(cells), len(k.plan))
 	}
-	return fmt.Sprintf(": the row has %d cells, but the table has %d columns; look for a stray delimiter, or a column without a name", filledWidth(cells), len(k.plan))
+	return fmt.Sprintf(": the row has %d cells, but the table has %d columns; look for a stray delimiter, or a column without a name", len(filledCells(cells)), len(k.plan))
 }
 
+const notUTF8 = "is not UTF-8 text; name the file's encoding, as in --encoding windows-1252"
+
 // store appends a cell to a column, or says what is wrong with it.
-func (k *chunk) store(c *dataset.Column, cell []byte, from textColumn) (problem string) {
+func (k *chunk) store(c *dataset.Column, cell []byte, from *textColumn) (problem string) {
+	if string(cell) == unsavedFormula {
+		return "stands for a formula with no saved value; open the workbook in a spreadsheet program and save it, which computes the formulas"
+	}
 	if c.Kind == dataset.Text {
-		if from.numeric && isMissingNumber(cell) {
-			cell = nil
-		}
-		label, known := k.labels[string(cell)]
-		if !known && !isMissingMark(cell) {
-			if !utf8.Valid(cell) {
-				return "is not UTF-8 text; save the file as CSV UTF-8"
-			}
-			if k.labels == nil || len(k.labels) == 1024 {
-				k.labels = map[string]string{}
-			}
-			label = tidy(string(cell))
-			k.labels[string(cell)] = label
-		}
-		c.Text = append(c.Text, label)
-		return ""
+		return k.storeLabel(c, cell, from)
 	}
 	re, im, r := from.read(cell)
+	// A model may take truth values as numbers.
+	if r == isText && !from.numeric && bytes.EqualFold(cell, []byte("true")) {
+		re, r = 1, isReal
+	} else if r == isText && !from.numeric && bytes.EqualFold(cell, []byte("false")) {
+		re, r = 0, isReal
+	}
 	switch {
+	case r == isText && !utf8.Valid(cell):
+		return notUTF8
+	case r == isText && from.sparse:
+		return "is not a number, and most of the column is empty; choose the table's columns with --inputs and --target"
 	case r == isText:
-		return "is not a number; correct it, or start the line with # if it is not data"
+		return "is not a number; correct it, or name it in --missing if it marks a gap, or name the column in --categories if it holds labels"
 	case r == isAmbiguous:
-		return "may have a decimal mark or a thousands separator; save the file with decimal points and no separators"
+		return "may have a decimal mark or a thousands separator; say which mark is decimal, with --decimal point or --decimal comma"
 	case r == isComplex && c.Kind == dataset.Real && im != 0 && !math.IsNaN(re):
 		return "is complex, where a real number is needed; to fit a complex column, write its first value as complex too, as in 1+0j"
 	}
 	if c.Re = append(c.Re, re); c.Kind == dataset.Complex {
 		c.Im = append(c.Im, im)
 	}
+	return ""
+}
+
+func (k *chunk) storeLabel(c *dataset.Column, cell []byte, from *textColumn) (problem string) {
+	if (isMissingMark(cell) || from.numeric && isMissingNumber(cell)) && !from.category && !from.labels[string(cell)] {
+		cell = nil
+	}
+	label, known := k.labels[string(cell)]
+	if !known {
+		if !utf8.Valid(cell) {
+			return notUTF8
+		}
+		if k.labels == nil || len(k.labels) == 1024 {
+			k.labels = map[string]string{}
+		}
+		label = tidy(string(cell))
+		k.labels[string(cell)] = label
+	}
+	c.Text = append(c.Text, label)
 	return ""
 }

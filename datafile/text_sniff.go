@@ -2,56 +2,16 @@ package datafile
 
 import (
 	"bytes"
+	"io"
 	"slices"
 )
 
-const (
-	// sniffRecords is how many records are searched for the delimiter and the header.
-	sniffRecords = 400
-	// bodyRecords is how many of the last of those stand for the table, clear of any titles.
-	bodyRecords = 60
-)
+// bodyRecords is how many of a table's first records stand for it.
+const bodyRecords = 60
 
-// A record is a row of text near the top of a file.
-type record struct {
-	cells      [][]byte
-	text       []byte
-	start, end mark
-	comment    []byte // the last comment line since the record before, without its marker
-	adjacent   bool   // whether it directly follows the record before
-}
-
-// A mark is a position in a text, and the number of lines before it.
-type mark struct{ pos, lines int }
-
-// topRecords splits the first records of a text.
-func topRecords(d dialect, head []byte) []record {
-	records := make([]record, 0, sniffRecords)
-	s := splitter{dialect: d, data: head}
-	for cells, width := 0, 0; len(records) < sniffRecords && (cells < 1<<16 || len(records) < 16); {
-		r := record{adjacent: true}
-		for s.pos < len(head) && (s.atComment() || s.atEmptyRow()) {
-			isComment := s.atComment()
-			if line := s.skipLine(); isComment {
-				r.comment = bytes.TrimLeft(line, "#% \t")
-			}
-			r.adjacent = false
-		}
-		if s.pos == len(head) {
-			break
-		}
-		r.start = mark{s.pos, s.lines}
-		r.cells = s.record(make([][]byte, 0, width))
-		width = len(r.cells)
-		r.end, r.text = mark{s.pos, s.lines}, bytes.TrimSpace(head[r.start.pos:s.pos])
-		records, cells = append(records, r), cells+len(r.cells)
-	}
-	return records
-}
-
-// body returns the records that are least likely to be titles.
-func body(records []record) []record {
-	return records[max(len(records)/2, len(records)-bodyRecords):]
+// body returns the records that are least likely to be titles, given where the rows seem to start.
+func body(records []record, first int) []record {
+	return records[max((first+len(records))/2, len(records)-bodyRecords):]
 }
 
 // commonWidth returns the most common number of cells, the first of equals, and how often it occurs.
@@ -66,35 +26,29 @@ func commonWidth(records []record) (width, count int) {
 	return width, count
 }
 
-// holdsNumber reports whether a cell is a number in any notation.
-func holdsNumber(cell []byte) bool {
-	_, _, r := notation{point: '.'}.read(cell)
-	return r != isText && r != isMissing
-}
-
-func holdsText(cell []byte) bool {
-	_, _, r := notation{point: '.'}.read(cell)
-	return r == isText
-}
-
 // sniffDelimiter returns the delimiter that gives the most regular table of the cleanest cells.
-func sniffDelimiter(head []byte) byte {
+func sniffDelimiter(d dialect, head *io.SectionReader) byte {
 	// Excel's own hint is the line sep=; which is then skipped as a title.
-	if len(head) > 5 && bytes.HasPrefix(head, []byte("sep=")) && isLineEnd(head[5]) && bytes.ContainsAny(head[4:5], ",;|\t") {
-		return head[4]
+	if hint := readHead(head, 6); len(hint) == 6 && string(hint[:4]) == "sep=" && bytes.ContainsAny(hint[4:5], ",;|\t") && isLineEnd(hint[5]) {
+		return hint[4]
 	}
-	best, bestScore := byte(','), 0.0
-	for _, delimiter := range []byte{'\t', ';', ',', '|', ' '} {
-		if bestScore == topScore || delimiter == ' ' && best == '\t' && hasGaps(topRecords(dialect{delimiter: best}, head)) {
+	best, bestScore, bestWidth, gaps := byte(','), 0.0, 0, false
+	for _, d.delimiter = range []byte{'\t', ';', ',', '|', ' '} {
+		if bestScore == topScore {
 			break
 		}
-		if delimiter != ',' && delimiter != ' ' && bytes.IndexByte(head, delimiter) < 0 {
-			continue
+		records, first := firstTable(topRecords(d, head))
+		width, regular := commonWidth(body(records, first))
+		// Spaces win only by parting the cells otherwise, and never by closing the gaps between tabs.
+		if d.delimiter == ' ' && best == '\t' && (gaps || width == bestWidth) {
+			break
 		}
-		records := topRecords(dialect{delimiter: delimiter}, head)
-		if score := scoreTable(records, delimiter); score > bestScore {
-			best, bestScore = delimiter, score
-			if isOneColumn(records, delimiter) {
+		if score := scoreTable(body(records, first), d.delimiter); score > bestScore {
+			best, bestScore, bestWidth, gaps = d.delimiter, score, 0, hasGaps(records, first)
+			if regular == len(body(records, first)) {
+				bestWidth = width
+			}
+			if isOneColumn(records, d.delimiter) {
 				best = '\n'
 			}
 		}
@@ -102,14 +56,15 @@ func sniffDelimiter(head []byte) byte {
 	return best
 }
 
-// hasGaps reports whether records of one width have empty cells in columns that others fill.
+// hasGaps reports whether rows of one width have empty cells that another row, or the line above them, fills.
 // Those are missing values, which would shift the rest if runs of tabs were read as one.
-func hasGaps(records []record) (gaps bool) {
-	for _, r := range records {
-		if len(r.cells) != len(records[0].cells) {
+func hasGaps(records []record, first int) (gaps bool) {
+	top := records[max(0, first-1)].cells
+	for _, r := range records[first:] {
+		if len(r.cells) != len(records[first].cells) || len(r.cells) > len(top) {
 			return false
 		}
-		gaps = gaps || !slices.EqualFunc(r.cells, records[0].cells, func(a, b []byte) bool { return (len(a) == 0) == (len(b) == 0) })
+		gaps = gaps || !slices.EqualFunc(r.cells, top[:len(r.cells)], func(a, b []byte) bool { return (len(a) == 0) == (len(b) == 0) })
 	}
 	return gaps
 }
@@ -118,7 +73,6 @@ func hasGaps(records []record) (gaps bool) {
 const topScore = 4
 
 func scoreTable(records []record, delimiter byte) float64 {
-	records = body(records)
 	width, regular := commonWidth(records)
 	var cells, merit float64
 	for _, r := range records {
@@ -136,7 +90,8 @@ func scoreTable(records []record, delimiter byte) float64 {
 			}
 		}
 	}
-	if cells == 0 {
+	// A delimiter that never occurs is no better than the comma.
+	if cells == 0 || width == 1 && delimiter != ',' && delimiter != ' ' {
 		return 0
 	}
 	// A few ragged rows are the file's fault, and must not hand the win to a delimiter that never occurs.

@@ -9,10 +9,17 @@ type dialect struct {
 	// delimiter is the byte between cells. A space stands for any run of
 	// spaces and tabs, and a line feed for none.
 	delimiter byte
-	// textFirst is set if a row may start with text, such as #3, that looks like a comment.
-	textFirst bool
-	// noComments is set for text that we wrote ourselves.
-	noComments bool
+	// shape, once it is known, says which of the lines that start with # or % are rows.
+	shape   *shape
+	pastTop bool // whether a record has been met
+	// missing are cells that the user has said to read as empty.
+	missing map[string]bool
+}
+
+// split returns the cells of one record.
+func (d dialect) split(text []byte) [][]byte {
+	s := splitter{dialect: d, data: text}
+	return s.record(nil)
 }
 
 // A fault is a way in which a record's quotes are wrong.
@@ -29,9 +36,12 @@ type splitter struct {
 	data  []byte
 	pos   int
 	lines int   // line ends passed
-	empty int   // empty rows passed
 	fault fault // the last one met
+	skipCounts
 }
+
+// skipCounts count the lines that were no rows.
+type skipCounts struct{ empty, comments, commentedOut int }
 
 // endOfFile is the byte that DOS ended its files with.
 const endOfFile = 0x1a
@@ -44,9 +54,14 @@ func (s *splitter) nextRecord() bool {
 		if c := s.data[s.pos]; c-'0' < 10 || c == '-' {
 			return true
 		}
-		if s.atEmptyRow() {
+		switch marked := s.marked(); {
+		case marked == markedComment:
+			s.comments++
+		case marked == commentedOut:
+			s.commentedOut++
+		case s.atEmptyRow():
 			s.empty++
-		} else if !s.atComment() {
+		default:
 			return true
 		}
 		s.skipLine()
@@ -54,12 +69,14 @@ func (s *splitter) nextRecord() bool {
 	return false
 }
 
-func (s *splitter) atComment() bool {
+// marked says what the next line is. One without a # or % in front is a row.
+func (s *splitter) marked() markedLine {
 	rest := s.data[s.skipBlanks(s.pos):]
-	if s.noComments || len(rest) == 0 || rest[0] != '#' && rest[0] != '%' || isSpreadsheetError(rest) {
-		return false
+	if len(rest) == 0 || rest[0] != '#' && rest[0] != '%' {
+		return markedRow
 	}
-	return !s.textFirst || len(rest) == 1 || rest[1] <= ' ' || rest[1] == rest[0]
+	line := splitter{data: rest}
+	return s.classify(line.skipLine())
 }
 
 // atEmptyRow reports whether the line holds only delimiters and empty cells.
@@ -127,14 +144,19 @@ func (s *splitter) endCell(i int) (last, ok bool) {
 func (s *splitter) cell() (text []byte, last bool) {
 	start := s.skipBlanks(s.pos)
 	if start < len(s.data) && s.data[start] == '"' {
-		return s.quotedCell(start + 1)
+		text, last = s.quotedCell(start + 1)
+	} else {
+		end := s.cellEnd(start)
+		if s.delimiter == ' ' {
+			end = s.complexEnd(start, end)
+		}
+		text = s.data[start:end]
+		last, _ = s.endCell(end)
 	}
-	end := s.cellEnd(start)
-	if s.delimiter == ' ' {
-		end = s.complexEnd(start, end)
+	if text = bytes.TrimSpace(text); s.missing != nil && s.missing[string(text)] {
+		return nil, last
 	}
-	last, _ = s.endCell(end)
-	return bytes.TrimSpace(s.data[start:end]), last
+	return text, last
 }
 
 func (s *splitter) cellEnd(i int) int {
@@ -150,13 +172,16 @@ func (s *splitter) cellEnd(i int) int {
 	return i
 }
 
-// complexEnd extends a cell over the spaces in 1 + 2im, where spaces also part the cells.
+// complexEnd extends a cell over the spaces in 1 + 2im and 1 +2j, where spaces also part the cells.
 func (s *splitter) complexEnd(start, end int) int {
 	sign := s.skipBlanks(end)
-	if sign+1 >= len(s.data) || s.data[sign] != '+' && s.data[sign] != '-' || s.data[sign+1] != ' ' {
+	if sign+1 >= len(s.data) || s.data[sign] != '+' && s.data[sign] != '-' {
 		return end
 	}
 	longer := s.cellEnd(s.skipBlanks(sign + 1))
+	if s.data[longer-1]-'0' < 10 {
+		return end
+	}
 	if _, _, r := parseNumber(s.data[start:longer], '.'); r == isComplex {
 		return longer
 	}
@@ -186,7 +211,7 @@ func (s *splitter) quotedCell(start int) (text []byte, last bool) {
 	if doubled {
 		text = bytes.ReplaceAll(text, []byte(`""`), []byte(`"`))
 	}
-	return bytes.TrimSpace(text), last
+	return text, last
 }
 
 // record appends the cells of the record that is next, of which it keeps a few more than maxColumns.

@@ -50,7 +50,7 @@ var textCases = []struct{ name, text, want string }{
 	{"trailing delimiter in the header alone", "x,y,\n1.5,-2\n3,4.25\n5,6\n", plain},
 	{"offset", ",,\n,x,y\n,1.5,-2\n,3,4.25\n,5,6\n", plain},
 	{"empty rows", "\nx,y\n\n1.5,-2\n,\n3,4.25\n  \n5,6\n\"\",\"\"\n", plain},
-	{"comments", "# 5\" pipe, run 2\nx,y\n1.5,-2\n% pause\n#9,9\n3,4.25\n5,6\n", plain},
+	{"comments", "# 5\" pipe, run 2\nx,y\n1.5,-2\n% pause\n#9\n3,4.25\n5,6\n", plain},
 	{"title", "Trial 7\n\nx,y\n1.5,-2\n3,4.25\n5,6\n", plain},
 	{"padded title", "Trial 7,\nx,y\n1.5,-2\n3,4.25\n5,6\n", plain},
 	{"instrument's preamble", "Model,DSO 9\nRate,1000\nPoints,3\nx,y\n1.5,-2\n3,4.25\n5,6\n", plain},
@@ -74,7 +74,7 @@ var textCases = []struct{ name, text, want string }{
 	{"truth table", "0,1\n1,0\n1,1\n0,0\n", "col1=0 1 1 0; col2=1 0 1 0"},
 	{"wavelengths as names", "400,410,420,fat\n.1,.2,.3,9\n.3,.2,.1,8\n", "400=0.1 0.3; 410=0.2 0.2; 420=0.3 0.1; fat=9 8"},
 	{"repeated names", "x,x,x\n1,2,3\n", "x=1; x.1=2; x.2=3"},
-	{"a name that starts with #", "#,x\n1,5\n2,6\n", "col1=1 2; x=5 6"},
+	{"a name that starts with #", "#,x\n1,5\n2,6\n", "#=1 2; x=5 6"},
 	{"one column", "x\n1.5\n\"\"\n3\n", "x=1.5 NaN 3"},
 	{"one column of decimal commas", "x\n1,5\n3,25\n7,5\n", "x=1.5 3.25 7.5"},
 	{"one column of labels", "kind\nred oak\nwhite oak\nred oak\n", `kind="red oak" "white oak" "red oak"`},
@@ -125,7 +125,7 @@ func TestBadText(t *testing.T) {
 		{"x,y\n1,2\n3\n5,6\n", `line 3: the row, which starts with "3", has 1 of the table's 2 cells`},
 		{"x,y\n1,2\n3\n", `line 3: the row, which starts with "3", has 1 of`},
 		{"x,y,z\n1,2\n3,4,5\n6,7,8\n", "line 2: the row, which starts with"},
-		{"x,y,z\n1,2\n3,4\n6,7\n", "line 2: the row, which starts with"},
+		{"x y z\n1 2\n3 4\n6 7\n", "line 2: the row, which starts with"},
 		{"1,2\n3,4,5\n6,7,8\n", "line 1: the row, which starts with"},
 		{"x,y\n1,2\n3,4,5\n6,7\n", "line 3: the row has 3 cells, but the table has 2 columns"},
 		{"x,y\n1,2\n3,4,5\n", "line 3: the row has 3 cells"},
@@ -151,13 +151,14 @@ func TestBadText(t *testing.T) {
 }
 
 func TestSkippedLinesAreNoted(t *testing.T) {
-	table, err := loadBytes("a", []byte("Trial\nx,y\ns,V\n1,2\n,\n# pause\n\n3,4\n5,6\n\nTotal,12\n,\n"))
+	table, err := loadBytes("a", []byte("Trial\nx,y\ns,V\n1,2\n,\n# pause\n\n3,4\n5,6\n\nTotal,12\n,\nEND\n"))
 	must(t, err)
 	want := []string{
-		"a: skipped a title line above the table",
-		"a: skipped line 3, which holds units",
-		`a: left out the totals at the end, from the row that starts with "Total"`,
-		"a: skipped 2 empty line(s) inside the table",
+		"a: skipped 1 title line above the table",
+		`a, line 3: skipped "s,V", between the header and the rows`,
+		`a: skipped 2 lines of totals or words after the last row, from "Total,12"`,
+		"a: skipped 2 empty lines inside the table",
+		"a: skipped 1 comment line inside the table",
 	}
 	if diff := cmp.Diff(want, table.Hints().Notes); diff != "" {
 		t.Error(diff)

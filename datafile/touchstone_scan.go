@@ -17,6 +17,7 @@ type touchstoneChunk struct {
 	values  []float64
 	filled  []filledLine
 	problem string // on the line after those that were passed
+	ended   bool   // whether a keyword ended the network data
 }
 
 // A filledLine is one with numbers on it.
@@ -26,12 +27,15 @@ func (t *touchstone) scan(want []dataset.Field, at []int, yield func(*dataset.Bl
 	var (
 		columns     = emptyColumns(want)
 		row         []float64 // the numbers so far of one frequency
-		rows, above int
+		rows, total int
+		above       = t.lines
 		rowLine     lineMap
 		previous    = math.Inf(-1)
 	)
 	for i := range columns {
-		columns[i].Kind = t.fields[at[i]].Kind
+		if columns[i].Kind = dataset.Complex; at[i] == 0 {
+			columns[i].Kind = dataset.Real
+		}
 	}
 	flush := func() bool {
 		lines := rowLine
@@ -40,13 +44,13 @@ func (t *touchstone) scan(want []dataset.Field, at []int, yield func(*dataset.Bl
 		makeRoom(columns, 0)
 		return more
 	}
-	size := 1 + 2*t.ports*t.ports
+	size := 1 + 2*t.stored
 	for k := range t.chunks().inOrder {
 		values := k.values
 		for _, l := range k.filled {
 			if len(row) == 0 {
 				// Noise parameters may follow a two-port's, five to a line, from a frequency that is no higher.
-				if t.ports == 2 && l.count == 5 && values[0] <= previous {
+				if t.ports == 2 && t.frequencies == 0 && l.count == 5 && values[0] <= previous {
 					flush()
 					return nil
 				}
@@ -58,7 +62,8 @@ func (t *touchstone) scan(want []dataset.Field, at []int, yield func(*dataset.Bl
 					t.place(above+l.line), size, t.ports)
 			}
 			if len(row) == size {
-				appendFrequency(columns, at, row)
+				t.appendFrequency(columns, at, row)
+				total++
 				if rows, previous, row = rows+1, row[0], row[:0]; rows == dataset.BlockRows && !flush() {
 					return nil
 				}
@@ -66,21 +71,27 @@ func (t *touchstone) scan(want []dataset.Field, at []int, yield func(*dataset.Bl
 		}
 		if above += k.lines; k.problem != "" {
 			return errors.New(t.place(above) + k.problem)
+		} else if k.ended {
+			break
 		}
 	}
 	if len(row) > 0 {
 		return fmt.Errorf("%s: the last frequency has %d of its %d numbers; the file is cut short", t.place(rowLine.line(rows)), len(row), size)
 	}
+	if t.frequencies != 0 && total != t.frequencies {
+		return fmt.Errorf("%s has %d frequencies, but its [Number of Frequencies] is %d", t.name, total, t.frequencies)
+	}
 	flush()
 	return nil
 }
 
-func appendFrequency(columns []dataset.Column, at []int, row []float64) {
+func (t *touchstone) appendFrequency(columns []dataset.Column, at []int, row []float64) {
 	for i := range columns {
 		if c := &columns[i]; at[i] == 0 {
 			c.Re = append(c.Re, row[0])
 		} else {
-			c.Re, c.Im = append(c.Re, row[2*at[i]-1]), append(c.Im, row[2*at[i]])
+			pair := row[1+2*t.pairs[at[i]-1]:]
+			c.Re, c.Im = append(c.Re, pair[0]), append(c.Im, pair[1])
 		}
 	}
 }
@@ -91,13 +102,13 @@ func (t *touchstone) chunks() *pipeline[*touchstoneChunk] {
 		threads: t.threads,
 		newTask: func() *touchstoneChunk { return new(touchstoneChunk) },
 		cut: func(k *touchstoneChunk) (more bool) {
-			k.splitter = splitter{dialect: dialect{delimiter: ' '}}
+			k.splitter, k.ended = splitter{dialect: dialect{delimiter: ' '}}, false
 			k.data, more, k.problem = text.next(&k.buffer)
 			return more
 		},
 		work: func(k *touchstoneChunk) {
 			k.values, k.filled = withRoom(k.values, len(k.data)/8), k.filled[:0]
-			for k.pos < len(k.data) && k.problem == "" {
+			for k.pos < len(k.data) && k.problem == "" && !k.ended {
 				t.parseLine(k)
 			}
 		},
@@ -109,7 +120,8 @@ func (t *touchstone) parseLine(k *touchstoneChunk) {
 	var lead []byte
 	for k.pos = k.skipBlanks(k.pos); k.pos < len(k.data); k.pos = k.skipBlanks(k.pos) {
 		start := k.pos
-		if c := k.data[start]; isLineEnd(c) || c == '!' || c == endOfFile || c == '#' && lead == nil {
+		c := k.data[start]
+		if k.ended = c == '[' && lead == nil; k.ended || isLineEnd(c) || c == '!' || c == endOfFile || c == '#' && lead == nil {
 			break
 		}
 		x, end := scanValue(k.data, start, '.')
@@ -149,11 +161,6 @@ func (t *touchstone) toParts(pairs []float64) {
 		return
 	}
 	for ; len(pairs) > 0; pairs = pairs[2:] {
-		size := pairs[0]
-		if t.form == "DB" {
-			size = math.Pow(10, size/20)
-		}
-		sin, cos := math.Sincos(pairs[1] * (math.Pi / 180))
-		pairs[0], pairs[1] = size*cos, size*sin
+		pairs[0], pairs[1] = fromPolar(pairs[0], pairs[1], t.form == "DB")
 	}
 }

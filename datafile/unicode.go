@@ -2,9 +2,11 @@ package datafile
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"strings"
 
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
@@ -12,17 +14,26 @@ import (
 
 // decodeText returns text as UTF-8 without a byte-order mark.
 func (f *File) decodeText(data *io.SectionReader) (*io.SectionReader, error) {
+	f.isText = true
+	var decoder transform.Transformer = transform.Nop
+	if name := f.options.Encoding; name != "" {
+		encoding, err := htmlindex.Get(name)
+		if err != nil {
+			return nil, fmt.Errorf("the encoding %q is not known; give a name such as windows-1252, shift_jis or utf-16le", name)
+		}
+		decoder = encoding.NewDecoder()
+	}
 	switch head := string(readHead(data, 3)); {
 	case head == "\uFEFF":
-		data = io.NewSectionReader(data, 3, data.Size()-3)
-	case hasAnyPrefix(head, "\xff\xfe", "\xfe\xff"):
+		data = from(data, 3)
+	case f.options.Encoding != "", hasAnyPrefix(head, "\xff\xfe", "\xfe\xff"):
 		var err error
-		if data, err = f.spool.add(transform.NewReader(fromStart(data), unicode.BOMOverride(transform.Nop)), maxInflation); err != nil {
+		if data, err = f.spool.add(transform.NewReader(from(data, 0), unicode.BOMOverride(decoder)), maxInflation); err != nil {
 			return nil, f.errorf("%w", err)
 		}
 	}
-	if bytes.IndexByte(readHead(data, 512), 0) >= 0 {
-		return nil, f.errorf("the file is not UTF-8 text, nor in a format that is read; save it as CSV UTF-8, or name raw float32 IQ samples .cf32")
+	if bytes.IndexByte(readHead(data, 512), 0) >= 0 && f.options.Skip == nil {
+		return nil, f.errorf("the file is not UTF-8 text, nor in a format that is read; name a text's encoding, as in --encoding utf-16le, or name raw float32 IQ samples .cf32")
 	}
 	return data, nil
 }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/seeded"
 )
 
 // writeTwice writes the columns as two batches.
@@ -55,7 +56,7 @@ func TestWriteText(t *testing.T) {
 }
 
 func TestWrittenNumbersReadBack(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	seeded.Check(t, func(r *rapid.T) {
 		name := rapid.SampledFrom([]string{"a.csv", "a.tsv", "a.csv.gz", "a.npy"}).Draw(r, "name")
 		values := rapid.SliceOfN(rapid.Float64(), 2, 20).Draw(r, "values")
 		c := dataset.Reals("col1", values[1:])

@@ -21,16 +21,20 @@ func (f *File) readZip(data *io.SectionReader) error {
 		}
 		allowance -= member.UncompressedSize64
 	}
-	has := func(suffix string) bool {
-		return slices.ContainsFunc(archive.File, func(member *zip.File) bool { return strings.HasSuffix(member.Name, suffix) })
-	}
 	switch {
-	case has("workbook.xml"):
-		return f.readWorkbook(data)
-	case has(".npy"):
+	case findMember(archive, "workbook.xml") != nil:
+		return f.readWorkbook(data, archive)
+	case findMember(archive, ".npy") != nil:
 		return f.readNPZ(data, archive)
 	}
 	return f.errorf("this zip archive is neither a .npz file nor an .xlsx workbook; unpack it, or save it as .xlsx or CSV")
+}
+
+func findMember(archive *zip.Reader, suffix string) *zip.File {
+	if i := slices.IndexFunc(archive.File, func(member *zip.File) bool { return strings.HasSuffix(member.Name, suffix) }); i >= 0 {
+		return archive.File[i]
+	}
+	return nil
 }
 
 // openMember checks a member's CRC, and returns its contents. One that is only stored is read where it is.

@@ -74,6 +74,10 @@ type Hints struct {
 	// Unnamed says that the columns' names are the format's and not the user's,
 	// so that a model's columns may be found by position.
 	Unnamed bool
+	// Categories are columns that the user has said hold labels, whatever they look like.
+	Categories []string
+	// Hidden are columns that the user has hidden. They are used only if they are named.
+	Hidden []string
 	// Notes tells the user what was skipped or assumed in reading.
 	Notes []string
 }

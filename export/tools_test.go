@@ -163,6 +163,10 @@ func TestC(t *testing.T) {
 		}
 		r.run(append(command, "-lm")...)
 		r.check(r.run("./main"), tolerance, false)
+		r.run(append(command, "-O2", "-ffast-math", "-lm")...)
+		if !strings.Contains(r.run("./main"), "classes unseen refused") {
+			t.Error("under -ffast-math, an unseen category gets a class")
+		}
 	})
 }
 

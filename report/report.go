@@ -12,6 +12,7 @@ import (
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/internal/chart"
 	"github.com/newel-ml/newel/internal/metric"
+	"github.com/newel-ml/newel/internal/parallel"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -24,7 +25,8 @@ type Options struct {
 }
 
 // Write writes the page for the stair in use.
-func Write(ctx context.Context, w io.Writer, model *newel.Model, options Options) error {
+func Write(ctx context.Context, w io.Writer, model *newel.Model, options Options) (err error) {
+	defer parallel.Recover(&err)
 	r := newReport(model)
 	if err := r.survey(ctx, options); err != nil {
 		return err

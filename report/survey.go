@@ -67,7 +67,7 @@ func (r *report) newSurvey(ctx context.Context, data newel.Data, options newel.E
 		Score:   scores[slices.IndexFunc(scores, func(s newel.Score) bool { return s.Units == r.Chosen })],
 		covered: make([]int, len(r.targets)), residual: make([]complex128, len(r.targets)),
 	}
-	examples, err := intake.Match(data.Source, data.Targets, r.Schema, intake.MatchOptions{Targets: true, DropMissing: data.DropMissing})
+	examples, err := intake.Match(data.Source, data.Targets, r.Schema, intake.MatchOptions{Targets: true, DropMissing: data.DropMissing, Levels: r.Levels()})
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,11 @@
 // In every list of weights a complex model has two numbers for each, real part first.
 package spec
 
-import "github.com/newel-ml/newel/dataset"
+import (
+	"slices"
+
+	"github.com/newel-ml/newel/dataset"
+)
 
 // Format and Version identify the model files that this package writes.
 const (
@@ -145,6 +149,14 @@ func (m *Model) Stair(units int) *Stair {
 		}
 	}
 	return nil
+}
+
+// Levels returns the levels of each input and then of each target, which are nil for numbers.
+func (m *Model) Levels() (levels [][]string) {
+	for _, domain := range slices.Concat(m.Inputs, m.Targets) {
+		levels = append(levels, domain.Levels)
+	}
+	return levels
 }
 
 // Classes returns the labels of a model whose target is text, and otherwise nil.

@@ -31,7 +31,7 @@ func (c *evalCmd) Run(env *environment) error {
 	if err != nil {
 		return err
 	}
-	data, err := c.open(env.ctx, c.Data, c.Targets)
+	data, err := c.openOnly(env.ctx, c.Data, c.Targets)
 	if err != nil {
 		return err
 	}

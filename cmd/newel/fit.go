@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -47,6 +48,7 @@ type fitCmd struct {
 	reportFlag `group:"Results"`
 	Resume     bool `help:"Carry on from the checkpoint of the same command, stopped earlier."`
 	reader
+	notMissingFlag
 }
 
 func (c *fitCmd) Run(env *environment) error {
@@ -59,6 +61,9 @@ func (c *fitCmd) Run(env *environment) error {
 		return err
 	}
 	options := c.options()
+	if c.Trace != "" && (options.Method == newel.Instant || options.Method == newel.REIL || c.State != "" || c.Basis != "") {
+		return badUsage("--trace lists searches from several starts, and instant and reil make none")
+	}
 	signal, err := c.signalOptions()
 	if options.Signal = signal; err != nil {
 		return err
@@ -77,6 +82,9 @@ func (c *fitCmd) Run(env *environment) error {
 	}
 	test, err := c.openPair(env.ctx, c.Test)
 	if err != nil {
+		return err
+	}
+	if err := cmp.Or(c.checkOptions(), c.applyTo(&data, &options.Validation)); err != nil {
 		return err
 	}
 

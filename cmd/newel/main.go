@@ -15,6 +15,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/parallel"
 )
 
 type commandLine struct {
@@ -82,7 +83,8 @@ func main() {
 	os.Exit(1)
 }
 
-func run(env *environment, args []string) error {
+func run(env *environment, args []string) (err error) {
+	defer parallel.Recover(&err)
 	parser := kong.Must(new(commandLine), kong.Name("newel"), kong.Vars{"version": "newel " + newel.Version}, kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Description("Fit small neural networks to real- or complex-valued data, with no tuning."))
 	command, err := parser.Parse(args)

@@ -25,6 +25,11 @@ func (c *mergeCmd) Run(env *environment) error {
 		}
 	}
 	return c.finish(env, stem(filepath.Base(cmp.Or(c.State, "merged"))), c.States, func() (*newel.State, error) {
+		if c.NotMissing != nil && c.Validation == "" {
+			return nil, badUsage("--not-missing has no effect without --validation")
+		} else if err := c.checkOptions(); err != nil {
+			return nil, err
+		}
 		all, err := c.merge(env, parallel.NewPool(c.Threads), c.States)
 		if err == nil {
 			env.logf("Merged %s, with %s in all.\n", describe.Count(len(c.States), "state"), describe.Count(all.Rows(), "row"))

@@ -28,7 +28,7 @@ func (c *predictCmd) Run(env *environment) error {
 	if err != nil {
 		return err
 	}
-	data, err := c.open(env.ctx, c.Data, "")
+	data, err := c.openOnly(env.ctx, c.Data, "")
 	if err != nil {
 		return err
 	}

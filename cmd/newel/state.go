@@ -21,6 +21,7 @@ type stateFlags struct {
 	AllowRepeats bool     `help:"Count rows again that a state already has, instead of refusing them."`
 	JSON         bool     `help:"Print the result as one JSON object."`
 	reader
+	notMissingFlag
 }
 
 // finish makes a state from the inputs, and saves and presents its model. The state
@@ -39,6 +40,9 @@ func (f *stateFlags) finish(env *environment, name string, inputs []string, buil
 	}
 	test, err := f.openPair(env.ctx, f.Test)
 	if err != nil {
+		return err
+	}
+	if err := f.applyTo(&validation); err != nil {
 		return err
 	}
 	state, err := build()

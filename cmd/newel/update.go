@@ -22,6 +22,11 @@ type updateCmd struct {
 
 func (c *updateCmd) Run(env *environment) error {
 	defer c.close()
+	if c.AddUnits == nil && c.Seed != 0 {
+		return badUsage("--seed has no effect without --add-units")
+	} else if c.AddUnits != nil && (c.AllowRepeats || c.NotMissing != nil && c.Validation == "") {
+		return badUsage("--allow-repeats and --not-missing have no effect with --add-units, which adds no rows")
+	}
 	c.State = cmp.Or(c.State, c.Old)
 	if err := checkOutputs([]string{c.Output}, c.Old); err != nil {
 		return err
@@ -41,7 +46,10 @@ func (c *updateCmd) update(env *environment) (*newel.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := c.open(env.ctx, c.Data, c.Targets)
+	data, err := c.openOnly(env.ctx, c.Data, c.Targets)
+	if err == nil {
+		err = c.applyTo(&data)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -95,3 +95,11 @@ columns = {
     "list": pa.array([[1], [2, 3]]),
 }
 pq.write_table(pa.table(columns), "types.parquet", compression="zstd", store_schema=False)
+
+pd.DataFrame({"y": y}, index=pd.RangeIndex(1000, 965, -10, name="rpm")).to_parquet("range_index.parquet")
+layout = [("t", "i2"), ("X", "f8", (2,)), ("M", "u1", (2, 2)), ("y", "f4")]
+np.save("subarrays.npy", np.array([(1, X[0], [[1, 2], [3, 4]], 3), (2, X[1], [[5, 6], [7, 8]], -1)], layout))
+formula_book = openpyxl.Workbook()
+for row in [["w", "x", "y"], [1, 2, "=A2+B2"], [3, 4, "=A3+B3"]]:
+    formula_book.worksheets[0].append(row)
+formula_book.save("formulas.xlsx")

@@ -40,6 +40,9 @@ def run(name: str) -> None:
     print(name, "dy", *parts_of(model, model.jacobian(rows)).ravel())
 
     assert np.array_equal(numbers(dict(zip(model.INPUTS, columns, strict=True))), y)
+    if len(columns) == 1:
+        wrapped = [key.upper().replace(" ", "\n") + " " for key in model.INPUTS]
+        assert np.array_equal(numbers(dict(zip(wrapped, columns, strict=True))), y)
     assert numbers(np.empty((0, len(columns)))).shape == (0, *y.shape[1:])
     if len(columns) == 1:
         assert np.array_equal(numbers(columns[0]), y)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 )
@@ -25,8 +26,18 @@ func Lock(path string) (unlock func(), err error) {
 			return nil, errors.Join(err, lock.Close())
 		}
 		if named, err := os.Stat(path); err == nil && os.SameFile(held, named) {
-			return func() { _, _ = os.Remove(path), lock.Close() }, nil
+			return func() { release(path, lock) }, nil
 		}
 		_ = lock.Close() // its last holder removed it while this one waited
+	}
+}
+
+// release removes the lock's file while it still holds the lock, so that it is no other process's. Windows removes
+// no file that is open, so there it does so afterwards, which fails just when another process is waiting.
+func release(path string, lock *lockedfile.File) {
+	if runtime.GOOS == "windows" {
+		_, _ = lock.Close(), os.Remove(path)
+	} else {
+		_, _ = os.Remove(path), lock.Close()
 	}
 }

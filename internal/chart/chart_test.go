@@ -12,6 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"gonum.org/v1/plot"
 	"pgregory.net/rapid"
+
+	"github.com/newel-ml/newel/internal/seeded"
 )
 
 func TestTicksAreRound(t *testing.T) {
@@ -44,7 +46,7 @@ func TestTicksAreRound(t *testing.T) {
 
 func TestAnyNumbersGiveSoundSVG(t *testing.T) {
 	number := rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{0, 1, 1 + 0x1p-52, 1 + 1e-12, 5e-324, 1e299, -1e299, math.NaN(), math.Inf(1)}))
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		x := rapid.SliceOfN(number, 0, 3).Draw(t, "x")
 		series := Series{Name: "<a>&", X: x, Y: rapid.SliceOfN(number, len(x), len(x)).Draw(t, "y"), Marker: Ring}
 		series.Style = rapid.SampledFrom([]Style{Line, Dashed, Dots, Area, Rug, Marks}).Draw(t, "style")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/intake"
 	"github.com/newel-ml/newel/internal/simd"
 	"github.com/newel-ml/newel/spec"
 )
@@ -19,7 +20,8 @@ type Side struct {
 	domains []spec.Domain
 	// starts has each field's first plane, and then the number of planes.
 	starts []int
-	levels []map[string]int
+	// levels has each field's by their spelling, and alike by their key, or -1 where two share it.
+	levels, alike []map[string]int
 }
 
 // newSide lays out fields with the given domains.
@@ -31,16 +33,32 @@ func newSide(fields []dataset.Field, domains []spec.Domain) *Side {
 			width = 2
 		}
 		s.starts = append(s.starts, s.starts[i]+width)
-		var levels map[string]int
+		var levels, alike map[string]int
 		if field.Kind == dataset.Text {
-			levels = map[string]int{}
+			levels, alike = map[string]int{}, map[string]int{}
 			for number, level := range domains[i].Levels {
 				levels[level] = number
+				if _, shared := alike[levelKey(level)]; shared {
+					number = -1
+				}
+				alike[levelKey(level)] = number
 			}
 		}
-		s.levels = append(s.levels, levels)
+		s.levels, s.alike = append(s.levels, levels), append(s.alike, alike)
 	}
 	return s
+}
+
+// levelKey is the same for the spellings of one label, and of one truth value.
+func levelKey(level string) string {
+	key := intake.SpellingKey(level)
+	switch key {
+	case "false":
+		return "0"
+	case "true":
+		return "1"
+	}
+	return key
 }
 
 // Width returns the number of planes.
@@ -51,16 +69,19 @@ func (s *Side) Planes(raw simd.Mat, field int) simd.Mat {
 	return raw.RowRange(s.starts[field], s.starts[field+1]-s.starts[field])
 }
 
-// Read copies columns into raw planes. A level that the model has not seen is an error.
+// Read copies columns into raw planes. A level that the model has not seen, in any spelling, is an error.
 func (s *Side) Read(raw simd.Mat, columns []dataset.Column, place func(row int) string) error {
-	return s.read(raw, columns, func(field, row int, level string) error {
-		return fmt.Errorf("%s, column %q: %q was not in the training data, which had %s; correct it, or fit again with rows that have it",
+	return s.read(raw, columns, func(field, row int, level string) (int, error) {
+		if number, ok := s.alike[field][levelKey(level)]; ok && number >= 0 {
+			return number, nil
+		}
+		return 0, fmt.Errorf("%s, column %q: %q was not in the training data, which had %s; correct it, or fit again with rows that have it",
 			place(row), s.Fields[field].Name, level, quoteSome(s.domains[field].Levels))
 	})
 }
 
-// read calls unseen for a new level, which must either fail or add it.
-func (s *Side) read(raw simd.Mat, columns []dataset.Column, unseen func(field, row int, level string) error) error {
+// read calls unseen for a new level, which must either fail or give its number.
+func (s *Side) read(raw simd.Mat, columns []dataset.Column, unseen func(field, row int, level string) (int, error)) error {
 	for i, column := range columns {
 		planes := s.Planes(raw, i)
 		copy(planes.Row(0), column.Re)
@@ -70,10 +91,10 @@ func (s *Side) read(raw simd.Mat, columns []dataset.Column, unseen func(field, r
 		for row, level := range column.Text {
 			number, ok := s.levels[i][level]
 			if !ok {
-				if err := unseen(i, row, level); err != nil {
+				var err error
+				if number, err = unseen(i, row, level); err != nil {
 					return err
 				}
-				number = s.levels[i][level]
 			}
 			planes.Set(0, row, float64(number))
 		}

@@ -7,12 +7,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/newel-ml/newel/internal/seeded"
 	"github.com/newel-ml/newel/internal/simd"
 	"github.com/newel-ml/newel/internal/split"
 )
 
 func TestASampleIsTheRowsThatHashBelowItsThreshold(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		s, limit := newSample(), rapid.IntRange(20, 100).Draw(t, "limit")
 		var all []string
 		for _, count := range rapid.SliceOfN(rapid.IntRange(1, 150), 1, 8).Draw(t, "batches") {

@@ -28,10 +28,12 @@ type Survey struct {
 }
 
 // TakeSurvey reads the examples once. It keeps all their rows or, unless whole is set, a sample of bounded size.
-func TakeSurvey(ctx context.Context, examples *intake.Examples, whole bool) (*Survey, error) {
+// It fails on a fill code, unless that is among notMissing.
+func TakeSurvey(ctx context.Context, examples *intake.Examples, notMissing []float64, whole bool) (*Survey, error) {
 	schema := examples.Schema()
 	s := &Survey{schema: schema, inputs: newCensus(schema.Inputs), targets: newCensus(schema.Targets)}
 	s.Sample = newSample()
+	fills := FillWatch{NotMissing: notMissing}
 	for batch, err := range examples.Scan(ctx) {
 		if err != nil {
 			return nil, err
@@ -52,6 +54,10 @@ func TakeSurvey(ctx context.Context, examples *intake.Examples, whole bool) (*Su
 		}
 		s.Sample.add(s.inputs.raw, s.targets.raw, batch.Group, s.Rows, limit)
 		s.Rows += batch.Rows
+		fills.Add(batch)
+	}
+	if err := fills.Err(); err != nil {
+		return nil, err
 	}
 	s.inputs.sortLevels(s.Sample.inputs.Mat)
 	s.targets.sortLevels(s.Sample.targets.Mat)
@@ -94,16 +100,16 @@ func (c *census) encodedWidth() int {
 
 func (c *census) add(columns []dataset.Column, batch *intake.Batch, before int) error {
 	c.raw = c.raw.Reuse(c.Width(), batch.Rows)
-	err := c.read(c.raw, columns, func(field, row int, level string) error {
+	err := c.read(c.raw, columns, func(field, row int, level string) (int, error) {
 		domain := &c.domains[field]
 		if len(domain.Levels) == MaxLevels {
-			return fmt.Errorf("%s, column %q: %q is one more than the limit of %d categories or classes; leave the column out, or merge its rare values",
+			return 0, fmt.Errorf("%s, column %q: %q is one more than the limit of %d categories or classes; leave the column out, or merge its rare values",
 				batch.Place(row), c.Fields[field].Name, level, MaxLevels)
 		}
 		level = strings.Clone(level)
 		c.levels[field][level] = len(domain.Levels)
 		domain.Levels, c.counts[field] = append(domain.Levels, level), append(c.counts[field], 0)
-		return nil
+		return len(domain.Levels) - 1, nil
 	})
 	if err != nil {
 		return err
@@ -112,7 +118,7 @@ func (c *census) add(columns []dataset.Column, batch *intake.Batch, before int) 
 	for i, field := range c.Fields {
 		for p := c.starts[i]; p < c.starts[i+1]; p++ {
 			if row := c.moments[p].add(c.raw.Row(p), c.scratch, before); row >= 0 {
-				return fmt.Errorf("%s, column %q: %g is beyond the limit of %g; if it marks a missing value, leave the cell empty",
+				return fmt.Errorf("%s, column %q: %g is beyond the limit of %g; if it marks a missing value, name it in --missing",
 					batch.Place(row), field.Name, c.raw.At(p, row), maxMagnitude)
 			}
 		}

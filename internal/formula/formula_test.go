@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/seeded"
 	"github.com/newel-ml/newel/internal/simd"
 )
 
@@ -35,7 +36,7 @@ func near(got, want complex128, tolerance float64) bool {
 }
 
 func TestLoweringAgreesWithComplexArithmetic(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		f := network.Field(rapid.IntRange(1, 2).Draw(t, "field"))
 		z, w := drawComplex(t, f, "z"), drawComplex(t, f, "w")
 		for formula, want := range map[string]complex128{
@@ -55,7 +56,7 @@ func TestKernelsAgreeWithTheirFormulas(t *testing.T) {
 	for _, unit := range network.Units() {
 		kinds = append(kinds, unit.Kind)
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		f := network.Field(rapid.IntRange(1, 2).Draw(t, "field"))
 		a, b, k := drawComplex(t, f, "a"), drawComplex(t, f, "b"), rapid.IntRange(0, network.MaxPower).Draw(t, "k")
 		rows := network.NewRows(f, 2, 1, 1)

@@ -33,8 +33,8 @@ func Assign(data, targets dataset.Source, roles dataset.Roles) (*Examples, error
 			data.Name(), listNames(namesOf(outputs)), in.whyNot())
 	}
 	for i, f := range inputs {
-		if f.Kind == dataset.Text && len(roles.Inputs) == 0 {
-			e.spellers = append(e.spellers, speller{column: i, key: spellingKey, otherwise: asCategories})
+		if f.Kind == dataset.Text && len(roles.Inputs) == 0 && !isCategory(data, f) {
+			e.spellers = append(e.spellers, speller{column: i, key: SpellingKey, otherwise: asCategories})
 		}
 		e.inputs = append(e.inputs, e.data.bind(f, f))
 	}
@@ -45,8 +45,8 @@ func Assign(data, targets dataset.Source, roles dataset.Roles) (*Examples, error
 		case roles.Classify && f.Kind == dataset.Real:
 			f.Kind = dataset.Text
 			e.spellers = append(e.spellers, speller{column: at, key: numberKey, otherwise: "start each label with a letter"})
-		case !roles.Classify && f.Kind == dataset.Text:
-			e.spellers = append(e.spellers, speller{column: at, key: spellingKey, otherwise: asLabels})
+		case !roles.Classify && f.Kind == dataset.Text && !isCategory(out.source, f):
+			e.spellers = append(e.spellers, speller{column: at, key: SpellingKey, otherwise: asLabels})
 		}
 		e.targets = append(e.targets, e.targetFeed().bind(f, f))
 	}
@@ -69,7 +69,7 @@ func Assign(data, targets dataset.Source, roles dataset.Roles) (*Examples, error
 
 // How users say that text is to be taken as it is spelled.
 const (
-	asCategories = "name the column in --inputs to take its text as it is"
+	asCategories = "name the column in --categories to take its text as it is"
 	asLabels     = "give --classify to take its text as it is"
 )
 
@@ -84,12 +84,14 @@ const (
 // A chooser gives roles to the columns of one source.
 type chooser struct {
 	*directory
-	roles    map[string]role
-	order    map[role][]string
-	group    string
-	joined   []dataset.Field
-	suspects map[string]suspicion
-	notes    []string
+	roles map[string]role
+	order map[role][]string
+	group string
+	// groupIsFree is set if the user gave the group column no other role.
+	groupIsFree bool
+	joined      []dataset.Field
+	suspects    map[string]finding
+	notes       []string
 }
 
 func newChooser(source dataset.Source) *chooser {
@@ -98,7 +100,7 @@ func newChooser(source dataset.Source) *chooser {
 
 // claimNamed gives their roles to the columns that the user named.
 func claimNamed(in, out *chooser, roles dataset.Roles) error {
-	for _, name := range roles.Ignore {
+	for _, name := range in.rejoin(out.rejoin(roles.Ignore)) {
 		here, there := in.expand(name), out.expand(name)
 		if here == nil && there == nil {
 			return in.unknown(name)
@@ -121,6 +123,7 @@ func claimNamed(in, out *chooser, roles dataset.Roles) error {
 			return in.unknown(roles.Group)
 		}
 		in.group = columns[0]
+		in.groupIsFree = in.roles[in.group] == ""
 		in.claim(asIgnored, columns)
 	}
 	in.join()
@@ -130,17 +133,24 @@ func claimNamed(in, out *chooser, roles dataset.Roles) error {
 
 // claimDefaults picks the targets and the inputs, where the user did not.
 func claimDefaults(in, out *chooser, roles dataset.Roles) error {
+	var err error
 	switch {
 	case len(roles.Targets) > 0:
 	case out == in:
-		in.claimLast()
+		err = in.claimLast()
 	default:
-		out.claimRest(asTarget)
+		err = out.claimRest(asTarget)
+	}
+	if err != nil {
+		return err
 	}
 	if len(roles.Inputs) == 0 {
 		if in.claim(asInput, dataset.HintsOf(in.source).Inputs); len(in.order[asInput]) == 0 {
-			in.claimRest(asInput)
+			if err := in.claimRest(asInput); err != nil {
+				return err
+			}
 		}
+		in.settleGroup()
 		if err := refuseQuantities(in.source, in.chosen(asInput), asCategories); err != nil {
 			return err
 		}
@@ -194,43 +204,69 @@ func (c *chooser) survey() {
 	}
 }
 
-// claimLast makes the source's own choice the target, or else the last column that could be one.
-func (c *chooser) claimLast() {
+// claimLast makes the source's own choice the target, or else the last visible column.
+func (c *chooser) claimLast() error {
 	c.claim(asTarget, dataset.HintsOf(c.source).Targets)
 	if len(c.order[asTarget]) > 0 {
-		return
+		return nil
 	}
 	c.survey()
 	for _, f := range slices.Backward(c.free()) {
-		if s := c.suspects[f.Name]; s == "" || s == isCounter {
-			c.claim(asTarget, parts(f))
-			return
+		switch s := c.suspects[f.Name]; {
+		case s.suspicion == isHidden:
+			continue
+		case s.suspicion == isEmpty, s.suspicion != "" && f.Kind == dataset.Text:
+			return fmt.Errorf("%s: the last column, %q, is the default target, but it %s; name the target with --target", c.source.Name(), f.Name, s.suspicion)
+		case s.certain:
+			c.notef("column %q looks as if it %s, but is the target since it is the last; name another with --target", f.Name, s.suspicion)
 		}
+		c.claim(asTarget, parts(f))
+		break
 	}
+	return nil
 }
 
-// claimRest gives a role to the free fields that are above suspicion. If that
+// claimRest gives a role to the free fields, but for those that their names mark as no data. If that
 // leaves none, numbers that only count or keep time are a sweep, and are used.
-func (c *chooser) claimRest(r role) {
+func (c *chooser) claimRest(r role) error {
 	c.survey()
 	free := c.free()
-	alone := !slices.ContainsFunc(free, func(f dataset.Field) bool { return c.suspects[f.Name] == "" })
-	isSweep := func(f dataset.Field) bool {
-		return c.suspects[f.Name] == isCounter || c.suspects[f.Name] == isTimestamp
-	}
-	anySweep := slices.ContainsFunc(free, isSweep)
+	alone := !slices.ContainsFunc(free, func(f dataset.Field) bool { return !c.suspects[f.Name].certain })
 	flag := map[role]string{asInput: "--inputs", asTarget: "--target"}[r]
 	for _, f := range free {
-		switch s := c.suspects[f.Name]; {
-		case s == "", alone && isSweep(f):
-			c.claim(r, parts(f))
-		case alone && !anySweep && len(free) == 1 && f.Kind == dataset.Real:
-			c.claim(r, parts(f))
-			c.notes = append(c.notes, fmt.Sprintf("column %q looks as if it %s, but is used as %s since there is no other", f.Name, s, r))
+		s := c.suspects[f.Name]
+		isSweep := s.suspicion == isCounter || s.suspicion == isTimestamp || len(free) == 1 && (s.suspicion == isID || s.suspicion == isIndex)
+		switch {
+		case s.suspicion == "":
+		case !s.certain && f.Kind == dataset.Text:
+			return fmt.Errorf("%s, column %q %s; leave it out with --ignore, or name it in --categories to use its text as labels", c.source.Name(), f.Name, s.suspicion)
+		case !s.certain, alone && isSweep && f.Kind == dataset.Real:
+			c.notef("column %q is used as %s, though it looks as if it %s; if it measures nothing, leave it out with --ignore", f.Name, r, s.suspicion)
 		default:
-			c.notes = append(c.notes, fmt.Sprintf("left out column %q, which %s; name it in %s to use it", f.Name, s, flag))
+			c.notef("left out column %q, which %s; name it in %s to use it", f.Name, s.suspicion, flag)
+			continue
 		}
+		c.claim(r, parts(f))
 	}
+	return nil
+}
+
+// settleGroup makes the group column an input too, if it is a setting such as a bias.
+func (c *chooser) settleGroup() {
+	if !c.groupIsFree {
+		return
+	}
+	if onlyNamesGroups(c.source, c.exact[c.group], c.chosen(asInput)) {
+		c.notef("column %q names the groups, and is no input; name it in --inputs to use it as one", c.group)
+		return
+	}
+	c.notef("column %q is an input as well as the group; if it measures nothing, name it in --ignore too", c.group)
+	c.roles[c.group] = asInput
+	c.order[asInput] = slices.DeleteFunc(namesOf(c.joined), func(name string) bool { return c.roles[name] != asInput })
+}
+
+func (c *chooser) notef(format string, args ...any) {
+	c.notes = append(c.notes, fmt.Sprintf(format, args...))
 }
 
 // chosen lists the fields that have a role, in the order in which they got it.
@@ -247,7 +283,7 @@ func (c *chooser) chosen(r role) []dataset.Field {
 // whyNot ends an error with the first column that was passed over.
 func (c *chooser) whyNot() string {
 	for _, f := range c.free() {
-		if s := c.suspects[f.Name]; s != "" {
+		if s := c.suspects[f.Name].suspicion; s != "" {
 			return fmt.Sprintf(" (column %q %s)", f.Name, s)
 		}
 	}

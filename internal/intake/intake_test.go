@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/seeded"
 )
 
 func series(rows int, value func(i int) float64) []float64 {
@@ -131,6 +132,13 @@ func TestAssign(t *testing.T) {
 		{"a b y", roles{Inputs: names("y A")}, "y a -> b"},
 		{"a b y", roles{Ignore: names("y")}, "a -> b"},
 		{"a g:levels y", roles{Group: "g"}, "a -> y"},
+		{"bias a y", roles{Group: "bias"}, "bias a -> y"},
+		{"a:levels bias:count y", roles{Group: "bias"}, "a bias -> y"},
+		{"a:levels batch:count y", roles{Group: "batch"}, "a -> y"},
+		{"a g:k* y", roles{Group: "g"}, "a -> y"},
+		{"T~(K),~in T~(K),~out y", roles{Targets: []string{"T (K)", " in", "y"}}, "T (K), out -> T (K), in y"},
+		{"rho~(kg/m3) a y", roles{Targets: names("rho")}, "a y -> rho (kg/m3)"},
+		{"T~(K) T~(C) y", roles{Targets: names("T")}, `!no column "T"`},
 		{"X_1 X_2 X_3 Y_1 Y_2", roles{Inputs: names("X"), Targets: names("Y"), Ignore: names("X_2")}, "X_1 X_3 -> Y_1 Y_2"},
 		{"a c:k* y:levels", roles{Classify: true}, "a c:text -> y:text"},
 
@@ -140,29 +148,35 @@ func TestAssign(t *testing.T) {
 		{"I_in Q_in I_out Q_out", roles{Targets: names("I_in Q_in")}, "IQ_out:complex -> IQ_in:complex"},
 		{"a_re b_re a_im b_im", roles{Targets: names("a")}, "b:complex -> a:complex"},
 		{"Re(x) Im(x) S11RE S11IM wReal wImag v.re v.im real imag", roles{}, "x:complex S11:complex w:complex v:complex -> z:complex"},
+		{"f Zreal Zimag Yre Yim", roles{}, "f Z:complex -> Y:complex"},
+		{"%I Q y", roles{}, "IQ:complex -> y"},
 		{"V I Q", roles{Targets: names("Q")}, "V I -> Q"},
 		{"I V Q", roles{}, "I V -> Q"},
 		{"z z_re z_im", roles{}, "z -> z_complex:complex"},
 		{"pressure pimssure Re Pr Nu", roles{}, "pressure pimssure Re Pr -> Nu"},
 
-		{"n:count a y", roles{}, "a -> y"},
+		{"n:count rpm:count mode~number:count a y", roles{}, "n rpm mode number a -> y"},
+		{"row:count sample~no:years a y", roles{}, "a -> y"},
+		{":count : :", roles{}, "col2 -> col3"},
 		{"n:count y", roles{}, "n -> y"},
 		{"n:count a y", roles{Inputs: names("n a")}, "n a -> y"},
 		{"a y:count", roles{}, "a -> y"},
 		{"t:count year:years frequency:count level:years a y", roles{}, "t year frequency level a -> y"},
-		{"X:count x:count span(mm):count a y", roles{}, "x span(mm) a -> y"},
+		{"X:count x:count span(mm):count a y", roles{}, "X x span(mm) a -> y"},
 		{":shuffled a y", roles{}, "a -> y"},
 		{": a y", roles{}, "col1 a -> y"},
-		{"a y sampleID:shuffled", roles{}, "a -> y"},
+		{"a y sampleID:shuffled", roles{}, "a y -> sampleID"},
 		{"serial:shuffled part_id:levels Id index Mach~number:shuffled y", roles{}, "Id index Mach number -> y"},
-		{"d:2024-01-0? e:0?/03/24~10:00 f:?~Mar~2024 code:A-? timestamp a y", roles{}, "a -> y"},
-		{"a y Remarks:ok", roles{}, "a -> y"},
+		{"date:2024-01-0? Time:0?/03/24~10:00 day:?~Mar~2024 code:A-? timestamp Remarks:ok a y", roles{}, "a -> y"},
+		{"a y Remarks:ok", roles{}, `!the last column, "Remarks", is the default target, but it holds remarks`},
+		{"cure:0?:30 a y", roles{}, `!"cure" holds dates or times of day; leave it out with --ignore`},
+		{"alloy:A-? a y", roles{}, `!"alloy" has different text on most rows`},
 		{"timestamp y", roles{}, "timestamp -> y"},
 		{"a | :count y w", roles{}, "a -> y w"},
 		{"modulation:1*QAM y", roles{}, "modulation:text -> y"},
 		{"size:1*~mm y", roles{Inputs: names("size")}, "size:text -> y"},
 
-		{"d:2024-01-0? y", roles{}, `!(column "d" holds dates`},
+		{"date:2024-01-0? y", roles{}, `!(column "date" holds dates`},
 		{"a price:$?,200 y", roles{}, `!data, row 1, column "price": "$1,200" is not a plain number`},
 		{"a b y:?.5%", roles{}, "!--classify"},
 		{"a y:1?kg", roles{}, "!not a plain number"},
@@ -177,18 +191,20 @@ func TestAssign(t *testing.T) {
 	}
 }
 
-func TestCounterThatStartsAgainIsASweep(t *testing.T) {
+func TestAColumnIsLeftOutOnlyIfAllOfItCountsOrIsEmpty(t *testing.T) {
 	const rows = 3 * dataset.BlockRows
 	noise := series(rows, func(i int) float64 { return math.Sin(float64(i)) })
+	empty := slices.Repeat([]float64{math.NaN()}, rows)
 	e, err := Assign(tableOf(t,
-		dataset.Reals("n", series(rows, func(i int) float64 { return float64(i) })),
-		dataset.Reals("k", series(rows, func(i int) float64 { return float64(i % 5000) })),
-		dataset.Reals("a", noise), dataset.Reals("y", noise)), nil, dataset.Roles{})
+		dataset.Reals("", series(rows, func(i int) float64 { return float64(i) })),
+		dataset.Reals("", series(rows, func(i int) float64 { return float64(i % 5000) })),
+		dataset.Reals("", empty), dataset.Reals("", append(empty[1:rows:rows], 1)), dataset.Reals("", noise)), nil, dataset.Roles{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	check(t, "inputs", fmt.Sprint(e.Schema().Inputs), "[{k real [ ]} {a real [ ]}]")
-	check(t, "notes", strings.Join(e.Notes(), "\n"), `left out column "n", which counts the rows; name it in --inputs to use it`)
+	check(t, "inputs", fmt.Sprint(namesOf(e.Schema().Inputs)), "[col2 col4]")
+	check(t, "notes", strings.Join(e.Notes(), "\n"), `left out column "col1", which counts the rows; name it in --inputs to use it
+left out column "col3", which is empty; name it in --inputs to use it`)
 }
 
 func TestLabelsSpelledTwoWays(t *testing.T) {
@@ -213,6 +229,9 @@ func TestMatch(t *testing.T) {
 	}{
 		{"a b y", "other b a", false, "3.5 2.5"},
 		{"air_flow b y", "B Air~Flow", false, "2.5 1.5"},
+		{"C Mn y", "%Mn %C", false, "2.5 1.5"},
+		{"rho~(kg/m3) y", "rho~(g/cm3)", false, "!no column"},
+		{"\uFFFDm y", "µm", false, "!fit the model again with --encoding"},
 		{"a A y", "a y", false, `!no column "A"`},
 		{"a b y", "y b a", true, "3.5 2.5 -> 1.5"},
 		{"a b y", "a b", true, `!no column "y"`},
@@ -282,7 +301,7 @@ func TestBadValues(t *testing.T) {
 }
 
 func TestDropMissing(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	seeded.Check(t, func(r *rapid.T) {
 		rows := rapid.SampledFrom([]int{2, 4096, 4097, 8192, 9000}).Draw(r, "rows")
 		x := series(rows, func(i int) float64 { return float64(i) + 0.5 })
 		for range rapid.IntRange(0, 3).Draw(r, "gaps") {

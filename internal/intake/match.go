@@ -16,6 +16,8 @@ type MatchOptions struct {
 	// Without Targets, a batch then holds what remains of one block, which may be
 	// no rows, and [Batch.Restore] puts the gaps back.
 	DropMissing bool
+	// Levels has the labels that the model knows, for each of its inputs and then its targets.
+	Levels [][]string
 }
 
 // Match finds a model's columns in data, and its targets in targets if that is
@@ -59,7 +61,31 @@ func Match(data, targets dataset.Source, schema dataset.Schema, options MatchOpt
 	for i, f := range found[len(schema.Inputs):] {
 		e.targets = append(e.targets, e.targetFeed().bind(schema.Targets[i], f))
 	}
-	return e, nil
+	return e, e.tellLabels(options.Levels)
+}
+
+// tellLabels keeps the sources from taking a label that the model knows, such as NA, #4 or Total, for anything else.
+func (e *Examples) tellLabels(levels [][]string) error {
+	labels := map[*feed]map[string][]string{e.data: {}, e.targetFeed(): {}}
+	for i, b := range slices.Concat(e.inputs, e.targets) {
+		if i >= len(levels) {
+			break
+		}
+		name := b.feed.want[b.at[0]].Name
+		isName := func(level string) bool { return simplify(level) == simplify(name) || level == b.field.Name }
+		if simplify(name) != simplify(b.field.Name) && slices.ContainsFunc(levels[i], isName) {
+			return fmt.Errorf("%s: its first line could be a header or a row of labels; start it with a header that names the column %q", b.feed.source.Name(), b.field.Name)
+		}
+		labels[b.feed][name] = levels[i]
+	}
+	for f, known := range labels {
+		if source, ok := f.source.(interface {
+			WithLabels(map[string][]string) dataset.Source
+		}); ok {
+			f.source = source.WithLabels(known)
+		}
+	}
+	return nil
 }
 
 // locate returns the source's column or pair for each wanted field. The layouts

@@ -45,8 +45,7 @@ func (g *gaps) find(cursors []*cursor, drop bool) ([]int, error) {
 		for _, c := range suspects {
 			switch {
 			case c.Missing(row) && !drop:
-				return nil, fmt.Errorf("%s, column %q: the value is missing (empty or NaN); fill it in, or leave out such rows with --drop-missing",
-					c.place(row), c.Name)
+				return nil, fmt.Errorf("%s, column %q: the value is missing%s", c.place(row), c.Name, adviseOnGap(c.Column))
 			case c.Missing(row):
 				if complete = false; g.first == "" {
 					g.first = fmt.Sprintf("%s, column %q", c.place(row), c.Name)
@@ -62,6 +61,23 @@ func (g *gaps) find(cursors []*cursor, drop bool) ([]int, error) {
 		}
 	}
 	return g.kept, nil
+}
+
+func adviseOnGap(c *dataset.Column) string {
+	gaps := 0
+	for row := range c.Len() {
+		if c.Missing(row) {
+			gaps++
+		}
+	}
+	advice := "; fill it in, or leave out such rows with --drop-missing"
+	if 2*gaps > c.Len() {
+		advice = ", as most of the column's are; leave the column out with --ignore, or choose the columns with --inputs and --target"
+	}
+	if c.Kind == dataset.Text {
+		advice += "; if a mark such as NA is a label here, name the column in --categories"
+	}
+	return advice
 }
 
 // surelyFinite is false for values that are not all finite, and for some that are only huge.

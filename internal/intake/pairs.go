@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -27,7 +28,7 @@ func joinPairs(fields []dataset.Field, keepApart func(re, im string) bool) []dat
 		if f.Kind != dataset.Real || pairs[f.Name].Name != "" {
 			continue
 		}
-		for _, p := range partnersOf(f.Name) {
+		for _, p := range slices.Concat(partnersOf(f.Name), partnersOf(strings.TrimPrefix(f.Name, "%"))) {
 			j, ok := position[p.imag]
 			// A current I and a charge Q are no pair just for sharing a file.
 			if !ok || pairs[p.imag].Name != "" || p.name == "IQ" && j != i+1 && j != i-1 {
@@ -64,9 +65,10 @@ type partner struct{ imag, name string }
 func partnersOf(name string) []partner {
 	var partners []partner
 	for _, span := range wordSpans(name) {
-		before, word, after := name[:span[0]], name[span[0]:span[1]], name[span[1]:]
 		for _, parts := range partNames {
-			if !strings.EqualFold(word, parts[0]) {
+			start := max(span[0], span[1]-len(parts[0])) // the mark may end a word, as in Zreal
+			before, word, after := name[:start], name[start:span[1]], name[span[1]:]
+			if !strings.EqualFold(word, parts[0]) || parts[0] == "i" && start > span[0] {
 				continue
 			}
 			joined := before + "IQ" + after

@@ -1,9 +1,9 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,34 +13,36 @@ import (
 	"github.com/newel-ml/newel/dataset"
 )
 
-// screenBlocks is how far a column must go on counting to be taken for a row
-// counter, and not for the inner loop of a sweep.
-const screenBlocks = 64
-
 // A suspicion is a reason not to use a column unless the user names it.
 type suspicion string
 
 const (
+	isHidden    suspicion = "is hidden"
+	isEmpty     suspicion = "is empty"
 	isIndex     suspicion = "is an unnamed index"
-	isCounter   suspicion = "counts the rows"
 	isID        suspicion = "is an ID"
 	isDate      suspicion = "holds dates or times of day"
 	isTimestamp suspicion = "is a time stamp"
 	isRemarks   suspicion = "holds remarks"
 	isFreeText  suspicion = "has different text on most rows, as an ID does"
+	isCounter   suspicion = "counts the rows"
 )
+
+// A finding is a suspicion, and whether the column's name bears it out. Only then is the column left out unasked.
+type finding struct {
+	suspicion
+	certain bool
+}
 
 // Words in a column's name that say what it is.
 var (
-	idWords      = []string{"id", "uid", "uuid", "guid", "rowid"}
-	counterWords = []string{"index", "idx", "row", "no", "nr", "num", "number", "serial", "record", "obs", "key", "sample", "run", "trial", "case"}
-	remarkWords  = []string{"notes", "remark", "remarks", "comment", "comments", "description"}
-	stampWords   = []string{"date", "datetime", "timestamp"}
-	sweepWords   = []string{
-		"t", "time", "year", "yr", "month", "week", "day", "hour", "minute", "second", "s", "ms", "age", "cycle",
-		"f", "freq", "frequency", "hz", "khz", "mhz", "ghz", "db", "dbm", "angle", "deg", "depth", "distance", "position",
-		"length", "temp", "temperature", "voltage", "current", "load", "speed", "dose",
-	}
+	idWords      = strings.Fields("id uid uuid guid rowid")
+	counterWords = strings.Fields("index idx row rownames no nr num number serial record obs key sample run trial case")
+	nameWords    = slices.Concat(counterWords, strings.Fields("name label title code ref reference file filename specimen"))
+	groupWords   = slices.Concat(idWords, nameWords, strings.Fields("group batch lot subject patient participant session cluster fold"))
+	remarkWords  = strings.Fields("note notes remark remarks comment comments description")
+	stampWords   = strings.Fields("date datetime timestamp")
+	dateWords    = slices.Concat(stampWords, strings.Fields("datum time day month created updated"))
 )
 
 var datePattern = sync.OnceValue(func() *regexp.Regexp {
@@ -59,20 +61,20 @@ var quantityPattern = sync.OnceValue(func() *regexp.Regexp {
 // screen looks at the first rows of the fields for columns that identify a row
 // and do not describe it. It leaves bad cells for the scan to report, since
 // the column that has them may be left out, or be read as labels.
-func screen(source dataset.Source, fields []dataset.Field) map[string]suspicion {
-	fields = slices.DeleteFunc(slices.Clone(fields), func(f dataset.Field) bool { return f.Kind == dataset.Complex })
-	found, all := map[string]suspicion{}, source.Fields()
-	var counters []dataset.Field
+func screen(source dataset.Source, fields []dataset.Field) map[string]finding {
+	found, all, hints := map[string]finding{}, source.Fields(), dataset.HintsOf(source)
+	for _, name := range hints.Hidden {
+		found[name] = finding{isHidden, true}
+	}
+	fields = slices.DeleteFunc(slices.Clone(fields), func(f dataset.Field) bool {
+		return f.Kind == dataset.Complex || found[f.Name].certain || slices.Contains(hints.Categories, f.Name)
+	})
+	var unconfirmed []dataset.Field
 	look := func(block *dataset.Block) {
 		for i, c := range block.Columns {
-			if c.Kind != fields[i].Kind {
-				c = numbersIn(c)
-			}
-			if s := suspect(&c, isIndexName(c.Name, all)); s != "" {
-				found[c.Name] = s
-				if s == isCounter && block.Rows == dataset.BlockRows {
-					counters = append(counters, c.Field)
-				}
+			f := suspect(&c, fields[i].Kind, all)
+			if found[c.Name] = f; block.Rows == dataset.BlockRows && (f.suspicion == isCounter || f.suspicion == isEmpty) {
+				unconfirmed = append(unconfirmed, fields[i])
 			}
 		}
 	}
@@ -83,16 +85,15 @@ func screen(source dataset.Source, fields []dataset.Field) map[string]suspicion 
 		}
 		visitFirstBlock(source, asText, look)
 	}
-	clearSweeps(source, counters, found)
+	confirm(source, unconfirmed, found)
 	return found
 }
 
 // numbersIn returns those cells of a text column that are numbers.
-func numbersIn(c dataset.Column) dataset.Column {
-	numbers := dataset.Reals(c.Name, nil)
-	for _, cell := range c.Text {
+func numbersIn(cells []string) (numbers []float64) {
+	for _, cell := range cells {
 		if x, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64); err == nil {
-			numbers.Re = append(numbers.Re, x)
+			numbers = append(numbers, x)
 		}
 	}
 	return numbers
@@ -112,25 +113,33 @@ func visitFirstBlock(source dataset.Source, fields []dataset.Field, visit func(*
 	return false
 }
 
-// clearSweeps clears those counters of suspicion that later start again.
-func clearSweeps(source dataset.Source, counters []dataset.Field, found map[string]suspicion) {
-	if len(counters) == 0 {
+// confirm clears the counters that later start again, as a sweep does, and the empty columns that later have a value.
+func confirm(source dataset.Source, fields []dataset.Field, found map[string]finding) {
+	if len(fields) == 0 {
 		return
 	}
-	last, blocks := slices.Repeat([]float64{-1}, len(counters)), 0
-	for block, err := range source.Scan(context.Background(), counters) {
-		if blocks++; err != nil || blocks > screenBlocks {
-			return
-		}
-		for i, c := range block.Columns {
-			for _, x := range c.Re {
-				if x <= last[i] {
-					delete(found, c.Name)
+	last := slices.Repeat([]float64{-1}, len(fields))
+	for block, err := range source.Scan(context.Background(), fields) {
+		for i, f := range fields {
+			if err != nil || found[f.Name].suspicion == isEmpty && !allMissing(&block.Columns[i]) {
+				delete(found, f.Name)
+			} else if values := block.Columns[i].Re; found[f.Name].suspicion == isCounter {
+				if values[0] <= last[i] || !slices.IsSorted(values) {
+					delete(found, f.Name)
 				}
-				last[i] = x
+				last[i] = values[len(values)-1]
 			}
 		}
 	}
+}
+
+func allMissing(c *dataset.Column) bool {
+	for row := range c.Len() {
+		if !c.Missing(row) {
+			return false
+		}
+	}
+	return true
 }
 
 // isIndexName reports whether a column is the first and has no name, in a file that names the others.
@@ -139,59 +148,68 @@ func isIndexName(name string, fields []dataset.Field) bool {
 	return name == fields[0].Name && name == dataset.DefaultName(0) && !unnamed(namesOf(fields)) || strings.HasPrefix(name, "Unnamed: 0")
 }
 
-func suspect(c *dataset.Column, unnamedFirst bool) suspicion {
-	var words []string
-	for _, span := range wordSpans(c.Name) {
-		words = append(words, strings.ToLower(c.Name[span[0]:span[1]]))
-	}
-	says := func(list []string) bool {
-		return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(list, w) })
-	}
-	endsWith := func(list []string) bool { return len(words) > 0 && slices.Contains(list, words[len(words)-1]) }
+// A columnName is the lower-case words of one.
+type columnName []string
 
-	if endsWith(remarkWords) && !slices.ContainsFunc(c.Re, func(x float64) bool { return !math.IsNaN(x) }) {
-		return isRemarks
+func wordsOf(name string) (words columnName) {
+	for _, span := range wordSpans(name) {
+		words = append(words, strings.ToLower(name[span[0]:span[1]]))
 	}
-	if c.Kind == dataset.Text {
-		filled, distinct := countLabels(c.Text)
-		switch {
-		case unnamedFirst:
-			return isIndex
-		case mostMatch(c.Text, datePattern()):
-			return isDate
-		case endsWith(idWords):
-			return isID
-		case mostMatch(c.Text, quantityPattern()):
-			return "" // so that it is refused, and not left out
-		case filled >= 5 && distinct == filled, filled >= 20 && 2*distinct > filled:
-			return isFreeText
-		}
-		return ""
-	}
-	if says(stampWords) {
-		return isTimestamp
-	}
-	if slices.ContainsFunc(c.Re, func(x float64) bool { return x < 0 || x > 0 && !isWhole(x) }) {
-		return ""
-	}
-	switch {
-	case unnamedFirst:
-		return isIndex
-	case endsWith(idWords):
-		return isID
-	case len(c.Re) < 5 || hasRepeats(c.Re) || says(sweepWords) || namesVariable(c.Name):
-		return ""
-	case c.Name == "#" || len(words) == 1 && says(counterWords), endsWith(counterWords) && stepsByOne(c.Re):
-		return isID
-	case c.Re[0] <= 1 && stepsByOne(c.Re):
-		return isCounter
-	}
-	return ""
+	return words
 }
 
-// namesVariable reports whether a name is like x or x1, or has a unit. R calls a saved index X.
-func namesVariable(name string) bool {
-	return strings.TrimRight(name, "_0123456789") == "x" || strings.HasPrefix(name, "X_") || strings.ContainsAny(name, "([")
+func (n columnName) says(list []string) bool {
+	return slices.ContainsFunc(n, func(word string) bool { return slices.Contains(list, word) })
+}
+
+func (n columnName) endsWith(list []string) bool { return n[max(0, len(n)-1):].says(list) }
+
+func (n columnName) saysOnly(list []string) bool {
+	return len(n) > 0 && !slices.ContainsFunc(n, func(word string) bool { return !slices.Contains(list, word) })
+}
+
+// suspect judges a column of some kind, which may have been read as text, among all of a source's.
+func suspect(c *dataset.Column, kind dataset.Kind, all []dataset.Field) finding {
+	name, unnamedFirst := wordsOf(c.Name), isIndexName(c.Name, all)
+	nameless := slices.Equal(name, columnName{"col"})
+	labels := slices.DeleteFunc(slices.Clone(c.Text), func(label string) bool { return label == "" })
+	filled, distinct := len(labels), countDistinct(labels)
+	switch {
+	case allMissing(c):
+		return finding{isEmpty, true}
+	case kind != dataset.Text:
+	case name.endsWith(remarkWords):
+		return finding{isRemarks, true}
+	case unnamedFirst:
+		return finding{isIndex, true}
+	case mostMatch(c.Text, datePattern()):
+		return finding{isDate, nameless || name.says(dateWords)}
+	case name.endsWith(idWords):
+		return finding{isID, true}
+	case mostMatch(c.Text, quantityPattern()): // so that it is refused, and not left out
+	case filled >= 5 && distinct == filled, filled >= 20 && 2*distinct > filled:
+		return finding{isFreeText, nameless || name.says(nameWords)}
+	}
+	values := c.Re
+	if c.Kind != kind {
+		values = numbersIn(c.Text)
+	}
+	switch {
+	case kind == dataset.Text:
+	case name.says(stampWords):
+		return finding{isTimestamp, true}
+	case slices.ContainsFunc(values, func(x float64) bool { return x < 0 || x > 0 && !isWhole(x) }):
+	case unnamedFirst:
+		return finding{isIndex, true}
+	case name.endsWith(idWords):
+		return finding{isID, true}
+	case len(values) < 5 || countDistinct(values) < len(values):
+	case c.Name == "#" || name.saysOnly(counterWords):
+		return finding{isID, true}
+	case values[0] <= 1 && stepsByOne(values):
+		return finding{isCounter, nameless}
+	}
+	return finding{}
 }
 
 func stepsByOne(values []float64) bool {
@@ -203,26 +221,8 @@ func stepsByOne(values []float64) bool {
 	return true
 }
 
-func hasRepeats(values []float64) bool {
-	seen := map[float64]bool{}
-	for _, x := range values {
-		if seen[x] {
-			return true
-		}
-		seen[x] = true
-	}
-	return false
-}
-
-func countLabels(labels []string) (filled, distinct int) {
-	seen := map[string]bool{}
-	for _, label := range labels {
-		if label != "" {
-			filled++
-			seen[label] = true
-		}
-	}
-	return filled, len(seen)
+func countDistinct[T cmp.Ordered](values []T) int {
+	return len(slices.Compact(slices.Sorted(slices.Values(values))))
 }
 
 // mostMatch reports whether most of the first cells that are not empty match.
@@ -245,7 +245,8 @@ func refuseQuantities(source dataset.Source, fields []dataset.Field, otherwise s
 		_, err := strconv.ParseFloat(cell, 64)
 		return cell != "" && err != nil
 	}
-	visitFirstBlock(source, slices.DeleteFunc(fields, func(f dataset.Field) bool { return f.Kind != dataset.Text }), func(block *dataset.Block) {
+	fields = slices.DeleteFunc(fields, func(f dataset.Field) bool { return f.Kind != dataset.Text || isCategory(source, f) })
+	visitFirstBlock(source, fields, func(block *dataset.Block) {
 		for _, c := range block.Columns {
 			if row := slices.IndexFunc(c.Text, isDressed); row >= 0 && mostMatch(c.Text, quantityPattern()) {
 				err = fmt.Errorf("%s, column %q: %q is not a plain number; write the column's cells without units, symbols or separators, or %s",
@@ -255,4 +256,28 @@ func refuseQuantities(source dataset.Source, fields []dataset.Field, otherwise s
 		}
 	})
 	return err
+}
+
+// onlyNamesGroups reports whether a group column says which group a row is in, and measures nothing: it is text, or
+// has a name such as batch, or numbers the groups without a gap while no row of the other inputs is in two of them.
+func onlyNamesGroups(source dataset.Source, group dataset.Field, inputs []dataset.Field) (only bool) {
+	if group.Kind != dataset.Real || wordsOf(group.Name).says(groupWords) {
+		return true
+	}
+	fields := []dataset.Field{group}
+	for _, name := range namesOf(inputs) {
+		fields = append(fields, dataset.Field{Name: name, Kind: dataset.Text})
+	}
+	return !visitFirstBlock(source, fields, func(block *dataset.Block) {
+		numbers, groupOf := block.Columns[0].Re, map[string]float64{}
+		only = slices.Max(numbers)-slices.Min(numbers) < float64(countDistinct(numbers))
+		for row, number := range numbers {
+			var setting strings.Builder
+			for i := range block.Columns[1:] {
+				setting.WriteString(spell(&block.Columns[1+i], row) + ",")
+			}
+			earlier, met := groupOf[setting.String()]
+			only, groupOf[setting.String()] = only && isWhole(number) && (!met || earlier == number), number
+		}
+	}) || only
 }

@@ -47,9 +47,9 @@ func numberKey(label string) string {
 	return label
 }
 
-// spellingKey drops a label's case, spacing, last full stop and full-width forms.
+// SpellingKey drops a label's case, spacing, last full stop and full-width forms.
 // Short ones, such as a and A or Co and CO, keep their case.
-func spellingKey(label string) string {
+func SpellingKey(label string) string {
 	label = strings.Map(func(r rune) rune {
 		if r >= '！' && r <= '～' {
 			return r - '！' + '!'

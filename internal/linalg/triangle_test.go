@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/seeded"
 	"github.com/newel-ml/newel/internal/simd"
 )
 
@@ -35,7 +36,7 @@ func factorOf(planes simd.Mat) simd.Mat {
 }
 
 func TestJoinedFactorsHaveTheGramMatrixOfAllTheRows(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		width := rapid.SampledFrom([]int{1, 2, 5, 23, 24, 25, 40, 200}).Draw(t, "width")
 		first, second := rapid.IntRange(1, 60).Draw(t, "first"), rapid.IntRange(1, 60).Draw(t, "second")
 		planes := gaussianMat(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), width, first+second)

@@ -37,11 +37,15 @@ func poll[T any](c <-chan T) (value T, ok bool) {
 	return value, false
 }
 
+// MaxThreads is the most threads that a pool has.
+const MaxThreads = 4096
+
 // NewPool returns a pool of the given number of threads, or of one per CPU for 0.
 func NewPool(threads int) *Pool {
 	if threads <= 0 {
 		threads = runtime.GOMAXPROCS(0)
 	}
+	threads = min(threads, MaxThreads)
 	p := &Pool{idle: make(chan struct{}, threads), lingering: make(chan struct{}, threads), loops: make(chan *loop, threads)}
 	for range threads - 1 {
 		p.idle <- struct{}{}
@@ -54,6 +58,7 @@ func (p *Pool) Threads() int { return cap(p.idle) }
 
 // For runs task(0) to task(n-1), starting them in that order, and waits for
 // them all. A task may call For itself, and then gets whichever threads are idle.
+// A panic in a task goes on in the caller.
 func (p *Pool) For(n int, task func(i int)) {
 	if n == 1 || p.Threads() == 1 {
 		for i := range n {
@@ -63,12 +68,12 @@ func (p *Pool) For(n int, task func(i int)) {
 	}
 	l := &loop{pool: p, n: int64(n), task: task, done: make(chan struct{})}
 	l.workers.Store(1)
-	if l.work() {
-		return
+	if !l.work() {
+		if _, done := poll(l.done); !done {
+			<-l.done
+		}
 	}
-	if _, done := poll(l.done); !done {
-		<-l.done
-	}
+	l.faults.Raise()
 }
 
 // Map returns task(0) to task(n-1), computed in parallel.
@@ -85,6 +90,7 @@ type loop struct {
 	task          func(int)
 	next, workers atomic.Int64
 	done          chan struct{}
+	faults        Relay
 }
 
 // work runs tasks until none is left, and reports whether it was the last
@@ -95,7 +101,7 @@ func (l *loop) work() (last bool) {
 		if i+1 < l.n {
 			l.recruit()
 		}
-		l.task(int(i))
+		l.faults.Run(func() { l.task(int(i)) })
 	}
 	if l.workers.Add(-1) == 0 {
 		return true

@@ -2,6 +2,7 @@ package parallel
 
 import (
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"testing"
 )
@@ -32,6 +33,22 @@ func TestNestedLoopsRunEveryTaskOnceWithinTheLimit(t *testing.T) {
 		}
 		if idle := len(pool.idle); idle > threads-1 {
 			t.Errorf("%d of %d threads are idle while the caller holds one", idle, threads)
+		}
+	}
+}
+
+func TestAPanicInANestedTaskReachesTheCaller(t *testing.T) {
+	pool := NewPool(4)
+	for culprit := range 64 {
+		err := func() (err error) {
+			defer Recover(&err)
+			pool.For(8, func(i int) {
+				pool.For(8, func(j int) { _ = 1 / (8*i + j - culprit) })
+			})
+			return nil
+		}()
+		if err == nil || !strings.Contains(err.Error(), "divide by zero, in github.com/newel-ml/newel/internal/parallel.TestAPanic") {
+			t.Fatalf("got %v", err)
 		}
 	}
 }

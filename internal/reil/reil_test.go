@@ -15,6 +15,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/internal/reil"
+	"github.com/newel-ml/newel/internal/seeded"
 )
 
 func matrix[T any](rows, cols int, draw func() T) [][]T {
@@ -62,7 +63,7 @@ func (s shape) checkSize(t *rapid.T, model *newel.Model) {
 }
 
 func TestFitsAnyDistinctRealRows(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		s := drawShape(t, 2, 3, 9, 30, 70, 120, 400)
 		// With a heavy tail, most rows crowd into a sliver of the range.
 		tail := rapid.SampledFrom([]float64{0.1, 1, 3}).Draw(t, "tail")
@@ -87,7 +88,7 @@ func TestFitsAnyDistinctRealRows(t *testing.T) {
 }
 
 func TestFitsAnyDistinctComplexRows(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		s := drawShape(t, 2, 9, 30, 60, 200)
 		x := matrix(s.rows, s.inputs, func() complex128 { return complex(s.random.NormFloat64(), s.random.NormFloat64()) })
 		y := matrix(s.rows, s.outputs, func() complex128 { return complex(s.target(), -s.target()/3) })

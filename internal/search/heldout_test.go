@@ -6,10 +6,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/newel-ml/newel/internal/seeded"
 )
 
 func TestRankedAgreesWithSorting(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		values := rapid.SliceOfN(rapid.OneOf(rapid.Float64Min(0), rapid.Float64Range(1, 1.1)), 1, 300).Draw(t, "values")
 		ranks := rapid.SliceOf(rapid.IntRange(1, len(values))).Draw(t, "ranks")
 		for i, x := range values {

@@ -23,8 +23,19 @@ type Specimens struct {
 const equalInputs = "sets of rows with equal inputs"
 
 // Find ties together the rows that have equal inputs or, unless groups is nil, the same group.
+// Groups that were all measured at the same inputs would become one, so those are tied by group alone.
 func Find(inputs simd.Mat, groups []uint64) Specimens {
-	keys := HashRows(inputs)
+	s := tie(HashRows(inputs), groups)
+	if groups == nil {
+		return s
+	}
+	if apart := tie(groups, groups); apart.Count > 2*s.Count || s.Count == 1 {
+		return apart
+	}
+	return s
+}
+
+func tie(keys, groups []uint64) Specimens {
 	sets := newDisjointSets(len(keys))
 	sets.joinEqual(keys)
 	sets.joinEqual(groups)

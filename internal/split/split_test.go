@@ -22,6 +22,13 @@ func TestEqualInputsAndGroupsChainIntoOneSpecimen(t *testing.T) {
 	}
 }
 
+func TestGroupsOnOneGridStayApart(t *testing.T) {
+	inputs := simd.Dense(1, 6, []float64{1, 2, 1, 2, 1, 2})
+	if got, want := Find(inputs, []uint64{7, 7, 8, 8, 9, 9}).Of, []int{0, 0, 1, 1, 2, 2}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestFoldsHoldOutEachRowOnceAndNeverSplitASpecimen(t *testing.T) {
 	specimens := Runs(103, 20)
 	held := make([]int, 103)

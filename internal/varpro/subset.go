@@ -237,7 +237,7 @@ func (s *Subset) Resize(count int, share float64) {
 	free := len(s.members) - s.kept
 	for tried, unchanged := 0, 0; unchanged < free && tried < rounds*free && len(s.members) > s.kept; tried++ {
 		held, cost := s.pop(s.kept)
-		if term, gain := s.best(); term != held && gain > cost+share*s.loss+s.rounding {
+		if term, gain := s.best(); term >= 0 && term != held && gain > cost+share*s.loss+s.rounding {
 			s.Add(term)
 			unchanged = 0
 		} else {

@@ -1,6 +1,7 @@
 """The estimators. They check arrays and pass on options; newel does all the fitting."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,6 +29,7 @@ class _Newel(BaseEstimator):  # type: ignore[misc]
         ridge: float | None = None,
         max_seconds: float | None = None,
         settings: dict[str, Any] | None = None,
+        not_missing: Sequence[float] | None = None,
         random_state: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -41,6 +43,7 @@ class _Newel(BaseEstimator):  # type: ignore[misc]
         self.ridge = ridge
         self.max_seconds = max_seconds
         self.settings = settings
+        self.not_missing = not_missing
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -65,6 +68,7 @@ class _Newel(BaseEstimator):  # type: ignore[misc]
         }
         given = [f"--{name}={value}" for name, value in options.items() if value is not None]
         given += [f"--set={key}={value}" for key, value in (self.settings or {}).items()]
+        given += [f"--not-missing={value}" for value in self.not_missing or ()]
         self.model_, self.summary_ = _command.fit(x, y, [*flags, *given, *self._threads()])
         self.feature_importances_ = np.array([column.get("importance", 0.0) for column in self.summary_["inputs"]])
 

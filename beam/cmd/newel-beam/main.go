@@ -13,6 +13,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem/s3" // beamx registers only local files and gs://
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/x/beamx"
 
 	newelbeam "github.com/newel-ml/newel/beam"
@@ -29,6 +30,12 @@ func main() {
 	flag.StringVar(&o.Roles.Group, "group", "", "Rows with the same value here are held out together.")
 	flag.BoolVar(&o.Roles.Classify, "classify", false, "The target is a label, even if it is a number.")
 	flag.BoolVar(&o.Roles.DropMissing, "drop-missing", false, "Leave out rows with an empty or NaN cell.")
+	flag.StringVar(&o.Reading.Encoding, "encoding", "", "The encoding of text files, such as windows-1252.")
+	flag.Func("skip", "Skip this many lines before the header.", optional(&o.Reading.Skip, strconv.Atoi))
+	flag.Func("decimal", "The decimal mark, point or comma.", decimalMark(&o.Reading.Decimal))
+	flag.Func("missing", "Further cells that mean a missing value.", list(&o.Reading.Missing))
+	flag.Func("not-missing", "Values that are data, though they look like codes for a missing one.", numbers(&o.NotMissing))
+	flag.Func("categories", "Columns that hold labels, to be taken as they are spelled.", list(&o.Reading.Categories))
 	flag.Func("units", "Give exactly this size.", optional(&o.Units, strconv.Atoi))
 	flag.Func("max-units", "Grow no further than this.", optional(&o.MaxUnits, strconv.Atoi))
 	flag.Func("ridge", "Fix the weight decay.", optional(&o.Ridge, func(text string) (float64, error) { return strconv.ParseFloat(text, 64) }))
@@ -71,6 +78,28 @@ func run(ctx context.Context, pattern, model, state string, options newelbeam.Op
 func list(names *[]string) func(string) error {
 	return func(text string) error {
 		*names = append(*names, strings.Split(text, ",")...)
+		return nil
+	}
+}
+
+func numbers(values *[]float64) func(string) error {
+	return func(text string) error {
+		for item := range strings.SplitSeq(text, ",") {
+			x, err := strconv.ParseFloat(item, 64)
+			if err != nil {
+				return err
+			}
+			*values = append(*values, x)
+		}
+		return nil
+	}
+}
+
+func decimalMark(mark *byte) func(string) error {
+	return func(text string) error {
+		if *mark = map[string]byte{"point": '.', "comma": ','}[text]; *mark == 0 {
+			return errors.New("give point or comma")
+		}
 		return nil
 	}
 }

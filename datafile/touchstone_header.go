@@ -1,0 +1,84 @@
+package datafile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// readHeader reads the option line and, in version 2, the keywords. It leaves the data at the first frequency.
+func (t *touchstone) readHeader() error {
+	var s splitter
+	var buffer []byte
+	var last string // keyword
+	for text, more, problem := t.cutter(), true, ""; more; s.pos = 0 {
+		offset := text.offset
+		if s.data, more, problem = text.next(&buffer); problem != "" {
+			return errors.New(t.place(s.lines) + problem)
+		}
+		for s.pos < len(s.data) {
+			number := s.lines
+			line, _, _ := bytes.Cut(s.skipLine(), []byte("!"))
+			keyword, value, _ := strings.Cut(strings.ToUpper(string(bytes.TrimSpace(line))), "]")
+			var err error
+			switch {
+			case keyword == "", last == "[BEGIN INFORMATION" && keyword != "[END INFORMATION":
+			case keyword[0] == '#' && t.form == "":
+				err = t.readOptions(keyword[1:])
+			case keyword[0] == '[':
+				last, err = keyword, t.readKeyword(keyword[1:], strings.TrimSpace(value))
+			case last != "[REFERENCE" && last != "[MIXED-MODE ORDER" && keyword[0] != '#': // those two may run on
+				err = errors.New(`the option line, such as "# GHz S MA R 50", must come before the data, and in version 2 so must [Network Data]`)
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", t.place(number), err)
+			}
+			if t.form != "" && (last == "" || last == "[NETWORK DATA") {
+				t.data, t.lines = from(t.data, offset+int64(s.pos)), s.lines
+				return nil
+			}
+		}
+	}
+	return fmt.Errorf("%s has no network data", t.name)
+}
+
+// readOptions reads the option line, such as "# GHZ S MA R 50", without its #.
+func (t *touchstone) readOptions(text string) error {
+	t.hertz, t.parameter, t.form = 9, "S", "MA"
+	units := map[string]int{"HZ": 0, "KHZ": 3, "MHZ": 6, "GHZ": 9, "THZ": 12}
+	for _, word := range strings.Fields(text) {
+		switch power, isUnit := units[word]; {
+		case isUnit:
+			t.hertz = power
+		case word == "RI", word == "MA", word == "DB":
+			t.form = word
+		case len(word) == 1 && strings.ContainsAny(word, "SYZGH"):
+			t.parameter = word
+		case word != "R" && !holdsNumber([]byte(word)):
+			return fmt.Errorf("%s is not a Touchstone option, such as GHz, S or RI", quote([]byte(word)))
+		}
+	}
+	return nil
+}
+
+func (t *touchstone) readKeyword(keyword, value string) error {
+	count, _ := strconv.ParseUint(value, 10, 31)
+	switch {
+	case keyword == "TWO-PORT DATA ORDER" && (value == "12_21" || value == "21_12"):
+		t.byRows = value == "12_21"
+	case keyword == "MATRIX FORMAT" && (value == "FULL" || value == "LOWER" || value == "UPPER"):
+		t.triangle = value
+	case keyword == "NUMBER OF PORTS" && count > 0:
+		t.ports = int(count)
+	case keyword == "NUMBER OF FREQUENCIES" && count > 0:
+		t.frequencies = int(count)
+	case keyword == "MIXED-MODE ORDER":
+		t.modes = value
+	case !slices.Contains([]string{"VERSION", "REFERENCE", "NUMBER OF NOISE FREQUENCIES", "BEGIN INFORMATION", "END INFORMATION", "NETWORK DATA"}, keyword):
+		return fmt.Errorf("%s is not a keyword and value of Touchstone 2", quote([]byte("["+keyword+"] "+value)))
+	}
+	return nil
+}
