@@ -10,9 +10,17 @@ import (
 
 const ulp = 0x1p-52
 
-func forBothSets(t *testing.T, test func(*testing.T, kernelSet)) {
-	t.Run("fastest", func(t *testing.T) { test(t, fastest()) })
-	t.Run("portable", func(t *testing.T) { test(t, portable()) })
+// using runs work with k as the package's kernels.
+func using(k kernelSet, work func()) {
+	defer func(chosen kernelSet) { kernels = chosen }(kernels)
+	kernels = k
+	work()
+}
+
+func forEverySet(t *testing.T, test func(*testing.T, kernelSet)) {
+	for _, k := range supported() {
+		t.Run(k.name, func(t *testing.T) { using(k, func() { test(t, k) }) })
+	}
 }
 
 // An activation pairs kernels with the standard library's value and derivative.
@@ -52,7 +60,7 @@ func spread(random *rand.Rand, n int, lowest, highest float64) []float64 {
 }
 
 func TestActivationsAreRightToAFewUlp(t *testing.T) {
-	forBothSets(t, func(t *testing.T, k kernelSet) {
+	forEverySet(t, func(t *testing.T, k kernelSet) {
 		random := rand.New(rand.NewPCG(1, 2))
 		for _, a := range activations(k) {
 			for _, lowest := range []float64{-20, -1} {
@@ -73,7 +81,7 @@ func TestActivationsAreRightToAFewUlp(t *testing.T) {
 // standard library's expanded forms cannot resolve.
 func TestActivationsKeepTheirDigitsBesideAPole(t *testing.T) {
 	const piTail = 1.2246467991473532e-16
-	forBothSets(t, func(t *testing.T, k kernelSet) {
+	forEverySet(t, func(t *testing.T, k kernelSet) {
 		for _, pole := range []struct {
 			kernel         func(re, im []float64)
 			turns, residue float64
@@ -101,7 +109,7 @@ func TestActivationsAtExtremes(t *testing.T) {
 		"sigmoid": {0, 0, 0, 1, 1, 1, nan},
 		"tanh":    {-1, -1, -1, 1, 1, 1, nan},
 	}
-	forBothSets(t, func(t *testing.T, k kernelSet) {
+	forEverySet(t, func(t *testing.T, k kernelSet) {
 		for _, a := range activations(k) {
 			alone, re, im := slices.Clone(x), slices.Clone(x), make([]float64, len(x))
 			a.real(alone)
@@ -127,7 +135,7 @@ func TestActivationsAtExtremes(t *testing.T) {
 }
 
 func TestActivationsIgnoreLengthAndLeaveTheRestAlone(t *testing.T) {
-	forBothSets(t, func(t *testing.T, k kernelSet) {
+	forEverySet(t, func(t *testing.T, k kernelSet) {
 		x := spread(rand.New(rand.NewPCG(3, 4)), 40, -1, 1)
 		for _, a := range activations(k) {
 			run := func(n int) [3][]float64 {

@@ -20,7 +20,7 @@ func randomMat(random *rand.Rand, rows, cols int) Mat {
 }
 
 func TestVectorKernelsMatchComplexArithmetic(t *testing.T) {
-	forBothSets(t, func(t *testing.T, k kernelSet) {
+	forEverySet(t, func(t *testing.T, k kernelSet) {
 		// Each case writes planes 0 and 1, which start as x; planes 2 to 5 are x and y.
 		for name, c := range map[string]struct {
 			run  func(p [6][]float64)
@@ -109,11 +109,13 @@ func transposed(m Mat) Mat {
 	return Dense(raw.Rows, raw.Cols, raw.Data)
 }
 
-func TestProductsMatchGonumAndStayInsideTheirView(t *testing.T) {
+func TestProductsMatchGonumAndStayInsideTheirView(t *testing.T) { forEverySet(t, testProducts) }
+
+func testProducts(t *testing.T, _ kernelSet) {
 	random := rand.New(rand.NewPCG(7, 8))
 	shapes := [][3]int{{5, 600, 290}, {130, 125, 67}}
 	for range 200 {
-		shapes = append(shapes, [3]int{1 + random.IntN(10), 1 + random.IntN(20), 1 + random.IntN(45)})
+		shapes = append(shapes, [3]int{1 + random.IntN(18), 1 + random.IntN(20), 1 + random.IntN(130)})
 	}
 	for _, shape := range shapes {
 		rows, depth, cols := shape[0], shape[1], shape[2]

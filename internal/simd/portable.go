@@ -4,13 +4,15 @@ import "math"
 
 func portable() kernelSet {
 	return kernelSet{
-		exp: mapReal(exp), sigmoid: mapReal(sigmoid), tanh: mapReal(math.Tanh), sqrt: mapReal(math.Sqrt), gate: mapReal(gate),
+		name: "portable",
+		exp:  mapReal(exp), sigmoid: mapReal(sigmoid), tanh: mapReal(math.Tanh), sqrt: mapReal(math.Sqrt), gate: mapReal(gate),
 		complexExp: mapComplex(complexExp), complexSigmoid: mapComplex(complexSigmoid), complexTanh: mapComplex(complexTanh),
 		dot: dot, axpy: axpy, affine: affine, rotate: rotate, squaredModulus: squaredModulus,
 		times: times, complexTimes: complexTimes, conjugateTimes: conjugateTimes,
 		quadratic: quadratic, complexQuadratic: complexQuadratic,
 		quadraticTimes: quadraticTimes, conjugateQuadraticTimes: conjugateQuadraticTimes,
-		combine: combine, dots: dots,
+		combine: []combineTile{combine},
+		dots:    [][]dotsTile{{dots(1, 1), dots(1, 2), dots(1, 3)}, {dots(2, 1), dots(2, 2), dots(2, 3)}},
 	}
 }
 

@@ -1,21 +1,20 @@
 package simd
 
-// combine takes four rows of b at a time, so that c is loaded and stored a quarter as often.
-func combine(c Mat, a []float64, aStride, aStep int, b Mat, scale float64) {
-	for i := range c.Rows {
-		row, factor := c.Row(i), scale
-		if scale == 0 {
-			clear(row)
-			factor = 1
-		}
-		weight := func(k int) float64 { return factor * a[i*aStride+k*aStep] }
-		k := 0
-		for ; k+4 <= b.Rows; k += 4 {
-			addFour(row, b.Row(k), b.Row(k+1), b.Row(k+2), b.Row(k+3), weight(k), weight(k+1), weight(k+2), weight(k+3))
-		}
-		for ; k < b.Rows; k++ {
-			axpy(row, b.Row(k), weight(k))
-		}
+// combine is for one row of c. It takes four rows of b at a time, so that c is loaded and stored a quarter as often.
+func combine(c []float64, _ int, a []float64, _, aStep int, b []float64, bStride, depth, cols int, scale float64) {
+	row := c[:cols]
+	if scale == 0 {
+		clear(row)
+		scale = 1
+	}
+	weight := func(k int) float64 { return scale * a[k*aStep] }
+	x := func(k int) []float64 { return b[k*bStride:] }
+	k := 0
+	for ; k+4 <= depth; k += 4 {
+		addFour(row, x(k), x(k+1), x(k+2), x(k+3), weight(k), weight(k+1), weight(k+2), weight(k+3))
+	}
+	for ; k < depth; k++ {
+		axpy(row, x(k), weight(k))
 	}
 }
 
@@ -27,18 +26,16 @@ func addFour(y, x0, x1, x2, x3 []float64, a0, a1, a2, a3 float64) {
 	}
 }
 
-// dots works in tiles of two by three. A tile at an edge repeats its last row, so
-// that an element's rounding does not depend on its place.
-func dots(c, a, b Mat) {
-	for i := 0; i < c.Rows; i += 2 {
-		for j := 0; j < c.Cols; j += 3 {
-			x := func(di int) []float64 { return a.Row(min(i+di, c.Rows-1)) }
-			y := func(dj int) []float64 { return b.Row(min(j+dj, c.Cols-1)) }
-			tile := sixDots(x(0), x(1), y(0), y(1), y(2))
-			for di := range min(2, c.Rows-i) {
-				for dj := range min(3, c.Cols-j) {
-					c.Add(i+di, j+dj, tile[di][dj])
-				}
+// dots returns the kernel for a tile of up to two by three. A smaller one repeats
+// its last row, so that an element's rounding does not depend on its place.
+func dots(rows, cols int) dotsTile {
+	return func(c []float64, cStride int, a []float64, aStride int, b []float64, bStride, depth int) {
+		x := func(i int) []float64 { return a[min(i, rows-1)*aStride:][:depth] }
+		y := func(j int) []float64 { return b[min(j, cols-1)*bStride:][:depth] }
+		tile := sixDots(x(0), x(1), y(0), y(1), y(2))
+		for i := range rows {
+			for j := range cols {
+				c[i*cStride+j] += tile[i][j]
 			}
 		}
 	}

@@ -1,28 +1,27 @@
 package simd
 
 const (
-	tileRows, tileCols = 4, 3
 	// The products take b in panels of these sizes, which fit in half of a 512 KB cache.
 	combineDepth, combineCols = 120, 264
-	dotsDepth, dotsRows       = 512, 60
+	dotsDepth, dotsCols       = 512, 72
 )
 
 // Mul sets c to a·b.
-func Mul(c, a, b Mat) { product(c, a, false, b, 0) }
+func Mul(c, a, b Mat) { product(&c, &a, false, &b, 0) }
 
 // MulAdd adds a·b to c.
-func MulAdd(c, a, b Mat) { product(c, a, false, b, 1) }
+func MulAdd(c, a, b Mat) { product(&c, &a, false, &b, 1) }
 
 // MulSub subtracts a·b from c.
-func MulSub(c, a, b Mat) { product(c, a, false, b, -1) }
+func MulSub(c, a, b Mat) { product(&c, &a, false, &b, -1) }
 
 // TMul sets c to aᵀ·b.
-func TMul(c, a, b Mat) { product(c, a, true, b, 0) }
+func TMul(c, a, b Mat) { product(&c, &a, true, &b, 0) }
 
 // TMulSub subtracts aᵀ·b from c.
-func TMulSub(c, a, b Mat) { product(c, a, true, b, -1) }
+func TMulSub(c, a, b Mat) { product(&c, &a, true, &b, -1) }
 
-func product(c, a Mat, transposed bool, b Mat, scale float64) {
+func product(c, a *Mat, transposed bool, b *Mat, scale float64) {
 	rows, depth, aStride, aStep := a.Rows, a.Cols, a.Stride, 1
 	if transposed {
 		rows, depth, aStride, aStep = depth, rows, aStep, aStride
@@ -30,6 +29,7 @@ func product(c, a Mat, transposed bool, b Mat, scale float64) {
 	if rows != c.Rows || depth != b.Rows || b.Cols != c.Cols {
 		panic("simd: shapes of a product differ")
 	}
+	checkExtents(c, a, b)
 	if depth == 0 && scale == 0 {
 		c.Clear()
 	}
@@ -38,10 +38,11 @@ func product(c, a Mat, transposed bool, b Mat, scale float64) {
 		deep := min(combineDepth, depth-k)
 		wide := combineCols * (combineDepth / deep)
 		for j := 0; j < c.Cols; j += wide {
-			panel := b.View(k, j, deep, min(wide, c.Cols-j))
-			for i := 0; i < rows; i += tileRows {
-				strip := c.View(i, j, min(tileRows, rows-i), panel.Cols)
-				kernels.combine(strip, a.Data[i*aStride+k*aStep:], aStride, aStep, panel, scale)
+			panel, cols := b.Data[k*b.Stride+j:], min(wide, c.Cols-j)
+			for i, high := 0, 0; i < rows; i += high {
+				high = nextTile(rows-i, len(kernels.combine))
+				strip, weights := c.Data[i*c.Stride+j:], a.Data[i*aStride+k*aStep:]
+				kernels.combine[high-1](strip, c.Stride, weights, aStride, aStep, panel, b.Stride, deep, cols, scale)
 			}
 		}
 		if scale == 0 {
@@ -51,27 +52,51 @@ func product(c, a Mat, transposed bool, b Mat, scale float64) {
 }
 
 // MulAddT adds a·bᵀ to c: element i,j gains the dot product of a's row i and b's row j.
-func MulAddT(c, a, b Mat) { addDots(c, a, b, false) }
+func MulAddT(c, a, b Mat) { addDots(&c, &a, &b, false) }
 
 // GramAdd adds a·aᵀ to the upper triangle of c. Part of the lower triangle
 // changes too; Mirror makes the sum whole.
-func GramAdd(c, a Mat) { addDots(c, a, a, true) }
+func GramAdd(c, a Mat) { addDots(&c, &a, &a, true) }
 
-func addDots(c, a, b Mat, upper bool) {
+func addDots(c, a, b *Mat, upper bool) {
 	if a.Rows != c.Rows || b.Rows != c.Cols || a.Cols != b.Cols {
 		panic("simd: shapes of a product differ")
 	}
+	checkExtents(c, a, b)
+	high := len(kernels.dots)
 	for k := 0; k < a.Cols; k += dotsDepth {
 		deep := min(dotsDepth, a.Cols-k)
-		for first := 0; first < b.Rows; first += dotsRows {
-			end := min(first+dotsRows, b.Rows)
-			for i, j := 0, first; i < a.Rows && (!upper || i < end); i += tileRows {
+		for first := 0; first < b.Rows; first += dotsCols {
+			end := min(first+dotsCols, b.Rows)
+			for i := 0; i < a.Rows && (!upper || i < end); i += high {
+				tiles, strip := kernels.dots[min(high, a.Rows-i)-1], a.Data[i*a.Stride+k:]
+				j := first
 				if upper {
-					j = max(first, i-i%tileCols)
+					j = max(first, i)
 				}
-				rows := min(tileRows, a.Rows-i)
-				kernels.dots(c.View(i, j, rows, end-j), a.View(i, k, rows, deep), b.View(j, k, end-j, deep))
+				for j < end {
+					cols := nextTile(end-j, len(tiles))
+					tiles[cols-1](c.Data[i*c.Stride+j:], c.Stride, strip, a.Stride, b.Data[j*b.Stride+k:], b.Stride, deep)
+					j += cols
+				}
 			}
 		}
 	}
+}
+
+// checkExtents stands in for the bounds checks that the kernels lack.
+func checkExtents(c, a, b *Mat) {
+	fits := func(m *Mat) bool { return m.Rows == 0 || m.Cols == 0 || (m.Rows-1)*m.Stride+m.Cols <= len(m.Data) }
+	if !fits(c) || !fits(a) || !fits(b) {
+		panic("simd: a matrix is larger than its data")
+	}
+}
+
+// nextTile returns how many of the remaining rows or columns to take at once. The
+// last two tiles share alike, since a thin one has too few sums to keep the FMA units busy.
+func nextTile(remaining, most int) int {
+	if most < remaining && remaining < 2*most {
+		return (remaining + 1) / 2
+	}
+	return min(remaining, most)
 }

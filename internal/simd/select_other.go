@@ -2,4 +2,4 @@
 
 package simd
 
-func fastest() kernelSet { return portable() }
+func supported() []kernelSet { return []kernelSet{portable()} }

@@ -1,16 +1,19 @@
-// Package simd holds the numerical kernels. Each has an AVX2 form, used where
-// the CPU has AVX2 and FMA, and a portable twin, used elsewhere and under the
-// purego build tag.
+// Package simd holds the numerical kernels. Each has an AVX-512 and an AVX2 form,
+// which give the same bits, and a portable twin, used on other CPUs and under
+// the purego build tag. GODEBUG=cpu.avx512f=off turns the AVX-512 forms off.
 //
 // Complex vectors are two planes, of real and of imaginary parts. A kernel
 // works on as many elements as its first argument has, and an element's result
 // does not depend on its position or on the length.
 package simd
 
-//go:generate go run -C _gen . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg simd
+//go:generate go run -C _gen . -target AVX2 -out ../avx2_amd64.s -stubs ../avx2_amd64.go -set ../avx2_set_amd64.go -pkg simd
+//go:generate go run -C _gen . -target AVX512 -out ../avx512_amd64.s -stubs ../avx512_amd64.go -set ../avx512_set_amd64.go -pkg simd
 
 // A kernelSet is one implementation of every kernel. Its callers check lengths.
 type kernelSet struct {
+	name string
+
 	exp, sigmoid, tanh, sqrt, gate          func(x []float64)
 	complexExp, complexSigmoid, complexTanh func(re, im []float64)
 
@@ -25,12 +28,20 @@ type kernelSet struct {
 	quadraticTimes               func(z, x, y []float64, c0, c1, c2 float64)
 	conjugateQuadraticTimes      func(zRe, zIm, xRe, xIm, yRe, yIm []float64, c0, c1, c2 float64)
 
-	// combine sets c, of at most tileRows rows, to a·b, or adds scale·a·b for a
-	// scale other than 0. Element i,k of a is a[i*aStride+k*aStep].
-	combine func(c Mat, a []float64, aStride, aStep int, b Mat, scale float64)
-	// dots adds a·bᵀ to c, of at most tileRows rows.
-	dots func(c, a, b Mat)
+	// combine has a kernel for each number of rows of c, from one up, and dots one for each number of rows and of columns.
+	combine []combineTile
+	dots    [][]dotsTile
 }
 
+// A combineTile sets its rows of c to a·b, or adds scale·a·b for a scale other
+// than 0. Element i,k of a is a[i*aStride+k*aStep].
+type combineTile func(c []float64, cStride int, a []float64, aStride, aStep int, b []float64, bStride, depth, cols int, scale float64)
+
+// A dotsTile adds a·bᵀ to its rows and columns of c.
+type dotsTile func(c []float64, cStride int, a []float64, aStride int, b []float64, bStride, depth int)
+
 // kernels is set once, before any other package runs.
-var kernels = fastest()
+var kernels = supported()[0]
+
+// Name returns the name of the kernels in use: AVX-512, AVX2 or portable.
+func Name() string { return kernels.name }

@@ -1,11 +1,5 @@
 package main
 
-import (
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-)
-
 func (g *generator) vectors() {
 	for _, k := range []elementwise{
 		{name: "axpy", results: "y", arguments: "y x", scalars: "a", ways: maxWays, body: axpy},
@@ -79,26 +73,4 @@ func quadraticTimes(in ...value) []value {
 func conjugateQuadraticTimes(in ...value) []value {
 	xRe, xIm, yRe, yIm, c0, c1, c2 := in[0], in[1], in[2], in[3], in[4], in[5], in[6]
 	return conjugateTimes(append(complexQuadratic(xRe, xIm, c0, c1, c2), yRe, yIm)...)
-}
-
-func (g *generator) dot() {
-	kernel("dot", "func(x, y []float64) float64")
-	x, y := Load(Param("x").Base(), GP64()), Load(Param("y").Base(), GP64())
-	sums := value{zero(), zero(), zero(), zero()}
-	g.sweep(Load(Param("x").Len(), GP64()), []int{len(sums), 1}, func(vectors int, mask Op) {
-		for way := range vectors {
-			offset := way * vectorBytes
-			VFMADD231PD(load(Mem{Base: x, Disp: offset}, mask), load(Mem{Base: y, Disp: offset}, mask), sums[way])
-		}
-		advance(vectors, x, y)
-	})
-	pairs := add(sums[:2], sums[2:])
-	total := add(pairs[:1], pairs[1:])[0].(reg.VecVirtual)
-	half := XMM()
-	VEXTRACTF128(Imm(1), total, half)
-	VADDPD(total.AsX(), half, half)
-	VHADDPD(half, half, half)
-	VZEROUPPER() // before Store's SSE instruction
-	Store(half, ReturnIndex(0))
-	RET()
 }

@@ -10,9 +10,11 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func kernel(name, signature string) {
-	TEXT(name+"AVX2", NOSPLIT, signature)
+// kernel starts a function, and returns its full name.
+func kernel(name, signature string) string {
+	TEXT(name+target.suffix, NOSPLIT, signature)
 	Pragma("noescape")
+	return name + target.suffix
 }
 
 func finish() {
@@ -20,30 +22,64 @@ func finish() {
 	RET()
 }
 
-// sweep emits loops that cover remaining elements: one for each number of
-// vectors in widths, the last of which is 1, and then one masked vector. Step
-// must advance its own pointers. An element is computed alike in all of them.
-func (g *generator) sweep(remaining reg.Register, widths []int, step func(vectors int, mask Op)) {
-	for _, vectors := range widths {
-		loop, next := fmt.Sprintf("by%d", vectors*lanes), fmt.Sprintf("after%d", vectors*lanes)
-		Label(loop)
-		CMPQ(remaining, Imm(uint64(vectors*lanes)))
-		JL(LabelRef(next))
-		step(vectors, nil)
-		SUBQ(Imm(uint64(vectors*lanes)), remaining)
-		JMP(LabelRef(loop))
-		Label(next)
+// A span is the elements that one pass of a loop covers: some vectors, or the lanes of one that a mask picks.
+type span struct {
+	width   width
+	vectors int
+	mask    Op
+}
+
+func (s span) elements() int { return s.vectors * int(s.width) }
+
+func (s span) label(name string) string {
+	if s.mask != nil {
+		return name + "Tail"
+	}
+	return fmt.Sprint(name, s.elements())
+}
+
+// at returns the address of one of the span's vectors.
+func (s span) at(start Mem, way int) Mem { return start.Offset(way * s.width.bytes()) }
+
+func (s span) load(start Mem, way int) reg.VecVirtual { return s.width.load(s.at(start, way), s.mask) }
+
+func (s span) store(v Op, start Mem, way int) { store(v, s.at(start, way), s.mask) }
+
+func (s span) advance(pointers ...reg.Register) {
+	for _, p := range pointers {
+		ADDQ(U32(8*s.elements()), p)
+	}
+}
+
+// loop repeats step while a whole span of elements remains. Step must advance its own pointers.
+func loop(remaining reg.Register, s span, step func(span)) {
+	Label(s.label("by"))
+	CMPQ(remaining, Imm(uint64(s.elements())))
+	JL(LabelRef(s.label("after")))
+	step(s)
+	SUBQ(Imm(uint64(s.elements())), remaining)
+	JMP(LabelRef(s.label("by")))
+	Label(s.label("after"))
+}
+
+// sweep emits loops that cover remaining elements: one for each number of vectors,
+// the last of which is 1, and then one masked vector. An element is computed alike in all of them.
+func (g *generator) sweep(remaining reg.Register, w width, vectors []int, step func(span)) {
+	for _, count := range vectors {
+		loop(remaining, span{width: w, vectors: count}, step)
 	}
 	TESTQ(remaining, remaining)
 	JZ(LabelRef("swept"))
-	step(1, g.tailMask(remaining))
-	Label("swept")
-}
-
-func advance(vectors int, pointers ...reg.Register) {
-	for _, p := range pointers {
-		ADDQ(U32(vectors*vectorBytes), p)
+	if w == zmm {
+		// A load that follows a masked store waits for the cache, so AVX2 would win where it needs no mask.
+		CMPQ(remaining, Imm(uint64(ymm)))
+		JNE(LabelRef("masked"))
+		step(span{width: ymm, vectors: 1})
+		JMP(LabelRef("swept"))
+		Label("masked")
 	}
+	step(span{width: w, vectors: 1, mask: g.tailMask(remaining)})
+	Label("swept")
 }
 
 // An elementwise kernel computes each element of its results from the same
@@ -68,40 +104,39 @@ func (g *generator) elementwise(k elementwise) {
 	if len(scalars) > 0 {
 		signature += ", " + strings.Join(scalars, ", ") + " float64"
 	}
-	kernel(k.name, "func("+signature+")")
+	g.register(k.name, kernel(k.name, "func("+signature+")"))
 
 	base := map[string]reg.Register{}
 	for _, name := range planes {
 		base[name] = Load(Param(name).Base(), GP64())
 	}
-	var broadcast []Op
+	var broadcast []reg.VecVirtual
 	for _, name := range scalars {
-		broadcast = append(broadcast, broadcastParam(name))
+		broadcast = append(broadcast, target.width.broadcast(paramAddress(name)))
 	}
 	offset := GP64()
 	XORQ(offset, offset)
-	at := func(name string, way int) Mem {
-		return Mem{Base: base[name], Index: offset, Scale: 1, Disp: way * vectorBytes}
-	}
-	g.sweep(Load(Param(planes[0]).Len(), GP64()), slices.Compact([]int{k.ways, 1}), func(vectors int, mask Op) {
-		g.ways = vectors
+	at := func(name string) Mem { return Mem{Base: base[name], Index: offset, Scale: 1} }
+	ways := slices.Compact([]int{k.ways, 1})
+	g.sweep(Load(Param(planes[0]).Len(), GP64()), target.width, ways, func(s span) {
+		g.span = s
 		var in []value
 		for _, name := range arguments {
-			v := make(value, vectors)
+			v := make(value, s.vectors)
 			for way := range v {
-				v[way] = load(at(name, way), mask)
+				v[way] = s.load(at(name), way)
 			}
 			in = append(in, v)
 		}
 		for _, scalar := range broadcast {
-			in = append(in, g.repeat(scalar))
+			in = append(in, g.repeat(s.width.lowPart(scalar)))
 		}
 		for i, v := range k.body(in...) {
 			for way := range v {
-				store(v[way], at(results[i], way), mask)
+				s.store(v[way], at(results[i]), way)
 			}
 		}
-		advance(vectors, offset)
+		s.advance(offset)
 	})
 	finish()
 }

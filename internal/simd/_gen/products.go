@@ -8,20 +8,31 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// A tile of 4 x 3 sums, 3 operands and 1 more fills the 16 registers.
-const tileRows, tileCols = 4, 3
-
 func (g *generator) products() {
-	for rows := 1; rows <= tileRows; rows++ {
-		g.combine(rows)
-		for cols := 1; cols <= tileCols; cols++ {
-			g.dots(rows, cols)
-		}
+	var combines, dots []string
+	for i, vectors := range target.combineVectors {
+		combines = append(combines, g.combine(i+1, vectors))
 	}
+	for rows := 1; rows <= target.dotsRows; rows++ {
+		var byCols []string
+		for cols := 1; cols <= target.dotsCols; cols++ {
+			byCols = append(byCols, g.dots(rows, cols))
+		}
+		dots = append(dots, list(byCols))
+	}
+	g.register("combine", "[]combineTile"+list(combines))
+	g.register("dots", "[][]dotsTile"+list(dots))
 }
 
-// A strided is a pointer into a matrix, from which up to four rows can be addressed.
-type strided struct{ base, stride, triple reg.Register }
+// rowsPerBase rows are within reach of one pointer, given the stride and its triple.
+const rowsPerBase = 4
+
+// A strided addresses count rows of a matrix.
+type strided struct {
+	bases          []reg.Register
+	stride, triple reg.Register
+	count          int
+}
 
 func loadBytes(name string) reg.Register {
 	r := Load(Param(name), GP64())
@@ -29,23 +40,30 @@ func loadBytes(name string) reg.Register {
 	return r
 }
 
-func loadStrided(name string, rows int) strided {
-	s := strided{base: Load(Param(name), GP64()), stride: loadBytes(name + "Stride")}
-	if rows > 3 {
+func loadStrided(name string, count int) strided {
+	return loadStridedAt(Load(Param(name).Base(), GP64()), name+"Stride", count)
+}
+
+func loadStridedAt(base reg.Register, stride string, count int) strided {
+	s := strided{bases: []reg.Register{base}, stride: loadBytes(stride), count: count}
+	if count > 3 {
 		s.triple = GP64()
 		LEAQ(Mem{Base: s.stride, Index: s.stride, Scale: 2}, s.triple)
+	}
+	if count > rowsPerBase {
+		s.bases = append(s.bases, GP64())
+		LEAQ(Mem{Base: base, Index: s.stride, Scale: rowsPerBase}, s.bases[1])
 	}
 	return s
 }
 
-func (s strided) row(i int) Mem {
-	switch i {
-	case 0:
-		return Mem{Base: s.base}
-	case 3:
-		return Mem{Base: s.base, Index: s.triple, Scale: 1}
+func (s strided) rows() []Mem {
+	var rows []Mem
+	for _, base := range s.bases {
+		rows = append(rows, Mem{Base: base}, Mem{Base: base, Index: s.stride, Scale: 1},
+			Mem{Base: base, Index: s.stride, Scale: 2}, Mem{Base: base, Index: s.triple, Scale: 1})
 	}
-	return Mem{Base: s.base, Index: s.stride, Scale: uint8(i)}
+	return rows[:s.count]
 }
 
 func copied(r reg.Register) reg.Register {
@@ -54,113 +72,77 @@ func copied(r reg.Register) reg.Register {
 	return c
 }
 
-func zeros(rows, cols int) []value {
+func (w width) zeros(rows, cols int) []value {
 	tile := make([]value, rows)
 	for i := range tile {
 		for range cols {
-			tile[i] = append(tile[i], zero())
+			tile[i] = append(tile[i], w.zero())
 		}
 	}
 	return tile
 }
 
+// outerProduct adds fromA(i)·fromB(j) to each sums[i][j]. With hold it loads every
+// operand once, and keeps those of the tile's shorter side in registers.
+func outerProduct(sums []value, fromA, fromB func(int) Op, hold bool) {
+	rows, cols := len(sums), len(sums[0])
+	a, b := make(value, rows), make(value, cols)
+	accumulate := func(i, j int) {
+		if a[i] == nil || !hold {
+			a[i] = fromA(i)
+		}
+		if b[j] == nil {
+			b[j] = fromB(j)
+		}
+		VFMADD231PD(b[j], a[i], sums[i][j])
+	}
+	for k := range rows * cols {
+		if hold && cols <= rows {
+			accumulate(k/cols, k%cols)
+		} else {
+			accumulate(k%rows, k/rows)
+		}
+	}
+}
+
 // combine emits c = a·b, or c += scale·a·b for a scale other than 0, for a
 // fixed number of rows of c. Along a row, a's elements are aStep apart.
-func (g *generator) combine(rows int) {
-	kernel(fmt.Sprint("combine", rows),
-		"func(c *float64, cStride int, a *float64, aStride, aStep int, b *float64, bStride, depth, cols int, scale float64)")
-	c, a := loadStrided("c", rows), loadStrided("a", rows)
-	b, aStep, bStride := Load(Param("b"), GP64()), loadBytes("aStep"), loadBytes("bStride")
-	// Fewer rows need a wider tile to keep both FMA units busy.
-	widths := map[int][]int{1: {6, 3, 1}, 2: {4, 2, 1}, 3: {3, 2, 1}, 4: {3, 2, 1}}[rows]
-	g.sweep(Load(Param("cols"), GP64()), widths, func(vectors int, mask Op) {
-		label := func(name string) string { return fmt.Sprintf("%s%d_%t", name, vectors, mask != nil) }
-		sums := zeros(rows, vectors)
-		aAt, bAt, depth := strided{copied(a.base), a.stride, a.triple}, copied(b), Load(Param("depth"), GP64())
-		Label(label("deeper"))
-		operands := make(value, vectors)
-		for j := range operands {
-			operands[j] = load(Mem{Base: bAt, Disp: j * vectorBytes}, mask)
+func (g *generator) combine(rows int, vectors []int) string {
+	name := kernel(fmt.Sprint("combine", rows),
+		"func(c []float64, cStride int, a []float64, aStride, aStep int, b []float64, bStride, depth, cols int, scale float64)")
+	c, b := Load(Param("c").Base(), GP64()), Load(Param("b").Base(), GP64())
+	aStep, bStride := loadBytes("aStep"), loadBytes("bStride")
+	g.sweep(Load(Param("cols"), GP64()), target.width, vectors, func(s span) {
+		sums := s.width.zeros(rows, s.vectors)
+		a, bAt, depth := loadStrided("a", rows), copied(b), Load(Param("depth"), GP64())
+		fromA := func(i int) Op { return s.width.broadcast(a.rows()[i]) }
+		fromB := func(j int) Op { return s.load(Mem{Base: bAt}, j) }
+		Label(s.label("deeper"))
+		outerProduct(sums, fromA, fromB, true)
+		for _, base := range a.bases {
+			ADDQ(aStep, base)
 		}
-		for i := range sums {
-			weight := YMM()
-			VBROADCASTSD(aAt.row(i), weight)
-			for j := range operands {
-				VFMADD231PD(operands[j], weight, sums[i][j])
-			}
-		}
-		ADDQ(aStep, aAt.base)
 		ADDQ(bStride, bAt)
 		DECQ(depth)
-		JNZ(LabelRef(label("deeper")))
+		JNZ(LabelRef(s.label("deeper")))
 
-		scale := broadcastParam("scale")
-		VPTEST(scale, scale)
-		JZ(LabelRef(label("store")))
-		for i := range sums {
+		cRows := loadStridedAt(c, "cStride", rows).rows()
+		CMPQ(paramAddress("scale"), Imm(0))
+		JE(LabelRef(s.label("store")))
+		scale := s.width.broadcast(paramAddress("scale"))
+		for i, row := range cRows {
 			for j, sum := range sums[i] {
-				VFMADD213PD(load(c.row(i).Offset(j*vectorBytes), mask), scale, sum)
+				VFMADD213PD(s.load(row, j), scale, sum)
 			}
 		}
-		Label(label("store"))
-		for i := range sums {
+		Label(s.label("store"))
+		for i, row := range cRows {
 			for j, sum := range sums[i] {
-				store(sum, c.row(i).Offset(j*vectorBytes), mask)
+				s.store(sum, row, j)
 			}
 		}
-		advance(vectors, c.base, b)
+		s.advance(c, b)
 	})
 	finish()
-}
-
-// dots emits c += a·bᵀ for one tile of c.
-func (g *generator) dots(rows, cols int) {
-	kernel(fmt.Sprintf("dots%dx%d", rows, cols),
-		"func(c *float64, cStride int, a *float64, aStride int, b *float64, bStride, depth int)")
-	a, b := loadStrided("a", rows), loadStrided("b", cols)
-	sums := zeros(rows, cols)
-	g.sweep(Load(Param("depth"), GP64()), []int{2, 1}, func(vectors int, mask Op) {
-		// The mask takes a register, which leaves room for only one row of b at a time.
-		together := cols
-		if mask != nil {
-			together = 1
-		}
-		for way := range vectors {
-			for first := 0; first < cols; first += together {
-				operands := make(value, together)
-				for j := range operands {
-					operands[j] = load(b.row(first+j).Offset(way*vectorBytes), mask)
-				}
-				for i := range sums {
-					x := load(a.row(i).Offset(way*vectorBytes), mask)
-					for j := range operands {
-						VFMADD231PD(operands[j], x, sums[i][first+j])
-					}
-				}
-			}
-		}
-		advance(vectors, a.base, b.base)
-	})
-	c := loadStrided("c", rows)
-	for i, row := range sums {
-		for j := 0; j < cols; j += 2 {
-			addLaneSums(c.row(i).Offset(8*j), row[j:min(j+2, cols)])
-		}
-	}
-	finish()
-}
-
-// addLaneSums adds the sum of the lanes of each of one or two vectors to memory.
-func addLaneSums(to Mem, vectors value) {
-	pairs, total := YMM(), XMM()
-	VHADDPD(vectors[len(vectors)-1], vectors[0], pairs)
-	VEXTRACTF128(Imm(1), pairs, total)
-	VADDPD(pairs.AsX(), total, total)
-	if len(vectors) == 2 {
-		VADDPD(to, total, total)
-		VMOVUPD(total, to)
-	} else {
-		VADDSD(to, total, total)
-		VMOVSD(total, to)
-	}
+	return name
 }

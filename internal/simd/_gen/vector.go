@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -9,110 +8,60 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-const (
-	lanes       = 4 // float64s in a YMM register
-	vectorBytes = 8 * lanes
-	// maxWays is the most vectors that a loop works on at once.
-	maxWays = 4
-)
+// maxWays is the most vectors that a loop works on at once.
+const maxWays = 4
 
 // A value is one operand for each of the vectors that a loop works on at once.
 // Every operation emits its instruction for all of them in turn, which
 // interleaves their dependency chains and so hides latency.
 type value []Op
 
-// A generator holds the constants that the kernels share.
+// A generator holds what the kernels share.
 type generator struct {
 	constants map[uint64]Mem
-	// tailMasks is four lanes of ones, then four of zeros.
 	tailMasks Mem
-	ways      int
+	// span is that of the loop being emitted.
+	span span
+	// fields are the lines of the kernelSet.
+	fields []string
 }
 
 func newGenerator() *generator {
-	g := &generator{constants: map[uint64]Mem{}, tailMasks: GLOBL("tailMasks", RODATA|NOPTR)}
-	for i := range lanes {
-		DATA(8*i, U64(math.MaxUint64))
-	}
-	for i := range lanes {
-		DATA(8*(lanes+i), U64(0))
+	g := &generator{constants: map[uint64]Mem{}}
+	if !target.opmasks {
+		g.tailMasks = tailMaskTable()
 	}
 	return g
 }
 
-func (g *generator) bits(pattern uint64) value {
-	if _, ok := g.constants[pattern]; !ok {
-		g.constants[pattern] = GLOBL(fmt.Sprintf("c%016x", pattern), RODATA|NOPTR)
-		for i := range lanes {
-			DATA(8*i, U64(pattern))
-		}
-	}
-	return g.repeat(g.constants[pattern])
-}
+func (g *generator) bits(pattern uint64) value { return g.repeat(g.constant(pattern)) }
 
 func (g *generator) number(x float64) value { return g.bits(math.Float64bits(x)) }
 
 func (g *generator) signBit() value { return g.bits(1 << 63) }
 
 func (g *generator) repeat(op Op) value {
-	v := make(value, g.ways)
+	v := make(value, g.span.vectors)
 	for i := range v {
 		v[i] = op
 	}
 	return v
 }
 
-// tailMask returns a mask of the first count lanes, and destroys count.
-func (g *generator) tailMask(count Op) Op {
-	address, mask := GP64(), YMM()
-	LEAQ(g.tailMasks.Offset(vectorBytes), address)
-	SHLQ(Imm(3), count)
-	SUBQ(count, address)
-	VMOVUPD(Mem{Base: address}, mask)
-	return mask
-}
-
-// load and store touch only the lanes of mask, or all of them if it is nil.
-func load(from Mem, mask Op) Op {
-	v := YMM()
-	if mask == nil {
-		VMOVUPD(from, v)
-	} else {
-		VMASKMOVPD(from, mask, v)
-	}
-	return v
-}
-
-func store(v Op, to Mem, mask Op) {
-	if mask == nil {
-		VMOVUPD(v, to)
-	} else {
-		VMASKMOVPD(v, mask, to)
-	}
-}
-
-func zero() Op {
-	v := YMM()
-	VXORPD(v, v, v)
-	return v
-}
-
-// broadcastParam avoids avo's Load, whose SSE instruction stalls AVX code for many cycles.
-func broadcastParam(name string) Op {
+// paramAddress is for reading a float64 without avo's Load, whose SSE instruction stalls AVX code for many cycles.
+func paramAddress(name string) Mem {
 	param, err := Param(name).Resolve()
 	if err != nil {
 		panic(err)
 	}
-	v := YMM()
-	VBROADCASTSD(param.Addr, v)
-	return v
+	return param.Addr
 }
 
 // each returns the results of emit, which writes way i into a new register.
 func each(like value, emit func(i int, result Op)) value {
 	results := make(value, len(like))
 	for i := range results {
-		results[i] = YMM()
+		results[i] = widthOf(like[i]).register()
 		emit(i, results[i])
 	}
 	return results
@@ -161,12 +110,6 @@ func sqrt(a value) value { return each(a, func(i int, r Op) { VSQRTPD(a[i], r) }
 
 func shiftLeft(a value, count uint64) value {
 	return each(a, func(i int, r Op) { VPSLLQ(Imm(count), a[i], r) })
-}
-
-// bySign picks negative where x has its sign bit set, and otherwise positive.
-func bySign(x, negative, positive value) value {
-	positive = inRegisters(positive)
-	return each(x, func(i int, r Op) { VBLENDVPD(x[i], negative[i], positive[i], r) })
 }
 
 // horner evaluates two polynomials of one degree side by side. Their coefficients start with the lowest.
