@@ -9,7 +9,8 @@ import (
 // finished rows once for each wide strip, and shares that work among the pool's threads.
 func LargeCholesky(pool *parallel.Pool, a simd.Mat) bool {
 	const strip, piece = 96, 264
-	var above simd.Mat
+	// Room for the last strip serves them all. Growing it would touch fresh memory for each.
+	above := simd.NewMat(max(0, a.Rows-1)/strip*strip, strip)
 	for first := 0; first < a.Rows; first += strip {
 		rows, width := min(strip, a.Rows-first), a.Cols-first
 		above = above.Reuse(first, rows)
