@@ -113,7 +113,7 @@ func TestProductsMatchGonumAndStayInsideTheirView(t *testing.T) { forEverySet(t,
 
 func testProducts(t *testing.T, _ kernelSet) {
 	random := rand.New(rand.NewPCG(7, 8))
-	shapes := [][3]int{{5, 600, 290}, {130, 125, 67}}
+	shapes := [][3]int{{5, 600, 290}, {130, 125, 67}, {2 * dotsCols, 9, 2*dotsCols + 1}}
 	for range 200 {
 		shapes = append(shapes, [3]int{1 + random.IntN(18), 1 + random.IntN(20), 1 + random.IntN(130)})
 	}
@@ -149,6 +149,21 @@ func testProducts(t *testing.T, _ kernelSet) {
 		want.Mul(asGonum(a), asGonum(a).T())
 		if !mat.EqualApprox(asGonum(gram), &want, 1e-12) {
 			t.Fatalf("GramAdd is wrong for shape %v", shape)
+		}
+	}
+}
+
+func TestProductsRefuseAMatrixLargerThanItsData(t *testing.T) {
+	short := Mat{make([]float64, 15), 4, 4, 4}
+	for name, product := range map[string]func(c, a, b Mat){"Mul": Mul, "MulAddT": MulAddT} {
+		for i := range 3 {
+			operands := []Mat{NewMat(4, 4), NewMat(4, 4), NewMat(4, 4)}
+			operands[i] = short
+			func() {
+				defer func() { _ = recover() }()
+				product(operands[0], operands[1], operands[2])
+				t.Errorf("%s took a short operand %d", name, i)
+			}()
 		}
 	}
 }

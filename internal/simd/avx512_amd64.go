@@ -107,12 +107,6 @@ func dots1x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float
 func dots1x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
 
 //go:noescape
-func dots1x7AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-
-//go:noescape
-func dots1x8AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-
-//go:noescape
 func dots2x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
 
 //go:noescape
@@ -129,12 +123,6 @@ func dots2x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float
 
 //go:noescape
 func dots2x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-
-//go:noescape
-func dots2x7AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-
-//go:noescape
-func dots2x8AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
 
 //go:noescape
 func dots3x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
@@ -155,12 +143,6 @@ func dots3x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float
 func dots3x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
 
 //go:noescape
-func dots3x7AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-
-//go:noescape
-func dots3x8AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-
-//go:noescape
 func dots4x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
 
 //go:noescape
@@ -177,12 +159,6 @@ func dots4x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float
 
 //go:noescape
 func dots4x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-
-//go:noescape
-func dots4x7AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-
-//go:noescape
-func dots4x8AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
 
 //go:noescape
 func dots5x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
@@ -203,12 +179,6 @@ func dots5x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float
 func dots5x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
 
 //go:noescape
-func dots5x7AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-
-//go:noescape
-func dots5x8AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-
-//go:noescape
 func dots6x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
 
 //go:noescape
@@ -227,7 +197,37 @@ func dots6x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float
 func dots6x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
 
 //go:noescape
-func dots6x7AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
+func dots7x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
 
 //go:noescape
-func dots6x8AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
+func dots7x2AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
+
+//go:noescape
+func dots7x3AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
+
+//go:noescape
+func dots7x4AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
+
+//go:noescape
+func dots7x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
+
+//go:noescape
+func dots7x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
+
+//go:noescape
+func dots8x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
+
+//go:noescape
+func dots8x2AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
+
+//go:noescape
+func dots8x3AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
+
+//go:noescape
+func dots8x4AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
+
+//go:noescape
+func dots8x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
+
+//go:noescape
+func dots8x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)

@@ -44,8 +44,6 @@ var avx512 = kernelSet{
 			dots1x4AVX512,
 			dots1x5AVX512,
 			dots1x6AVX512,
-			dots1x7AVX512,
-			dots1x8AVX512,
 		},
 		{
 			dots2x1AVX512,
@@ -54,8 +52,6 @@ var avx512 = kernelSet{
 			dots2x4AVX512,
 			dots2x5AVX512,
 			dots2x6AVX512,
-			dots2x7AVX512,
-			dots2x8AVX512,
 		},
 		{
 			dots3x1AVX512,
@@ -64,8 +60,6 @@ var avx512 = kernelSet{
 			dots3x4AVX512,
 			dots3x5AVX512,
 			dots3x6AVX512,
-			dots3x7AVX512,
-			dots3x8AVX512,
 		},
 		{
 			dots4x1AVX512,
@@ -74,8 +68,6 @@ var avx512 = kernelSet{
 			dots4x4AVX512,
 			dots4x5AVX512,
 			dots4x6AVX512,
-			dots4x7AVX512,
-			dots4x8AVX512,
 		},
 		{
 			dots5x1AVX512,
@@ -84,8 +76,6 @@ var avx512 = kernelSet{
 			dots5x4AVX512,
 			dots5x5AVX512,
 			dots5x6AVX512,
-			dots5x7AVX512,
-			dots5x8AVX512,
 		},
 		{
 			dots6x1AVX512,
@@ -94,8 +84,22 @@ var avx512 = kernelSet{
 			dots6x4AVX512,
 			dots6x5AVX512,
 			dots6x6AVX512,
-			dots6x7AVX512,
-			dots6x8AVX512,
+		},
+		{
+			dots7x1AVX512,
+			dots7x2AVX512,
+			dots7x3AVX512,
+			dots7x4AVX512,
+			dots7x5AVX512,
+			dots7x6AVX512,
+		},
+		{
+			dots8x1AVX512,
+			dots8x2AVX512,
+			dots8x3AVX512,
+			dots8x4AVX512,
+			dots8x5AVX512,
+			dots8x6AVX512,
 		},
 	},
 }

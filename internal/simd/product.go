@@ -1,7 +1,8 @@
 package simd
 
 const (
-	// The products take b in panels of these sizes, which fit in half of a 512 KB cache.
+	// The products take b in panels of these sizes, which fit in about half of a 512 KB cache.
+	// The depths decide the rounding, so they are the same for every CPU.
 	combineDepth, combineCols = 120, 264
 	dotsDepth, dotsCols       = 512, 72
 )
@@ -55,7 +56,7 @@ func product(c, a *Mat, transposed bool, b *Mat, scale float64) {
 func MulAddT(c, a, b Mat) { addDots(&c, &a, &b, false) }
 
 // GramAdd adds a·aᵀ to the upper triangle of c. Part of the lower triangle
-// changes too; Mirror makes the sum whole.
+// changes too, and which part depends on the CPU; Mirror makes the sum whole.
 func GramAdd(c, a Mat) { addDots(&c, &a, &a, true) }
 
 func addDots(c, a, b *Mat, upper bool) {
@@ -63,13 +64,14 @@ func addDots(c, a, b *Mat, upper bool) {
 		panic("simd: shapes of a product differ")
 	}
 	checkExtents(c, a, b)
-	high := len(kernels.dots)
 	for k := 0; k < a.Cols; k += dotsDepth {
 		deep := min(dotsDepth, a.Cols-k)
 		for first := 0; first < b.Rows; first += dotsCols {
 			end := min(first+dotsCols, b.Rows)
-			for i := 0; i < a.Rows && (!upper || i < end); i += high {
-				tiles, strip := kernels.dots[min(high, a.Rows-i)-1], a.Data[i*a.Stride+k:]
+			for i, high := 0, 0; i < a.Rows && (!upper || i < end); i += high {
+				high = nextTile(a.Rows-i, len(kernels.dots))
+				high = min(high+high%2, a.Rows-i) // AVX-512 takes rows in pairs
+				tiles, strip := kernels.dots[high-1], a.Data[i*a.Stride+k:]
 				j := first
 				if upper {
 					j = max(first, i)

@@ -7,6 +7,7 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+	"github.com/mmcloughlin/avo/x86"
 )
 
 // dot sums in 16 lanes, and what is left of the length in the first 4 of them, at any width.
@@ -45,12 +46,12 @@ func (g *generator) dots(rows, cols int) string {
 		"func(c []float64, cStride int, a []float64, aStride int, b []float64, bStride, depth int)")
 	a, b := loadStrided("a", rows), loadStrided("b", cols)
 	aRows := slices.Collect(slices.Chunk(a.rows(), int(target.width/ymm)))
-	bRows := slices.Collect(slices.Chunk(b.rows(), 1))
+	bRows := b.rows()
 	sums := target.width.zeros(len(aRows), cols)
 	g.sweep(Load(Param("depth"), GP64()), ymm, []int{2, 1}, func(s span) {
 		for way := range s.vectors {
 			fromA := func(i int) Op { return s.loadAbreast(aRows[i], way) }
-			fromB := func(j int) Op { return s.loadAbreast(bRows[j], way) }
+			fromB := func(j int) Op { return s.loadAbreast(slices.Repeat(bRows[j:j+1], len(aRows[0])), way) }
 			// A mask in a vector register leaves no room to hold several operands.
 			hold := s.mask == nil || target.opmasks
 			outerProduct(sums, fromA, fromB, hold)
@@ -68,21 +69,35 @@ func (g *generator) dots(rows, cols int) string {
 	return name
 }
 
-// loadAbreast fills a register with four elements of each of one or two rows. A single row is repeated.
+// loadAbreast returns a register with four elements of each of one or two rows.
 func (s span) loadAbreast(rows []Mem, way int) Op {
 	if target.width == ymm {
 		return s.load(rows[0], way)
 	}
-	v, first, last := ZMM(), rows[0], rows[len(rows)-1]
-	if s.mask != nil {
-		VINSERTF64X4(Imm(1), s.load(last, way), zmm.load(s.at(first, way), s.mask), v)
-		return v
-	}
-	VBROADCASTF64X4(s.at(first, way), v)
-	if len(rows) == 2 {
-		VINSERTF64X4(Imm(1), s.at(last, way), v, v)
+	v, low, high := ZMM(), s.at(rows[0], way), s.at(rows[len(rows)-1], way)
+	switch {
+	case s.mask != nil:
+		VINSERTF64X4(Imm(1), ymm.load(high, s.mask), zmm.load(low, s.mask), v)
+	case len(rows) == 1:
+		loadLowHalf(low, v)
+	case low == high:
+		VBROADCASTF64X4(low, v)
+	default:
+		// On Zen 5 a broadcast takes time from the FMA units, and a plain load does not.
+		loadLowHalf(low, v)
+		VINSERTF64X4(Imm(1), high, v, v)
 	}
 	return v
+}
+
+// loadLowHalf tells avo that the load clears the rest of v, which it would otherwise take to be in use all along.
+func loadLowHalf(from Mem, v reg.VecVirtual) {
+	load, err := x86.VMOVUPD(from, v.AsY())
+	if err != nil {
+		panic(err)
+	}
+	load.Outputs = []Op{v}
+	Instruction(load)
 }
 
 // addLaneSumsYMM adds the sum of each register's lanes to its element of c.

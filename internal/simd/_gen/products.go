@@ -50,9 +50,10 @@ func loadStridedAt(base reg.Register, stride string, count int) strided {
 		s.triple = GP64()
 		LEAQ(Mem{Base: s.stride, Index: s.stride, Scale: 2}, s.triple)
 	}
-	if count > rowsPerBase {
-		s.bases = append(s.bases, GP64())
-		LEAQ(Mem{Base: base, Index: s.stride, Scale: rowsPerBase}, s.bases[1])
+	for len(s.bases)*rowsPerBase < count {
+		next := GP64()
+		LEAQ(Mem{Base: s.bases[len(s.bases)-1], Index: s.stride, Scale: rowsPerBase}, next)
+		s.bases = append(s.bases, next)
 	}
 	return s
 }

@@ -78,7 +78,7 @@ var instructionSets = map[string]instructionSet{
 	"AVX512": {
 		name: "AVX-512", suffix: "AVX512", width: zmm, opmasks: true,
 		combineVectors: [][]int{{8, 4, 2, 1}, {8, 4, 2, 1}, {4, 2, 1}, {4, 2, 1}, {4, 2, 1}, {4, 2, 1}, {3, 2, 1}, {3, 2, 1}},
-		dotsRows:       6, dotsCols: 8,
+		dotsRows:       8, dotsCols: 6,
 	},
 }
 
