@@ -20,9 +20,8 @@ func Cholesky(a simd.Mat) bool {
 		simd.TMulSub(a.View(first, first, rows, width), a.View(0, first, first, rows), a.View(0, first, first, width))
 		for i := first; i < first+rows; i++ {
 			row := a.Row(i)[i:]
-			for k := first; k < i; k++ {
-				simd.Axpy(row, -a.At(k, i), a.Row(k)[i:])
-			}
+			above := a.Data[first*a.Stride+i:]
+			simd.Eliminate(row, above, a.Stride, above, a.Stride, i-first)
 			if !(row[0] > 0) || math.IsInf(row[0], 0) {
 				return false
 			}
@@ -38,9 +37,7 @@ func SolveTransposed(r, b simd.Mat) {
 		rows := min(panel, b.Rows-first)
 		simd.TMulSub(b.RowRange(first, rows), r.View(0, first, first, rows), b.RowRange(0, first))
 		for i := first; i < first+rows; i++ {
-			for k := first; k < i; k++ {
-				simd.Axpy(b.Row(i), -r.At(k, i), b.Row(k))
-			}
+			simd.Eliminate(b.Row(i), r.Data[first*r.Stride+i:], r.Stride, b.Data[first*b.Stride:], b.Stride, i-first)
 			simd.Scale(b.Row(i), 1/r.At(i, i), b.Row(i))
 		}
 	}

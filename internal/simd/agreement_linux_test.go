@@ -119,11 +119,11 @@ func newArenas(t *testing.T, count, elements int) []arena {
 	return arenas
 }
 
-// The kernels are found by reflection, so that a new one cannot be left out.
+// The kernels are found by reflection, so that a new one cannot be left out. Those with strides have the next test.
 func TestVectorKernelsAgreeAndStayInsideTheirSlices(t *testing.T) {
 	random, arenas := rand.New(rand.NewPCG(11, 12)), newArenas(t, 6, 200)
 	for field := range reflect.TypeFor[kernelSet]().Fields() {
-		if field.Type.Kind() != reflect.Func {
+		if field.Type.Kind() != reflect.Func || field.Name == "eliminate" {
 			continue
 		}
 		kernel := reflect.NewAt(field.Type, unsafe.Add(unsafe.Pointer(&kernels), field.Offset)).Elem()
@@ -186,6 +186,13 @@ func TestProductsAgreeAndStayInsideTheirMatrices(t *testing.T) {
 		forEachTrial(random, arenas, func(r *trial) {
 			c, a := r.matrix(rows, rows), r.matrix(rows, depth)
 			r.check(t, fmt.Sprint("GramAdd", shape), func() []float64 { GramAdd(c, a); c.Mirror(); return nil })
+		})
+		forEachTrial(random, arenas, func(r *trial) {
+			y, weights, x := r.vector(cols), r.matrix(depth, 1), r.matrix(depth, cols)
+			r.check(t, fmt.Sprint("Eliminate", shape), func() []float64 {
+				Eliminate(y, weights.Data, weights.Stride, x.Data, x.Stride, depth)
+				return nil
+			})
 		})
 	}
 }

@@ -96,6 +96,25 @@ func TestVectorKernelsMatchComplexArithmetic(t *testing.T) {
 	})
 }
 
+func TestEliminateRoundsAsAxpyDoes(t *testing.T) {
+	forEverySet(t, func(t *testing.T, _ kernelSet) {
+		random := rand.New(rand.NewPCG(2, 2))
+		for n := range 80 {
+			count := n % 9
+			weights, x := randomMat(random, count, 3), randomMat(random, count, n)
+			got := randomMat(random, 1, n).Row(0)
+			want := slices.Clone(got)
+			for k := range count {
+				Axpy(want, -weights.At(k, 0), x.Row(k))
+			}
+			Eliminate(got, weights.Data, weights.Stride, x.Data, x.Stride, count)
+			if !slices.Equal(got, want) {
+				t.Fatalf("%d rows of length %d: got %v, want %v", count, n, got, want)
+			}
+		}
+	})
+}
+
 func asGonum(m Mat) *mat.Dense {
 	dense := mat.NewDense(m.Rows, m.Cols, nil)
 	for i := range m.Rows {

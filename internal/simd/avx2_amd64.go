@@ -111,3 +111,6 @@ func dots4x2AVX2(c []float64, cStride int, a []float64, aStride int, b []float64
 
 //go:noescape
 func dots4x3AVX2(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
+
+//go:noescape
+func eliminateAVX2(y []float64, weights []float64, step int, x []float64, stride int, count int)

@@ -3883,16 +3883,20 @@ swept:
 	RET
 
 // func dots1x1AVX2(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots1x1AVX2(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), CX
-	MOVQ   bStride+88(FP), DX
-	SHLQ   $0x03, DX
-	VXORPD Y0, Y0, Y0
-	MOVQ   depth+96(FP), DX
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), CX
+	MOVQ       bStride+88(FP), DX
+	SHLQ       $0x03, DX
+	VXORPD     Y0, Y0, Y0
+	MOVQ       depth+96(FP), DX
 
 by8:
 	CMPQ        DX, $0x08
@@ -3946,17 +3950,21 @@ swept:
 	RET
 
 // func dots1x2AVX2(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots1x2AVX2(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), CX
-	MOVQ   bStride+88(FP), DX
-	SHLQ   $0x03, DX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	MOVQ   depth+96(FP), BX
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 8(AX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), CX
+	MOVQ       bStride+88(FP), DX
+	SHLQ       $0x03, DX
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	MOVQ       depth+96(FP), BX
 
 by8:
 	CMPQ        BX, $0x08
@@ -4019,18 +4027,22 @@ swept:
 	RET
 
 // func dots1x3AVX2(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots1x3AVX2(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), CX
-	MOVQ   bStride+88(FP), DX
-	SHLQ   $0x03, DX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	MOVQ   depth+96(FP), BX
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 16(AX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), CX
+	MOVQ       bStride+88(FP), DX
+	SHLQ       $0x03, DX
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	MOVQ       depth+96(FP), BX
 
 by8:
 	CMPQ        BX, $0x08
@@ -4107,17 +4119,22 @@ swept:
 	RET
 
 // func dots2x1AVX2(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x1AVX2(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	MOVQ   depth+96(FP), BX
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	MOVQ       depth+96(FP), BX
 
 by8:
 	CMPQ        BX, $0x08
@@ -4184,19 +4201,24 @@ swept:
 	RET
 
 // func dots2x2AVX2(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x2AVX2(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   depth+96(FP), SI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 8(AX)
+	PREFETCHT0 8(AX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	MOVQ       depth+96(FP), SI
 
 by8:
 	CMPQ        SI, $0x08
@@ -4277,21 +4299,26 @@ swept:
 	RET
 
 // func dots2x3AVX2(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots2x3AVX2(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	MOVQ   depth+96(FP), SI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 16(AX)
+	PREFETCHT0 16(AX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	MOVQ       depth+96(FP), SI
 
 by8:
 	CMPQ        SI, $0x08
@@ -4396,18 +4423,24 @@ swept:
 	RET
 
 // func dots3x1AVX2(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots3x1AVX2(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	MOVQ   depth+96(FP), BX
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	MOVQ       depth+96(FP), BX
 
 by8:
 	CMPQ        BX, $0x08
@@ -4487,21 +4520,27 @@ swept:
 	RET
 
 // func dots3x2AVX2(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots3x2AVX2(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	MOVQ   depth+96(FP), SI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 8(AX)
+	PREFETCHT0 8(AX)(CX*1)
+	PREFETCHT0 8(AX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	MOVQ       depth+96(FP), SI
 
 by8:
 	CMPQ        SI, $0x08
@@ -4600,24 +4639,30 @@ swept:
 	RET
 
 // func dots3x3AVX2(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots3x3AVX2(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	VXORPD Y8, Y8, Y8
-	MOVQ   depth+96(FP), SI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 16(AX)
+	PREFETCHT0 16(AX)(CX*1)
+	PREFETCHT0 16(AX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	VXORPD     Y6, Y6, Y6
+	VXORPD     Y7, Y7, Y7
+	VXORPD     Y8, Y8, Y8
+	MOVQ       depth+96(FP), SI
 
 by8:
 	CMPQ        SI, $0x08
@@ -4750,20 +4795,28 @@ swept:
 	RET
 
 // func dots4x1AVX2(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots4x1AVX2(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   b_base+64(FP), BX
-	MOVQ   bStride+88(FP), SI
-	SHLQ   $0x03, SI
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   depth+96(FP), SI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+64(FP), BX
+	MOVQ       bStride+88(FP), SI
+	SHLQ       $0x03, SI
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	MOVQ       depth+96(FP), SI
 
 by8:
 	CMPQ        SI, $0x08
@@ -4857,24 +4910,32 @@ swept:
 	RET
 
 // func dots4x2AVX2(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots4x2AVX2(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   b_base+64(FP), BX
-	MOVQ   bStride+88(FP), SI
-	SHLQ   $0x03, SI
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	MOVQ   depth+96(FP), DI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	PREFETCHT0 8(AX)
+	PREFETCHT0 8(AX)(CX*1)
+	PREFETCHT0 8(AX)(CX*2)
+	PREFETCHT0 8(AX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+64(FP), BX
+	MOVQ       bStride+88(FP), SI
+	SHLQ       $0x03, SI
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	VXORPD     Y6, Y6, Y6
+	VXORPD     Y7, Y7, Y7
+	MOVQ       depth+96(FP), DI
 
 by8:
 	CMPQ        DI, $0x08
@@ -4992,28 +5053,36 @@ swept:
 	RET
 
 // func dots4x3AVX2(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·dots4x3AVX2(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   b_base+64(FP), BX
-	MOVQ   bStride+88(FP), SI
-	SHLQ   $0x03, SI
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	VXORPD Y8, Y8, Y8
-	VXORPD Y9, Y9, Y9
-	VXORPD Y10, Y10, Y10
-	VXORPD Y11, Y11, Y11
-	MOVQ   depth+96(FP), DI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	PREFETCHT0 16(AX)
+	PREFETCHT0 16(AX)(CX*1)
+	PREFETCHT0 16(AX)(CX*2)
+	PREFETCHT0 16(AX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+64(FP), BX
+	MOVQ       bStride+88(FP), SI
+	SHLQ       $0x03, SI
+	VXORPD     Y0, Y0, Y0
+	VXORPD     Y1, Y1, Y1
+	VXORPD     Y2, Y2, Y2
+	VXORPD     Y3, Y3, Y3
+	VXORPD     Y4, Y4, Y4
+	VXORPD     Y5, Y5, Y5
+	VXORPD     Y6, Y6, Y6
+	VXORPD     Y7, Y7, Y7
+	VXORPD     Y8, Y8, Y8
+	VXORPD     Y9, Y9, Y9
+	VXORPD     Y10, Y10, Y10
+	VXORPD     Y11, Y11, Y11
+	MOVQ       depth+96(FP), DI
 
 by8:
 	CMPQ        DI, $0x08
@@ -5171,5 +5240,101 @@ swept:
 	VADDPD       X0, X1, X1
 	VADDSD       16(AX)(DX*1), X1, X1
 	VMOVSD       X1, 16(AX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func eliminateAVX2(y []float64, weights []float64, step int, x []float64, stride int, count int)
+// Requires: AVX, FMA3
+TEXT ·eliminateAVX2(SB), NOSPLIT, $0-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x_base+56(FP), CX
+	MOVQ step+48(FP), DX
+	SHLQ $0x03, DX
+	MOVQ stride+80(FP), BX
+	SHLQ $0x03, BX
+	MOVQ y_len+8(FP), SI
+
+by16:
+	CMPQ    SI, $0x10
+	JL      after16
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
+	MOVQ    weights_base+24(FP), DI
+	MOVQ    CX, R8
+	MOVQ    count+88(FP), R9
+
+deeper16:
+	VBROADCASTSD (DI), Y4
+	VMOVUPD      (R8), Y5
+	VFNMADD231PD Y5, Y4, Y0
+	VMOVUPD      32(R8), Y5
+	VFNMADD231PD Y5, Y4, Y1
+	VMOVUPD      64(R8), Y5
+	VFNMADD231PD Y5, Y4, Y2
+	VMOVUPD      96(R8), Y5
+	VFNMADD231PD Y5, Y4, Y3
+	ADDQ         DX, DI
+	ADDQ         BX, R8
+	DECQ         R9
+	JNZ          deeper16
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, 64(AX)
+	VMOVUPD      Y3, 96(AX)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, CX
+	SUBQ         $0x10, SI
+	JMP          by16
+
+after16:
+by4:
+	CMPQ    SI, $0x04
+	JL      after4
+	VMOVUPD (AX), Y0
+	MOVQ    weights_base+24(FP), DI
+	MOVQ    CX, R8
+	MOVQ    count+88(FP), R9
+
+deeper4:
+	VBROADCASTSD (DI), Y1
+	VMOVUPD      (R8), Y2
+	VFNMADD231PD Y2, Y1, Y0
+	ADDQ         DX, DI
+	ADDQ         BX, R8
+	DECQ         R9
+	JNZ          deeper4
+	VMOVUPD      Y0, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x04, SI
+	JMP          by4
+
+after4:
+	TESTQ      SI, SI
+	JZ         swept
+	LEAQ       tailMasks<>+32(SB), DI
+	SHLQ       $0x03, SI
+	SUBQ       SI, DI
+	VMOVUPD    (DI), Y0
+	VMASKMOVPD (AX), Y0, Y1
+	MOVQ       weights_base+24(FP), SI
+	MOVQ       CX, DI
+	MOVQ       count+88(FP), R8
+
+deeperTail:
+	VBROADCASTSD (SI), Y2
+	VMASKMOVPD   (DI), Y0, Y3
+	VFNMADD231PD Y3, Y2, Y1
+	ADDQ         DX, SI
+	ADDQ         BX, DI
+	DECQ         R8
+	JNZ          deeperTail
+	VMASKMOVPD   Y1, Y0, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+
+swept:
 	VZEROUPPER
 	RET

@@ -54,4 +54,5 @@ var avx2 = kernelSet{
 			dots4x3AVX2,
 		},
 	},
+	eliminate: eliminateAVX2,
 }

@@ -231,3 +231,6 @@ func dots8x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float
 
 //go:noescape
 func dots8x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
+
+//go:noescape
+func eliminateAVX512(y []float64, weights []float64, step int, x []float64, stride int, count int)

@@ -7171,16 +7171,20 @@ swept:
 	RET
 
 // func dots1x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots1x1AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), CX
-	MOVQ   bStride+88(FP), DX
-	SHLQ   $0x03, DX
-	VXORPD Z0, Z0, Z0
-	MOVQ   depth+96(FP), DX
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), CX
+	MOVQ       bStride+88(FP), DX
+	SHLQ       $0x03, DX
+	VXORPD     Z0, Z0, Z0
+	MOVQ       depth+96(FP), DX
 
 by8:
 	CMPQ        DX, $0x08
@@ -7245,17 +7249,21 @@ swept:
 	RET
 
 // func dots1x2AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots1x2AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), CX
-	MOVQ   bStride+88(FP), DX
-	SHLQ   $0x03, DX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   depth+96(FP), BX
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 8(AX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), CX
+	MOVQ       bStride+88(FP), DX
+	SHLQ       $0x03, DX
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	MOVQ       depth+96(FP), BX
 
 by8:
 	CMPQ        BX, $0x08
@@ -7330,18 +7338,22 @@ swept:
 	RET
 
 // func dots1x3AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots1x3AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), CX
-	MOVQ   bStride+88(FP), DX
-	SHLQ   $0x03, DX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	MOVQ   depth+96(FP), BX
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 16(AX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), CX
+	MOVQ       bStride+88(FP), DX
+	SHLQ       $0x03, DX
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	MOVQ       depth+96(FP), BX
 
 by8:
 	CMPQ        BX, $0x08
@@ -7429,20 +7441,24 @@ swept:
 	RET
 
 // func dots1x4AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots1x4AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), CX
-	MOVQ   bStride+88(FP), DX
-	SHLQ   $0x03, DX
-	LEAQ   (DX)(DX*2), BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   depth+96(FP), SI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 24(AX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), CX
+	MOVQ       bStride+88(FP), DX
+	SHLQ       $0x03, DX
+	LEAQ       (DX)(DX*2), BX
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	MOVQ       depth+96(FP), SI
 
 by8:
 	CMPQ        SI, $0x08
@@ -7540,22 +7556,26 @@ swept:
 	RET
 
 // func dots1x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots1x5AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), CX
-	MOVQ   bStride+88(FP), DX
-	SHLQ   $0x03, DX
-	LEAQ   (DX)(DX*2), BX
-	LEAQ   (CX)(DX*4), SI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	MOVQ   depth+96(FP), DI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 32(AX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), CX
+	MOVQ       bStride+88(FP), DX
+	SHLQ       $0x03, DX
+	LEAQ       (DX)(DX*2), BX
+	LEAQ       (CX)(DX*4), SI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	MOVQ       depth+96(FP), DI
 
 by8:
 	CMPQ        DI, $0x08
@@ -7672,23 +7692,27 @@ swept:
 	RET
 
 // func dots1x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots1x6AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), CX
-	MOVQ   bStride+88(FP), DX
-	SHLQ   $0x03, DX
-	LEAQ   (DX)(DX*2), BX
-	LEAQ   (CX)(DX*4), SI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	MOVQ   depth+96(FP), DI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 40(AX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), CX
+	MOVQ       bStride+88(FP), DX
+	SHLQ       $0x03, DX
+	LEAQ       (DX)(DX*2), BX
+	LEAQ       (CX)(DX*4), SI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	MOVQ       depth+96(FP), DI
 
 by8:
 	CMPQ        DI, $0x08
@@ -7815,16 +7839,21 @@ swept:
 	RET
 
 // func dots2x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots2x1AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	VXORPD Z0, Z0, Z0
-	MOVQ   depth+96(FP), BX
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	VXORPD     Z0, Z0, Z0
+	MOVQ       depth+96(FP), BX
 
 by8:
 	CMPQ            BX, $0x08
@@ -7896,17 +7925,22 @@ swept:
 	RET
 
 // func dots2x2AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots2x2AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   depth+96(FP), SI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 8(AX)
+	PREFETCHT0 8(AX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	MOVQ       depth+96(FP), SI
 
 by8:
 	CMPQ            SI, $0x08
@@ -7988,18 +8022,23 @@ swept:
 	RET
 
 // func dots2x3AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots2x3AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	MOVQ   depth+96(FP), SI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 16(AX)
+	PREFETCHT0 16(AX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	MOVQ       depth+96(FP), SI
 
 by8:
 	CMPQ            SI, $0x08
@@ -8094,20 +8133,25 @@ swept:
 	RET
 
 // func dots2x4AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots2x4AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	LEAQ   (BX)(BX*2), SI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   depth+96(FP), DI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 24(AX)
+	PREFETCHT0 24(AX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	LEAQ       (BX)(BX*2), SI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	MOVQ       depth+96(FP), DI
 
 by8:
 	CMPQ            DI, $0x08
@@ -8212,22 +8256,27 @@ swept:
 	RET
 
 // func dots2x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots2x5AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	LEAQ   (BX)(BX*2), SI
-	LEAQ   (DX)(BX*4), DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	MOVQ   depth+96(FP), R8
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 32(AX)
+	PREFETCHT0 32(AX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	LEAQ       (BX)(BX*2), SI
+	LEAQ       (DX)(BX*4), DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	MOVQ       depth+96(FP), R8
 
 by8:
 	CMPQ            R8, $0x08
@@ -8351,23 +8400,28 @@ swept:
 	RET
 
 // func dots2x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots2x6AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	LEAQ   (BX)(BX*2), SI
-	LEAQ   (DX)(BX*4), DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	MOVQ   depth+96(FP), R8
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 40(AX)
+	PREFETCHT0 40(AX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	LEAQ       (BX)(BX*2), SI
+	LEAQ       (DX)(BX*4), DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	MOVQ       depth+96(FP), R8
 
 by8:
 	CMPQ            R8, $0x08
@@ -8501,17 +8555,23 @@ swept:
 	RET
 
 // func dots3x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots3x1AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   depth+96(FP), BX
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	MOVQ       depth+96(FP), BX
 
 by8:
 	CMPQ            BX, $0x08
@@ -8603,19 +8663,25 @@ swept:
 	RET
 
 // func dots3x2AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots3x2AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   depth+96(FP), SI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 8(AX)
+	PREFETCHT0 8(AX)(CX*1)
+	PREFETCHT0 8(AX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	MOVQ       depth+96(FP), SI
 
 by8:
 	CMPQ            SI, $0x08
@@ -8721,21 +8787,27 @@ swept:
 	RET
 
 // func dots3x3AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots3x3AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	MOVQ   depth+96(FP), SI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 16(AX)
+	PREFETCHT0 16(AX)(CX*1)
+	PREFETCHT0 16(AX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	MOVQ       depth+96(FP), SI
 
 by8:
 	CMPQ            SI, $0x08
@@ -8861,24 +8933,30 @@ swept:
 	RET
 
 // func dots3x4AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots3x4AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	LEAQ   (BX)(BX*2), SI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	MOVQ   depth+96(FP), DI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 24(AX)
+	PREFETCHT0 24(AX)(CX*1)
+	PREFETCHT0 24(AX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	LEAQ       (BX)(BX*2), SI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	MOVQ       depth+96(FP), DI
 
 by8:
 	CMPQ            DI, $0x08
@@ -9018,27 +9096,33 @@ swept:
 	RET
 
 // func dots3x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots3x5AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	LEAQ   (BX)(BX*2), SI
-	LEAQ   (DX)(BX*4), DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	MOVQ   depth+96(FP), R8
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 32(AX)
+	PREFETCHT0 32(AX)(CX*1)
+	PREFETCHT0 32(AX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	LEAQ       (BX)(BX*2), SI
+	LEAQ       (DX)(BX*4), DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	MOVQ       depth+96(FP), R8
 
 by8:
 	CMPQ            R8, $0x08
@@ -9207,29 +9291,35 @@ swept:
 	RET
 
 // func dots3x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots3x6AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	MOVQ   b_base+64(FP), DX
-	MOVQ   bStride+88(FP), BX
-	SHLQ   $0x03, BX
-	LEAQ   (BX)(BX*2), SI
-	LEAQ   (DX)(BX*4), DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	MOVQ   depth+96(FP), R8
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	PREFETCHT0 40(AX)
+	PREFETCHT0 40(AX)(CX*1)
+	PREFETCHT0 40(AX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	MOVQ       b_base+64(FP), DX
+	MOVQ       bStride+88(FP), BX
+	SHLQ       $0x03, BX
+	LEAQ       (BX)(BX*2), SI
+	LEAQ       (DX)(BX*4), DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	MOVQ       depth+96(FP), R8
 
 by8:
 	CMPQ            R8, $0x08
@@ -9412,18 +9502,26 @@ swept:
 	RET
 
 // func dots4x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x1AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   b_base+64(FP), BX
-	MOVQ   bStride+88(FP), SI
-	SHLQ   $0x03, SI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	MOVQ   depth+96(FP), SI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+64(FP), BX
+	MOVQ       bStride+88(FP), SI
+	SHLQ       $0x03, SI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	MOVQ       depth+96(FP), SI
 
 by8:
 	CMPQ            SI, $0x08
@@ -9523,20 +9621,28 @@ swept:
 	RET
 
 // func dots4x2AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x2AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   b_base+64(FP), BX
-	MOVQ   bStride+88(FP), SI
-	SHLQ   $0x03, SI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   depth+96(FP), DI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	PREFETCHT0 8(AX)
+	PREFETCHT0 8(AX)(CX*1)
+	PREFETCHT0 8(AX)(CX*2)
+	PREFETCHT0 8(AX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+64(FP), BX
+	MOVQ       bStride+88(FP), SI
+	SHLQ       $0x03, SI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	MOVQ       depth+96(FP), DI
 
 by8:
 	CMPQ            DI, $0x08
@@ -9650,22 +9756,30 @@ swept:
 	RET
 
 // func dots4x3AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x3AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   b_base+64(FP), BX
-	MOVQ   bStride+88(FP), SI
-	SHLQ   $0x03, SI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	MOVQ   depth+96(FP), DI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	PREFETCHT0 16(AX)
+	PREFETCHT0 16(AX)(CX*1)
+	PREFETCHT0 16(AX)(CX*2)
+	PREFETCHT0 16(AX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+64(FP), BX
+	MOVQ       bStride+88(FP), SI
+	SHLQ       $0x03, SI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	MOVQ       depth+96(FP), DI
 
 by8:
 	CMPQ            DI, $0x08
@@ -9799,25 +9913,33 @@ swept:
 	RET
 
 // func dots4x4AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x4AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   b_base+64(FP), BX
-	MOVQ   bStride+88(FP), SI
-	SHLQ   $0x03, SI
-	LEAQ   (SI)(SI*2), DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	MOVQ   depth+96(FP), R8
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	PREFETCHT0 24(AX)
+	PREFETCHT0 24(AX)(CX*1)
+	PREFETCHT0 24(AX)(CX*2)
+	PREFETCHT0 24(AX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+64(FP), BX
+	MOVQ       bStride+88(FP), SI
+	SHLQ       $0x03, SI
+	LEAQ       (SI)(SI*2), DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	MOVQ       depth+96(FP), R8
 
 by8:
 	CMPQ            R8, $0x08
@@ -9965,28 +10087,36 @@ swept:
 	RET
 
 // func dots4x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x5AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   b_base+64(FP), BX
-	MOVQ   bStride+88(FP), SI
-	SHLQ   $0x03, SI
-	LEAQ   (SI)(SI*2), DI
-	LEAQ   (BX)(SI*4), R8
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	MOVQ   depth+96(FP), R9
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	PREFETCHT0 32(AX)
+	PREFETCHT0 32(AX)(CX*1)
+	PREFETCHT0 32(AX)(CX*2)
+	PREFETCHT0 32(AX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+64(FP), BX
+	MOVQ       bStride+88(FP), SI
+	SHLQ       $0x03, SI
+	LEAQ       (SI)(SI*2), DI
+	LEAQ       (BX)(SI*4), R8
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	MOVQ       depth+96(FP), R9
 
 by8:
 	CMPQ            R9, $0x08
@@ -10163,30 +10293,38 @@ swept:
 	RET
 
 // func dots4x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots4x6AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	MOVQ   b_base+64(FP), BX
-	MOVQ   bStride+88(FP), SI
-	SHLQ   $0x03, SI
-	LEAQ   (SI)(SI*2), DI
-	LEAQ   (BX)(SI*4), R8
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	MOVQ   depth+96(FP), R9
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	PREFETCHT0 40(AX)
+	PREFETCHT0 40(AX)(CX*1)
+	PREFETCHT0 40(AX)(CX*2)
+	PREFETCHT0 40(AX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	MOVQ       b_base+64(FP), BX
+	MOVQ       bStride+88(FP), SI
+	SHLQ       $0x03, SI
+	LEAQ       (SI)(SI*2), DI
+	LEAQ       (BX)(SI*4), R8
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	MOVQ       depth+96(FP), R9
 
 by8:
 	CMPQ            R9, $0x08
@@ -10377,20 +10515,30 @@ swept:
 	RET
 
 // func dots5x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots5x1AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	MOVQ   depth+96(FP), DI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	PREFETCHT0 (BX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	MOVQ       depth+96(FP), DI
 
 by8:
 	CMPQ            DI, $0x08
@@ -10514,23 +10662,33 @@ swept:
 	RET
 
 // func dots5x2AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots5x2AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	MOVQ   depth+96(FP), R8
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 8(AX)
+	PREFETCHT0 8(AX)(CX*1)
+	PREFETCHT0 8(AX)(CX*2)
+	PREFETCHT0 8(AX)(DX*1)
+	PREFETCHT0 8(BX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	MOVQ       depth+96(FP), R8
 
 by8:
 	CMPQ            R8, $0x08
@@ -10672,26 +10830,36 @@ swept:
 	RET
 
 // func dots5x3AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots5x3AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	MOVQ   depth+96(FP), R8
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 16(AX)
+	PREFETCHT0 16(AX)(CX*1)
+	PREFETCHT0 16(AX)(CX*2)
+	PREFETCHT0 16(AX)(DX*1)
+	PREFETCHT0 16(BX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	MOVQ       depth+96(FP), R8
 
 by8:
 	CMPQ            R8, $0x08
@@ -10860,30 +11028,40 @@ swept:
 	RET
 
 // func dots5x4AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots5x4AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (DI)(DI*2), R8
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	MOVQ   depth+96(FP), R9
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 24(AX)
+	PREFETCHT0 24(AX)(CX*1)
+	PREFETCHT0 24(AX)(CX*2)
+	PREFETCHT0 24(AX)(DX*1)
+	PREFETCHT0 24(BX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	LEAQ       (DI)(DI*2), R8
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	MOVQ       depth+96(FP), R9
 
 by8:
 	CMPQ            R9, $0x08
@@ -11070,34 +11248,44 @@ swept:
 	RET
 
 // func dots5x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots5x5AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (DI)(DI*2), R8
-	LEAQ   (SI)(DI*4), R9
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	MOVQ   depth+96(FP), R10
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 32(AX)
+	PREFETCHT0 32(AX)(CX*1)
+	PREFETCHT0 32(AX)(CX*2)
+	PREFETCHT0 32(AX)(DX*1)
+	PREFETCHT0 32(BX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	LEAQ       (DI)(DI*2), R8
+	LEAQ       (SI)(DI*4), R9
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	VXORPD     Z12, Z12, Z12
+	VXORPD     Z13, Z13, Z13
+	VXORPD     Z14, Z14, Z14
+	MOVQ       depth+96(FP), R10
 
 by8:
 	CMPQ            R10, $0x08
@@ -11323,37 +11511,47 @@ swept:
 	RET
 
 // func dots5x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots5x6AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (DI)(DI*2), R8
-	LEAQ   (SI)(DI*4), R9
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	VXORPD Z16, Z16, Z16
-	VXORPD Z17, Z17, Z17
-	MOVQ   depth+96(FP), R10
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 40(AX)
+	PREFETCHT0 40(AX)(CX*1)
+	PREFETCHT0 40(AX)(CX*2)
+	PREFETCHT0 40(AX)(DX*1)
+	PREFETCHT0 40(BX)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	LEAQ       (DI)(DI*2), R8
+	LEAQ       (SI)(DI*4), R9
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	VXORPD     Z12, Z12, Z12
+	VXORPD     Z13, Z13, Z13
+	VXORPD     Z14, Z14, Z14
+	VXORPD     Z15, Z15, Z15
+	VXORPD     Z16, Z16, Z16
+	VXORPD     Z17, Z17, Z17
+	MOVQ       depth+96(FP), R10
 
 by8:
 	CMPQ            R10, $0x08
@@ -11597,20 +11795,31 @@ swept:
 	RET
 
 // func dots6x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots6x1AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	MOVQ   depth+96(FP), DI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	MOVQ       depth+96(FP), DI
 
 by8:
 	CMPQ            DI, $0x08
@@ -11741,23 +11950,34 @@ swept:
 	RET
 
 // func dots6x2AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots6x2AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	MOVQ   depth+96(FP), R8
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 8(AX)
+	PREFETCHT0 8(AX)(CX*1)
+	PREFETCHT0 8(AX)(CX*2)
+	PREFETCHT0 8(AX)(DX*1)
+	PREFETCHT0 8(BX)
+	PREFETCHT0 8(BX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	MOVQ       depth+96(FP), R8
 
 by8:
 	CMPQ            R8, $0x08
@@ -11906,26 +12126,37 @@ swept:
 	RET
 
 // func dots6x3AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots6x3AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	MOVQ   depth+96(FP), R8
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 16(AX)
+	PREFETCHT0 16(AX)(CX*1)
+	PREFETCHT0 16(AX)(CX*2)
+	PREFETCHT0 16(AX)(DX*1)
+	PREFETCHT0 16(BX)
+	PREFETCHT0 16(BX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	MOVQ       depth+96(FP), R8
 
 by8:
 	CMPQ            R8, $0x08
@@ -12101,30 +12332,41 @@ swept:
 	RET
 
 // func dots6x4AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots6x4AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (DI)(DI*2), R8
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	MOVQ   depth+96(FP), R9
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 24(AX)
+	PREFETCHT0 24(AX)(CX*1)
+	PREFETCHT0 24(AX)(CX*2)
+	PREFETCHT0 24(AX)(DX*1)
+	PREFETCHT0 24(BX)
+	PREFETCHT0 24(BX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	LEAQ       (DI)(DI*2), R8
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	MOVQ       depth+96(FP), R9
 
 by8:
 	CMPQ            R9, $0x08
@@ -12318,34 +12560,45 @@ swept:
 	RET
 
 // func dots6x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots6x5AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (DI)(DI*2), R8
-	LEAQ   (SI)(DI*4), R9
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	MOVQ   depth+96(FP), R10
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 32(AX)
+	PREFETCHT0 32(AX)(CX*1)
+	PREFETCHT0 32(AX)(CX*2)
+	PREFETCHT0 32(AX)(DX*1)
+	PREFETCHT0 32(BX)
+	PREFETCHT0 32(BX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	LEAQ       (DI)(DI*2), R8
+	LEAQ       (SI)(DI*4), R9
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	VXORPD     Z12, Z12, Z12
+	VXORPD     Z13, Z13, Z13
+	VXORPD     Z14, Z14, Z14
+	MOVQ       depth+96(FP), R10
 
 by8:
 	CMPQ            R10, $0x08
@@ -12578,37 +12831,48 @@ swept:
 	RET
 
 // func dots6x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots6x6AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (DI)(DI*2), R8
-	LEAQ   (SI)(DI*4), R9
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	VXORPD Z16, Z16, Z16
-	VXORPD Z17, Z17, Z17
-	MOVQ   depth+96(FP), R10
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 40(AX)
+	PREFETCHT0 40(AX)(CX*1)
+	PREFETCHT0 40(AX)(CX*2)
+	PREFETCHT0 40(AX)(DX*1)
+	PREFETCHT0 40(BX)
+	PREFETCHT0 40(BX)(CX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	LEAQ       (DI)(DI*2), R8
+	LEAQ       (SI)(DI*4), R9
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	VXORPD     Z12, Z12, Z12
+	VXORPD     Z13, Z13, Z13
+	VXORPD     Z14, Z14, Z14
+	VXORPD     Z15, Z15, Z15
+	VXORPD     Z16, Z16, Z16
+	VXORPD     Z17, Z17, Z17
+	MOVQ       depth+96(FP), R10
 
 by8:
 	CMPQ            R10, $0x08
@@ -12859,21 +13123,33 @@ swept:
 	RET
 
 // func dots7x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots7x1AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   depth+96(FP), DI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(CX*1)
+	PREFETCHT0 (BX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	MOVQ       depth+96(FP), DI
 
 by8:
 	CMPQ            DI, $0x08
@@ -13024,25 +13300,37 @@ swept:
 	RET
 
 // func dots7x2AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots7x2AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	MOVQ   depth+96(FP), R8
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 8(AX)
+	PREFETCHT0 8(AX)(CX*1)
+	PREFETCHT0 8(AX)(CX*2)
+	PREFETCHT0 8(AX)(DX*1)
+	PREFETCHT0 8(BX)
+	PREFETCHT0 8(BX)(CX*1)
+	PREFETCHT0 8(BX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	MOVQ       depth+96(FP), R8
 
 by8:
 	CMPQ            R8, $0x08
@@ -13215,29 +13503,41 @@ swept:
 	RET
 
 // func dots7x3AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots7x3AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	MOVQ   depth+96(FP), R8
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 16(AX)
+	PREFETCHT0 16(AX)(CX*1)
+	PREFETCHT0 16(AX)(CX*2)
+	PREFETCHT0 16(AX)(DX*1)
+	PREFETCHT0 16(BX)
+	PREFETCHT0 16(BX)(CX*1)
+	PREFETCHT0 16(BX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	MOVQ       depth+96(FP), R8
 
 by8:
 	CMPQ            R8, $0x08
@@ -13444,34 +13744,46 @@ swept:
 	RET
 
 // func dots7x4AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots7x4AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (DI)(DI*2), R8
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	MOVQ   depth+96(FP), R9
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 24(AX)
+	PREFETCHT0 24(AX)(CX*1)
+	PREFETCHT0 24(AX)(CX*2)
+	PREFETCHT0 24(AX)(DX*1)
+	PREFETCHT0 24(BX)
+	PREFETCHT0 24(BX)(CX*1)
+	PREFETCHT0 24(BX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	LEAQ       (DI)(DI*2), R8
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	VXORPD     Z12, Z12, Z12
+	VXORPD     Z13, Z13, Z13
+	VXORPD     Z14, Z14, Z14
+	VXORPD     Z15, Z15, Z15
+	MOVQ       depth+96(FP), R9
 
 by8:
 	CMPQ            R9, $0x08
@@ -13700,39 +14012,51 @@ swept:
 	RET
 
 // func dots7x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots7x5AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (DI)(DI*2), R8
-	LEAQ   (SI)(DI*4), R9
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	VXORPD Z16, Z16, Z16
-	VXORPD Z17, Z17, Z17
-	VXORPD Z18, Z18, Z18
-	VXORPD Z19, Z19, Z19
-	MOVQ   depth+96(FP), R10
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 32(AX)
+	PREFETCHT0 32(AX)(CX*1)
+	PREFETCHT0 32(AX)(CX*2)
+	PREFETCHT0 32(AX)(DX*1)
+	PREFETCHT0 32(BX)
+	PREFETCHT0 32(BX)(CX*1)
+	PREFETCHT0 32(BX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	LEAQ       (DI)(DI*2), R8
+	LEAQ       (SI)(DI*4), R9
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	VXORPD     Z12, Z12, Z12
+	VXORPD     Z13, Z13, Z13
+	VXORPD     Z14, Z14, Z14
+	VXORPD     Z15, Z15, Z15
+	VXORPD     Z16, Z16, Z16
+	VXORPD     Z17, Z17, Z17
+	VXORPD     Z18, Z18, Z18
+	VXORPD     Z19, Z19, Z19
+	MOVQ       depth+96(FP), R10
 
 by8:
 	CMPQ            R10, $0x08
@@ -14010,43 +14334,55 @@ swept:
 	RET
 
 // func dots7x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots7x6AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (DI)(DI*2), R8
-	LEAQ   (SI)(DI*4), R9
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	VXORPD Z16, Z16, Z16
-	VXORPD Z17, Z17, Z17
-	VXORPD Z18, Z18, Z18
-	VXORPD Z19, Z19, Z19
-	VXORPD Z20, Z20, Z20
-	VXORPD Z21, Z21, Z21
-	VXORPD Z22, Z22, Z22
-	VXORPD Z23, Z23, Z23
-	MOVQ   depth+96(FP), R10
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 40(AX)
+	PREFETCHT0 40(AX)(CX*1)
+	PREFETCHT0 40(AX)(CX*2)
+	PREFETCHT0 40(AX)(DX*1)
+	PREFETCHT0 40(BX)
+	PREFETCHT0 40(BX)(CX*1)
+	PREFETCHT0 40(BX)(CX*2)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	LEAQ       (DI)(DI*2), R8
+	LEAQ       (SI)(DI*4), R9
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	VXORPD     Z12, Z12, Z12
+	VXORPD     Z13, Z13, Z13
+	VXORPD     Z14, Z14, Z14
+	VXORPD     Z15, Z15, Z15
+	VXORPD     Z16, Z16, Z16
+	VXORPD     Z17, Z17, Z17
+	VXORPD     Z18, Z18, Z18
+	VXORPD     Z19, Z19, Z19
+	VXORPD     Z20, Z20, Z20
+	VXORPD     Z21, Z21, Z21
+	VXORPD     Z22, Z22, Z22
+	VXORPD     Z23, Z23, Z23
+	MOVQ       depth+96(FP), R10
 
 by8:
 	CMPQ            R10, $0x08
@@ -14346,21 +14682,34 @@ swept:
 	RET
 
 // func dots8x1AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots8x1AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   depth+96(FP), DI
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 (AX)(CX*2)
+	PREFETCHT0 (AX)(DX*1)
+	PREFETCHT0 (BX)
+	PREFETCHT0 (BX)(CX*1)
+	PREFETCHT0 (BX)(CX*2)
+	PREFETCHT0 (BX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	MOVQ       depth+96(FP), DI
 
 by8:
 	CMPQ            DI, $0x08
@@ -14518,25 +14867,38 @@ swept:
 	RET
 
 // func dots8x2AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots8x2AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	MOVQ   depth+96(FP), R8
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 8(AX)
+	PREFETCHT0 8(AX)(CX*1)
+	PREFETCHT0 8(AX)(CX*2)
+	PREFETCHT0 8(AX)(DX*1)
+	PREFETCHT0 8(BX)
+	PREFETCHT0 8(BX)(CX*1)
+	PREFETCHT0 8(BX)(CX*2)
+	PREFETCHT0 8(BX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	MOVQ       depth+96(FP), R8
 
 by8:
 	CMPQ            R8, $0x08
@@ -14716,29 +15078,42 @@ swept:
 	RET
 
 // func dots8x3AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots8x3AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	MOVQ   depth+96(FP), R8
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 16(AX)
+	PREFETCHT0 16(AX)(CX*1)
+	PREFETCHT0 16(AX)(CX*2)
+	PREFETCHT0 16(AX)(DX*1)
+	PREFETCHT0 16(BX)
+	PREFETCHT0 16(BX)(CX*1)
+	PREFETCHT0 16(BX)(CX*2)
+	PREFETCHT0 16(BX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	MOVQ       depth+96(FP), R8
 
 by8:
 	CMPQ            R8, $0x08
@@ -14952,34 +15327,47 @@ swept:
 	RET
 
 // func dots8x4AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots8x4AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (DI)(DI*2), R8
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	MOVQ   depth+96(FP), R9
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 24(AX)
+	PREFETCHT0 24(AX)(CX*1)
+	PREFETCHT0 24(AX)(CX*2)
+	PREFETCHT0 24(AX)(DX*1)
+	PREFETCHT0 24(BX)
+	PREFETCHT0 24(BX)(CX*1)
+	PREFETCHT0 24(BX)(CX*2)
+	PREFETCHT0 24(BX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	LEAQ       (DI)(DI*2), R8
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	VXORPD     Z12, Z12, Z12
+	VXORPD     Z13, Z13, Z13
+	VXORPD     Z14, Z14, Z14
+	VXORPD     Z15, Z15, Z15
+	MOVQ       depth+96(FP), R9
 
 by8:
 	CMPQ            R9, $0x08
@@ -15215,39 +15603,52 @@ swept:
 	RET
 
 // func dots8x5AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots8x5AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (DI)(DI*2), R8
-	LEAQ   (SI)(DI*4), R9
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	VXORPD Z16, Z16, Z16
-	VXORPD Z17, Z17, Z17
-	VXORPD Z18, Z18, Z18
-	VXORPD Z19, Z19, Z19
-	MOVQ   depth+96(FP), R10
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 32(AX)
+	PREFETCHT0 32(AX)(CX*1)
+	PREFETCHT0 32(AX)(CX*2)
+	PREFETCHT0 32(AX)(DX*1)
+	PREFETCHT0 32(BX)
+	PREFETCHT0 32(BX)(CX*1)
+	PREFETCHT0 32(BX)(CX*2)
+	PREFETCHT0 32(BX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	LEAQ       (DI)(DI*2), R8
+	LEAQ       (SI)(DI*4), R9
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	VXORPD     Z12, Z12, Z12
+	VXORPD     Z13, Z13, Z13
+	VXORPD     Z14, Z14, Z14
+	VXORPD     Z15, Z15, Z15
+	VXORPD     Z16, Z16, Z16
+	VXORPD     Z17, Z17, Z17
+	VXORPD     Z18, Z18, Z18
+	VXORPD     Z19, Z19, Z19
+	MOVQ       depth+96(FP), R10
 
 by8:
 	CMPQ            R10, $0x08
@@ -15532,43 +15933,56 @@ swept:
 	RET
 
 // func dots8x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float64, bStride int, depth int)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, MMX+
 TEXT ·dots8x6AVX512(SB), NOSPLIT, $0-104
-	MOVQ   a_base+32(FP), AX
-	MOVQ   aStride+56(FP), CX
-	SHLQ   $0x03, CX
-	LEAQ   (CX)(CX*2), DX
-	LEAQ   (AX)(CX*4), BX
-	MOVQ   b_base+64(FP), SI
-	MOVQ   bStride+88(FP), DI
-	SHLQ   $0x03, DI
-	LEAQ   (DI)(DI*2), R8
-	LEAQ   (SI)(DI*4), R9
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	VXORPD Z13, Z13, Z13
-	VXORPD Z14, Z14, Z14
-	VXORPD Z15, Z15, Z15
-	VXORPD Z16, Z16, Z16
-	VXORPD Z17, Z17, Z17
-	VXORPD Z18, Z18, Z18
-	VXORPD Z19, Z19, Z19
-	VXORPD Z20, Z20, Z20
-	VXORPD Z21, Z21, Z21
-	VXORPD Z22, Z22, Z22
-	VXORPD Z23, Z23, Z23
-	MOVQ   depth+96(FP), R10
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStride+24(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	PREFETCHT0 40(AX)
+	PREFETCHT0 40(AX)(CX*1)
+	PREFETCHT0 40(AX)(CX*2)
+	PREFETCHT0 40(AX)(DX*1)
+	PREFETCHT0 40(BX)
+	PREFETCHT0 40(BX)(CX*1)
+	PREFETCHT0 40(BX)(CX*2)
+	PREFETCHT0 40(BX)(DX*1)
+	MOVQ       a_base+32(FP), AX
+	MOVQ       aStride+56(FP), CX
+	SHLQ       $0x03, CX
+	LEAQ       (CX)(CX*2), DX
+	LEAQ       (AX)(CX*4), BX
+	MOVQ       b_base+64(FP), SI
+	MOVQ       bStride+88(FP), DI
+	SHLQ       $0x03, DI
+	LEAQ       (DI)(DI*2), R8
+	LEAQ       (SI)(DI*4), R9
+	VXORPD     Z0, Z0, Z0
+	VXORPD     Z1, Z1, Z1
+	VXORPD     Z2, Z2, Z2
+	VXORPD     Z3, Z3, Z3
+	VXORPD     Z4, Z4, Z4
+	VXORPD     Z5, Z5, Z5
+	VXORPD     Z6, Z6, Z6
+	VXORPD     Z7, Z7, Z7
+	VXORPD     Z8, Z8, Z8
+	VXORPD     Z9, Z9, Z9
+	VXORPD     Z10, Z10, Z10
+	VXORPD     Z11, Z11, Z11
+	VXORPD     Z12, Z12, Z12
+	VXORPD     Z13, Z13, Z13
+	VXORPD     Z14, Z14, Z14
+	VXORPD     Z15, Z15, Z15
+	VXORPD     Z16, Z16, Z16
+	VXORPD     Z17, Z17, Z17
+	VXORPD     Z18, Z18, Z18
+	VXORPD     Z19, Z19, Z19
+	VXORPD     Z20, Z20, Z20
+	VXORPD     Z21, Z21, Z21
+	VXORPD     Z22, Z22, Z22
+	VXORPD     Z23, Z23, Z23
+	MOVQ       depth+96(FP), R10
 
 by8:
 	CMPQ            R10, $0x08
@@ -15871,5 +16285,122 @@ swept:
 	VMOVUPD.Z  (BX)(DX*1), K1, Z1
 	VADDPD     Z1, Z0, Z0
 	VMOVUPD    Z0, K1, (BX)(DX*1)
+	VZEROUPPER
+	RET
+
+// func eliminateAVX512(y []float64, weights []float64, step int, x []float64, stride int, count int)
+// Requires: AVX, AVX512F, FMA3
+TEXT ·eliminateAVX512(SB), NOSPLIT, $0-96
+	MOVQ y_base+0(FP), AX
+	MOVQ x_base+56(FP), CX
+	MOVQ step+48(FP), DX
+	SHLQ $0x03, DX
+	MOVQ stride+80(FP), BX
+	SHLQ $0x03, BX
+	MOVQ y_len+8(FP), SI
+
+by32:
+	CMPQ    SI, $0x20
+	JL      after32
+	VMOVUPD (AX), Z0
+	VMOVUPD 64(AX), Z1
+	VMOVUPD 128(AX), Z2
+	VMOVUPD 192(AX), Z3
+	MOVQ    weights_base+24(FP), DI
+	MOVQ    CX, R8
+	MOVQ    count+88(FP), R9
+
+deeper32:
+	VBROADCASTSD (DI), Z4
+	VMOVUPD      (R8), Z5
+	VFNMADD231PD Z5, Z4, Z0
+	VMOVUPD      64(R8), Z5
+	VFNMADD231PD Z5, Z4, Z1
+	VMOVUPD      128(R8), Z5
+	VFNMADD231PD Z5, Z4, Z2
+	VMOVUPD      192(R8), Z5
+	VFNMADD231PD Z5, Z4, Z3
+	ADDQ         DX, DI
+	ADDQ         BX, R8
+	DECQ         R9
+	JNZ          deeper32
+	VMOVUPD      Z0, (AX)
+	VMOVUPD      Z1, 64(AX)
+	VMOVUPD      Z2, 128(AX)
+	VMOVUPD      Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, CX
+	SUBQ         $0x20, SI
+	JMP          by32
+
+after32:
+by8:
+	CMPQ    SI, $0x08
+	JL      after8
+	VMOVUPD (AX), Z0
+	MOVQ    weights_base+24(FP), DI
+	MOVQ    CX, R8
+	MOVQ    count+88(FP), R9
+
+deeper8:
+	VBROADCASTSD (DI), Z1
+	VMOVUPD      (R8), Z2
+	VFNMADD231PD Z2, Z1, Z0
+	ADDQ         DX, DI
+	ADDQ         BX, R8
+	DECQ         R9
+	JNZ          deeper8
+	VMOVUPD      Z0, (AX)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x08, SI
+	JMP          by8
+
+after8:
+	TESTQ   SI, SI
+	JZ      swept
+	CMPQ    SI, $0x04
+	JNE     masked
+	VMOVUPD (AX), Y0
+	MOVQ    weights_base+24(FP), SI
+	MOVQ    CX, DI
+	MOVQ    count+88(FP), R8
+
+deeper4:
+	VBROADCASTSD (SI), Y1
+	VMOVUPD      (DI), Y2
+	VFNMADD231PD Y2, Y1, Y0
+	ADDQ         DX, SI
+	ADDQ         BX, DI
+	DECQ         R8
+	JNZ          deeper4
+	VMOVUPD      Y0, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	JMP          swept
+
+masked:
+	XORQ      DI, DI
+	BTSQ      SI, DI
+	DECQ      DI
+	KMOVW     DI, K1
+	VMOVUPD.Z (AX), K1, Z0
+	MOVQ      weights_base+24(FP), SI
+	MOVQ      CX, DI
+	MOVQ      count+88(FP), R8
+
+deeperTail:
+	VBROADCASTSD (SI), Z1
+	VMOVUPD.Z    (DI), K1, Z2
+	VFNMADD231PD Z2, Z1, Z0
+	ADDQ         DX, SI
+	ADDQ         BX, DI
+	DECQ         R8
+	JNZ          deeperTail
+	VMOVUPD      Z0, K1, (AX)
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000040, CX
+
+swept:
 	VZEROUPPER
 	RET

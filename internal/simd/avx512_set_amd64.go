@@ -102,4 +102,5 @@ var avx512 = kernelSet{
 			dots8x6AVX512,
 		},
 	},
+	eliminate: eliminateAVX512,
 }

@@ -11,8 +11,9 @@ func portable() kernelSet {
 		times: times, complexTimes: complexTimes, conjugateTimes: conjugateTimes,
 		quadratic: quadratic, complexQuadratic: complexQuadratic,
 		quadraticTimes: quadraticTimes, conjugateQuadraticTimes: conjugateQuadraticTimes,
-		combine: []combineTile{combine},
-		dots:    [][]dotsTile{{dots(1, 1), dots(1, 2), dots(1, 3)}, {dots(2, 1), dots(2, 2), dots(2, 3)}},
+		eliminate: eliminate,
+		combine:   []combineTile{combine},
+		dots:      [][]dotsTile{{dots(1, 1), dots(1, 2), dots(1, 3)}, {dots(2, 1), dots(2, 2), dots(2, 3)}},
 	}
 }
 
@@ -94,6 +95,12 @@ func axpy(y, x []float64, a float64) {
 	x = x[:len(y)]
 	for i := range y {
 		y[i] += a * x[i]
+	}
+}
+
+func eliminate(y, weights []float64, step int, x []float64, stride, count int) {
+	for k := range count {
+		axpy(y, x[k*stride:], -weights[k*step])
 	}
 }
 

@@ -28,6 +28,8 @@ type kernelSet struct {
 	quadraticTimes               func(z, x, y []float64, c0, c1, c2 float64)
 	conjugateQuadraticTimes      func(zRe, zIm, xRe, xIm, yRe, yIm []float64, c0, c1, c2 float64)
 
+	eliminate func(y, weights []float64, step int, x []float64, stride, count int)
+
 	// combine has a kernel for each number of rows of c, from one up, and dots one for each number of rows and of columns.
 	combine []combineTile
 	dots    [][]dotsTile

@@ -37,6 +37,14 @@ func Dot(x, y []float64) float64 { return kernels.dot(x, y[:len(x)]) }
 // Axpy adds a·x to y.
 func Axpy(y []float64, a float64, x []float64) { kernels.axpy(y, x[:len(y)], a) }
 
+// Eliminate subtracts weights[k*step]·x[k*stride:] from y, for each k below count.
+// It rounds as that many calls of Axpy do, but stores y only once.
+func Eliminate(y, weights []float64, step int, x []float64, stride, count int) {
+	if count > 0 {
+		kernels.eliminate(y, weights[:(count-1)*step+1], step, x[:(count-1)*stride+len(y)], stride, count)
+	}
+}
+
 // Affine sets y to (x+before)·scale + after.
 func Affine(y, x []float64, before, scale, after float64) {
 	kernels.affine(y, x[:len(y)], before, scale, after)

@@ -44,6 +44,10 @@ func (g *generator) dot() {
 func (g *generator) dots(rows, cols int) string {
 	name := kernel(fmt.Sprintf("dots%dx%d", rows, cols),
 		"func(c []float64, cStride int, a []float64, aStride int, b []float64, bStride, depth int)")
+	// A large c is out of the cache, and has the whole loop to arrive.
+	for _, row := range loadStrided("c", rows).rows() {
+		PREFETCHT0(row.Offset(8 * (cols - 1)))
+	}
 	a, b := loadStrided("a", rows), loadStrided("b", cols)
 	aRows := slices.Collect(slices.Chunk(a.rows(), int(target.width/ymm)))
 	bRows := b.rows()

@@ -22,6 +22,7 @@ func (g *generator) products() {
 	}
 	g.register("combine", "[]combineTile"+list(combines))
 	g.register("dots", "[][]dotsTile"+list(dots))
+	g.eliminate()
 }
 
 // rowsPerBase rows are within reach of one pointer, given the stride and its triple.
@@ -146,4 +147,32 @@ func (g *generator) combine(rows int, vectors []int) string {
 	})
 	finish()
 	return name
+}
+
+// eliminate emits y -= Σₖ weights[k*step]·x[k*stride:], rounded as an axpy for each k in turn.
+func (g *generator) eliminate() {
+	g.register("eliminate", kernel("eliminate", "func(y, weights []float64, step int, x []float64, stride, count int)"))
+	y, x := Load(Param("y").Base(), GP64()), Load(Param("x").Base(), GP64())
+	step, stride := loadBytes("step"), loadBytes("stride")
+	g.sweep(Load(Param("y").Len(), GP64()), target.width, []int{maxWays, 1}, func(s span) {
+		sums := make(value, s.vectors)
+		for j := range sums {
+			sums[j] = s.load(Mem{Base: y}, j)
+		}
+		weightAt, xAt, count := Load(Param("weights").Base(), GP64()), copied(x), Load(Param("count"), GP64())
+		Label(s.label("deeper"))
+		weight := s.width.broadcast(Mem{Base: weightAt})
+		for j, sum := range sums {
+			VFNMADD231PD(s.load(Mem{Base: xAt}, j), weight, sum)
+		}
+		ADDQ(step, weightAt)
+		ADDQ(stride, xAt)
+		DECQ(count)
+		JNZ(LabelRef(s.label("deeper")))
+		for j, sum := range sums {
+			s.store(sum, Mem{Base: y}, j)
+		}
+		s.advance(y, x)
+	})
+	finish()
 }
