@@ -3589,7 +3589,7 @@ swept:
 	RET
 
 // func combine4AVX2(c []float64, cStride int, a []float64, aStride int, aStep int, b []float64, bStride int, depth int, cols int, scale float64)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·combine4AVX2(SB), NOSPLIT, $0-128
 	MOVQ c_base+0(FP), AX
 	MOVQ b_base+72(FP), CX
@@ -3641,6 +3641,8 @@ deeper12:
 	VFMADD231PD  Y13, Y12, Y9
 	VFMADD231PD  Y14, Y12, Y10
 	VFMADD231PD  Y15, Y12, Y11
+	PREFETCHT0   96(R10)
+	PREFETCHT0   160(R10)
 	ADDQ         DX, DI
 	ADDQ         BX, R10
 	DECQ         R11
@@ -3728,6 +3730,7 @@ deeper8:
 	VBROADCASTSD (DI)(R9*1), Y8
 	VFMADD231PD  Y9, Y8, Y6
 	VFMADD231PD  Y10, Y8, Y7
+	PREFETCHT0   64(R10)
 	ADDQ         DX, DI
 	ADDQ         BX, R10
 	DECQ         R11
@@ -3794,6 +3797,7 @@ deeper4:
 	VFMADD231PD  Y5, Y4, Y2
 	VBROADCASTSD (DI)(R9*1), Y4
 	VFMADD231PD  Y5, Y4, Y3
+	PREFETCHT0   32(R10)
 	ADDQ         DX, DI
 	ADDQ         BX, R10
 	DECQ         R11
@@ -3851,6 +3855,7 @@ deeperTail:
 	VFMADD231PD  Y6, Y5, Y3
 	VBROADCASTSD (SI)(R8*1), Y5
 	VFMADD231PD  Y6, Y5, Y4
+	PREFETCHT0   32(R9)
 	ADDQ         DX, SI
 	ADDQ         BX, R9
 	DECQ         R10

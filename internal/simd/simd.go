@@ -37,7 +37,8 @@ type kernelSet struct {
 
 // A combineTile sets its rows of c to a·b, or adds scale·a·b for a scale other
 // than 0. Element i,k of a is a[i*aStride+k*aStep].
-type combineTile func(c []float64, cStride int, a []float64, aStride, aStep int, b []float64, bStride, depth, cols int, scale float64)
+type combineTile func(c []float64, cStride int, a []float64, aStride, aStep int,
+	b []float64, bStride, depth, cols int, scale float64)
 
 // A dotsTile adds a·bᵀ to its rows and columns of c.
 type dotsTile func(c []float64, cStride int, a []float64, aStride int, b []float64, bStride, depth int)

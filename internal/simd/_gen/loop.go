@@ -45,6 +45,15 @@ func (s span) load(start Mem, way int) reg.VecVirtual { return s.width.load(s.at
 
 func (s span) store(v Op, start Mem, way int) { store(v, s.at(start, way), s.mask) }
 
+// prefetchNext asks for the span after this one. A prefetch cannot fault, so that may lie outside the slice.
+func (s span) prefetchNext(start reg.Register) {
+	const cacheLine = 64
+	size := 8 * s.elements()
+	for offset := size; offset < 2*size; offset += cacheLine {
+		PREFETCHT0(Mem{Base: start, Disp: offset})
+	}
+}
+
 func (s span) advance(pointers ...reg.Register) {
 	for _, p := range pointers {
 		ADDQ(U32(8*s.elements()), p)

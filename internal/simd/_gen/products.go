@@ -121,6 +121,9 @@ func (g *generator) combine(rows int, vectors []int) string {
 		fromB := func(j int) Op { return s.load(Mem{Base: bAt}, j) }
 		Label(s.label("deeper"))
 		outerProduct(sums, fromA, fromB, true)
+		if target.prefetchesB && rows == len(target.combineVectors) {
+			s.prefetchNext(bAt)
+		}
 		for _, base := range a.bases {
 			ADDQ(aStep, base)
 		}

@@ -63,6 +63,9 @@ type instructionSet struct {
 	// combineVectors has, for one row of c and upwards, the widths of combine's tiles.
 	// Fewer rows need a wider tile to keep both FMA units busy.
 	combineVectors [][]int
+	// prefetchesB is whether combine's tallest tile fetches the next one's part of b.
+	// On large matrices that gains AVX2 up to a tenth, and costs AVX-512 as much.
+	prefetchesB bool
 	// dotsRows x dotsCols is the largest tile of dots.
 	dotsRows, dotsCols int
 }
@@ -70,7 +73,7 @@ type instructionSet struct {
 var instructionSets = map[string]instructionSet{
 	// 12 sums, 3 operands and 1 more fill the 16 registers.
 	"AVX2": {
-		name: "AVX2", suffix: "AVX2", width: ymm,
+		name: "AVX2", suffix: "AVX2", width: ymm, prefetchesB: true,
 		combineVectors: [][]int{{6, 3, 1}, {4, 2, 1}, {3, 2, 1}, {3, 2, 1}},
 		dotsRows:       4, dotsCols: 3,
 	},
