@@ -4,12 +4,14 @@
 //	suite fit DATA UNITS TEST   Fit by method instant, from memory
 //	suite write DATA FILE       datafile.Writer, from memory
 //	suite load MODEL            Load
+//	suite kernels               times nothing, and prints the name of the kernels in use
 package main
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log"
 	"os"
 	"strconv"
@@ -19,6 +21,7 @@ import (
 	"github.com/newel-ml/newel/bench/internal/must"
 	"github.com/newel-ml/newel/datafile"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/simd"
 )
 
 type result struct {
@@ -37,6 +40,9 @@ func main() {
 		r = write(read(args[1]), args[2])
 	case len(args) == 2 && args[0] == "load":
 		r = timed(func() { load(args[1]) })
+	case len(args) == 1 && args[0] == "kernels":
+		fmt.Println(simd.Name())
+		return
 	default:
 		log.Fatal("usage: see go doc ./bench/suite")
 	}

@@ -3,15 +3,17 @@
 import argparse
 import atexit
 import shutil
+import subprocess
 import sys
 import time
 import warnings
 
 import fit_rows
 import read_rows
+import threadpoolctl
 import use_rows
 from measure import Cost
-from row import SCRATCH, Result
+from row import SCRATCH, SUITE, Result
 
 ROWS = fit_rows.ROWS | read_rows.ROWS | use_rows.ROWS
 HEADER = "Row", "Newel, s", "MB", "RMSE", "Fastest peer", "s", "MB", "RMSE", "Ratio"
@@ -33,6 +35,12 @@ def describe(name: str, result: Result) -> str:
     return line(name, *figures(result.newel), peer, *figures(cost), f"{cost.seconds / result.newel.seconds:.2f}")
 
 
+def kernels() -> str:
+    newel = subprocess.check_output([SUITE, "kernels"], text=True).strip()
+    found = (library for library in threadpoolctl.threadpool_info() if library["internal_api"] == "openblas")
+    return f"Kernels: Newel {newel}, OpenBLAS {', '.join(library['architecture'] for library in found)}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("words", nargs="*", help="run only the rows whose names contain one of these")
@@ -48,6 +56,7 @@ def main() -> None:
     warnings.simplefilter("ignore")  # the peers' overflows, and their limits on steps
     SCRATCH.mkdir()
     atexit.register(shutil.rmtree, SCRATCH)
+    print(kernels(), file=sys.stderr)
     began = time.perf_counter()
     print(line(*HEADER), line(*("-" * width for width in WIDTHS)), sep="\n", flush=True)
     for name in names:
