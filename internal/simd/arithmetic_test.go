@@ -20,7 +20,7 @@ func randomMat(random *rand.Rand, rows, cols int) Mat {
 }
 
 func TestVectorKernelsMatchComplexArithmetic(t *testing.T) {
-	forBothSets(t, func(t *testing.T, k kernelSet) {
+	forEverySet(t, func(t *testing.T, k kernelSet) {
 		// Each case writes planes 0 and 1, which start as x; planes 2 to 5 are x and y.
 		for name, c := range map[string]struct {
 			run  func(p [6][]float64)
@@ -96,6 +96,25 @@ func TestVectorKernelsMatchComplexArithmetic(t *testing.T) {
 	})
 }
 
+func TestEliminateRoundsAsAxpyDoes(t *testing.T) {
+	forEverySet(t, func(t *testing.T, _ kernelSet) {
+		random := rand.New(rand.NewPCG(2, 2))
+		for n := range 80 {
+			count := n % 9
+			weights, x := randomMat(random, count, 3), randomMat(random, count, n)
+			got := randomMat(random, 1, n).Row(0)
+			want := slices.Clone(got)
+			for k := range count {
+				Axpy(want, -weights.At(k, 0), x.Row(k))
+			}
+			Eliminate(got, weights.Data, weights.Stride, x.Data, x.Stride, count)
+			if !slices.Equal(got, want) {
+				t.Fatalf("%d rows of length %d: got %v, want %v", count, n, got, want)
+			}
+		}
+	})
+}
+
 func asGonum(m Mat) *mat.Dense {
 	dense := mat.NewDense(m.Rows, m.Cols, nil)
 	for i := range m.Rows {
@@ -109,11 +128,13 @@ func transposed(m Mat) Mat {
 	return Dense(raw.Rows, raw.Cols, raw.Data)
 }
 
-func TestProductsMatchGonumAndStayInsideTheirView(t *testing.T) {
+func TestProductsMatchGonumAndStayInsideTheirView(t *testing.T) { forEverySet(t, testProducts) }
+
+func testProducts(t *testing.T, _ kernelSet) {
 	random := rand.New(rand.NewPCG(7, 8))
-	shapes := [][3]int{{5, 600, 290}, {130, 125, 67}}
+	shapes := [][3]int{{5, 600, 290}, {130, 125, 67}, {2 * dotsCols, 9, 2*dotsCols + 1}}
 	for range 200 {
-		shapes = append(shapes, [3]int{1 + random.IntN(10), 1 + random.IntN(20), 1 + random.IntN(45)})
+		shapes = append(shapes, [3]int{1 + random.IntN(18), 1 + random.IntN(20), 1 + random.IntN(130)})
 	}
 	for _, shape := range shapes {
 		rows, depth, cols := shape[0], shape[1], shape[2]
@@ -147,6 +168,21 @@ func TestProductsMatchGonumAndStayInsideTheirView(t *testing.T) {
 		want.Mul(asGonum(a), asGonum(a).T())
 		if !mat.EqualApprox(asGonum(gram), &want, 1e-12) {
 			t.Fatalf("GramAdd is wrong for shape %v", shape)
+		}
+	}
+}
+
+func TestProductsRefuseAMatrixLargerThanItsData(t *testing.T) {
+	short := Mat{make([]float64, 15), 4, 4, 4}
+	for name, product := range map[string]func(c, a, b Mat){"Mul": Mul, "MulAddT": MulAddT} {
+		for i := range 3 {
+			operands := []Mat{NewMat(4, 4), NewMat(4, 4), NewMat(4, 4)}
+			operands[i] = short
+			func() {
+				defer func() { _ = recover() }()
+				product(operands[0], operands[1], operands[2])
+				t.Errorf("%s took a short operand %d", name, i)
+			}()
 		}
 	}
 }
