@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/instant"
-	"github.com/newel-ml/newel/internal/metric"
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/method/instant"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/spec"
 )
 

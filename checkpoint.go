@@ -13,7 +13,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
 // A checkpoint file is checkpointMagic, the SHA-256 of the rest, and then in

@@ -3,9 +3,9 @@ package newel
 import (
 	"math"
 
-	"github.com/newel-ml/newel/internal/metric"
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 )
 
 // verdict chooses among the stairs so far: by the search's own rule if it has

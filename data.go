@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/intake"
-	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/spec"
 )
 

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/spec"
 )
 

@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/intake"
-	"github.com/newel-ml/newel/internal/metric"
-	"github.com/newel-ml/newel/internal/parallel"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/numeric/metric"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/intake"
 )
 
 // A Score is how well a stair predicts some data, in the targets' units.

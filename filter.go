@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/dsp"
-	"github.com/newel-ml/newel/internal/parallel"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/radio/dsp"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 // A Filter runs a signal model on a stream. Its predictions, taken together, are

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/seeded"
+	"github.com/newel-ml/newel/internal/support/seeded"
 	"github.com/newel-ml/newel/spec"
 )
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/newel-ml/newel/internal/parallel"
-	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 // A Result is a fitted model, and an account of the fit.

@@ -4,10 +4,10 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/newel-ml/newel/internal/metric"
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/parallel"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/metric"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 // importance returns each input's share of how far the scaled predictions move,

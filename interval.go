@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
 // Interval returns, for each target, the distance from a prediction within

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/encode"
-	"github.com/newel-ml/newel/internal/intake"
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/parallel"
-	"github.com/newel-ml/newel/internal/search"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/encode"
+	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/spec"
 )
 

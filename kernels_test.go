@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
 // modelFiles fits by each method, on rows that fill no whole number of vectors.

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/newel-ml/newel/internal/instant"
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/race"
-	"github.com/newel-ml/newel/internal/reil"
-	"github.com/newel-ml/newel/internal/restart"
-	"github.com/newel-ml/newel/internal/search"
-	"github.com/newel-ml/newel/internal/ssf"
+	"github.com/newel-ml/newel/internal/method/instant"
+	"github.com/newel-ml/newel/internal/method/race"
+	"github.com/newel-ml/newel/internal/method/reil"
+	"github.com/newel-ml/newel/internal/method/restart"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/method/ssf"
+	"github.com/newel-ml/newel/internal/model/network"
 )
 
 // Method names a way to fit. docs/methods.md helps to choose.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/newel-ml/newel/internal/encode"
-	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/spec"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/parallel"
-	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 // Options steer a fit. The zero value is right for most data.

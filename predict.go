@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
 // chunkRows is how many rows are encoded, summed and decoded together, while they are in cache.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/encode"
-	"github.com/newel-ml/newel/internal/testkit"
+	"github.com/newel-ml/newel/internal/support/testkit"
+	"github.com/newel-ml/newel/internal/table/encode"
 )
 
 func TestDerivativeAgreesWithFiniteDifferences(t *testing.T) {

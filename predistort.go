@@ -6,10 +6,10 @@ import (
 	"math"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/dsp"
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/parallel"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/radio/dsp"
+	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/spec"
 )
 

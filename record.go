@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/dsp"
-	"github.com/newel-ml/newel/internal/encode"
-	"github.com/newel-ml/newel/internal/intake"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/radio/dsp"
+	"github.com/newel-ml/newel/internal/table/encode"
+	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/spec"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/datafile"
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/parallel"
-	"github.com/newel-ml/newel/internal/seeded"
+	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/support/seeded"
 )
 
 var (

@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/encode"
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/search"
-	"github.com/newel-ml/newel/internal/split"
-	"github.com/newel-ml/newel/internal/taps"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/radio/taps"
+	"github.com/newel-ml/newel/internal/table/encode"
+	"github.com/newel-ml/newel/internal/validate"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -132,7 +132,7 @@ func (s *signalJob) pose(p *search.Problem, r record) {
 	p.Rows, p.Total = s.window.Rows(network.Rows{}, encoded, runs...), count
 	// Runs are long beside a signal's memory, and many enough to sample all its moods.
 	const shortestRun, fewestRuns, mostRuns = 256, 12, 48
-	p.Specimens = split.Runs(p.Rows.Len(), max(fewestRuns, min(mostRuns, p.Rows.Len()/shortestRun)))
+	p.Specimens = validate.Runs(p.Rows.Len(), max(fewestRuns, min(mostRuns, p.Rows.Len()/shortestRun)))
 	p.Scan = func(ctx context.Context) iter.Seq2[network.Rows, error] {
 		return func(yield func(network.Rows, error) bool) {
 			var rows network.Rows

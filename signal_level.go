@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/encode"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/spec"
 )
 

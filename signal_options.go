@@ -1,8 +1,8 @@
 package newel
 
 import (
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/spec"
 )
 

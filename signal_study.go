@@ -7,12 +7,12 @@ import (
 	"math"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/dsp"
-	"github.com/newel-ml/newel/internal/encode"
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/search"
-	"github.com/newel-ml/newel/internal/simd"
-	"github.com/newel-ml/newel/internal/taps"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/radio/dsp"
+	"github.com/newel-ml/newel/internal/radio/taps"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/spec"
 )
 

@@ -16,8 +16,8 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/radio"
-	"github.com/newel-ml/newel/internal/seeded"
+	"github.com/newel-ml/newel/internal/radio/synth"
+	"github.com/newel-ml/newel/internal/support/seeded"
 )
 
 func signalData(t testing.TB, x, y []complex128) newel.Data {
@@ -28,8 +28,8 @@ func signalData(t testing.TB, x, y []complex128) newel.Data {
 // capture returns a record of the example amplifier, with noise at about -49 dB.
 func capture(seed uint64, samples int) (x, y []complex128) {
 	random := rand.New(rand.NewPCG(seed, 3))
-	x = radio.Carriers(random, samples, 0.18, 0.3)
-	return x, radio.Add(radio.Amplify(x), radio.Noise(random, samples, 0.01))
+	x = synth.Carriers(random, samples, 0.18, 0.3)
+	return x, synth.Add(synth.Amplify(x), synth.Noise(random, samples, 0.01))
 }
 
 func captureData(t testing.TB, samples int) newel.Data {
@@ -78,8 +78,8 @@ func TestSignalStairsRiseWithinTheirLimitToTheNoise(t *testing.T) {
 		}
 	}
 	m := model.Spec()
-	if first, _ := m.Lags(); m.Signal.Delay != radio.Delay || first < radio.Delay-5 {
-		t.Errorf("got a delay of %d and taps from %d, want %d and at most 5 fewer", m.Signal.Delay, first, radio.Delay)
+	if first, _ := m.Lags(); m.Signal.Delay != synth.Delay || first < synth.Delay-5 {
+		t.Errorf("got a delay of %d and taps from %d, want %d and at most 5 fewer", m.Signal.Delay, first, synth.Delay)
 	}
 	x, y := capture(2, 2000)
 	if level := errorLevel(respond(t, model, x)[64:], y[64:]); level > -39 {
@@ -101,10 +101,10 @@ func TestSignalFitsOfAnExactSize(t *testing.T) {
 func TestFullDuplexLinkIsCancelledToItsNoiseAtAnyScale(t *testing.T) {
 	const samples, noise = 6000, 3e-4
 	random := rand.New(rand.NewPCG(4, 4))
-	x := radio.Carriers(random, samples, 0.6, 0.25)
-	sent := radio.Saturate(drawn(samples, func(n int) complex128 { return x[n] + (0.04+0.03i)*cmplx.Conj(x[n]) + 0.01i }))
+	x := synth.Carriers(random, samples, 0.6, 0.25)
+	sent := synth.Saturate(drawn(samples, func(n int) complex128 { return x[n] + (0.04+0.03i)*cmplx.Conj(x[n]) + 0.01i }))
 	// The strongest path is not the first, and one echo comes long after.
-	y := radio.Add(radio.Paths{30: 0.3, 41: 1i, 43: -0.4, 210: 0.02}.Filter(sent), radio.Noise(random, samples, noise))
+	y := synth.Add(synth.Paths{30: 0.3, 41: 1i, 43: -0.4, 210: 0.02}.Filter(sent), synth.Noise(random, samples, noise))
 	y = drawn(samples, func(n int) complex128 { return y[n] + 0.1 })
 	for _, scales := range [][2]complex128{{1e-9, 1e5}, {3e4, 1e-7}} {
 		x, y := times(x, scales[0]), times(y, scales[1])
@@ -117,7 +117,7 @@ func TestFullDuplexLinkIsCancelledToItsNoiseAtAnyScale(t *testing.T) {
 
 func TestAConjugatePathIsNotTakenForAnImage(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
-	x, noise := radio.Carriers(random, 1000, 0.18, 0.3), radio.Noise(random, 1000, 1e-3)
+	x, noise := synth.Carriers(random, 1000, 0.18, 0.3), synth.Noise(random, 1000, 1e-3)
 	y := drawn(len(x), func(n int) complex128 { return x[n] + 0.3*cmplx.Conj(x[(n+998)%1000]) + noise[n] })
 	m := fitModel(t, signalData(t, x, y), signalOptions(8)).Spec()
 	if image, mse := m.Signal.Channels[0].Image, m.Stair(m.Chosen).TrainMSE[0]; image != [2]float64{} || mse > 1.2e-6 {
@@ -145,7 +145,7 @@ func TestRealSignalsWithOffsetsAndSeveralChannels(t *testing.T) {
 func TestEdgesOfARecordArePredictedNearlyAsWellAsItsInside(t *testing.T) {
 	aligned := func(seed uint64, samples int) newel.Data {
 		x, y := capture(seed, samples)
-		return signalData(t, x[:samples-radio.Delay], y[radio.Delay:])
+		return signalData(t, x[:samples-synth.Delay], y[synth.Delay:])
 	}
 	score := scoreOf(t, fitModel(t, aligned(1, 3000), signalOptions(40)), aligned(2, 2000))
 	if score.NMSE > score.InsideNMSE+0.5 || score.InsideNMSE > -47 {
@@ -154,7 +154,7 @@ func TestEdgesOfARecordArePredictedNearlyAsWellAsItsInside(t *testing.T) {
 }
 
 func TestARecordThatStartsFromRestIsFittedExactly(t *testing.T) {
-	x := radio.Carriers(rand.New(rand.NewPCG(6, 6)), 1000, 0.7, 1)
+	x := synth.Carriers(rand.New(rand.NewPCG(6, 6)), 1000, 0.7, 1)
 	y := drawn(len(x), func(n int) complex128 {
 		if n < 3 {
 			return 0
@@ -169,7 +169,7 @@ func TestARecordThatStartsFromRestIsFittedExactly(t *testing.T) {
 
 func TestNoLookAheadIsCausalFromTheFirstSample(t *testing.T) {
 	x, y := capture(1, 1000)
-	x, y = x[:len(x)-radio.Delay], y[radio.Delay:]
+	x, y = x[:len(x)-synth.Delay], y[synth.Delay:]
 	model := fitModel(t, signalData(t, x, y), newel.Options{Signal: &newel.SignalOptions{LookAhead: new(0)}, MaxParams: 24})
 	whole := respond(t, model, x)
 	for _, length := range []int{1, 2, 10, 100} {
@@ -233,9 +233,9 @@ func TestPredistorterLinearisesTheTrueAmplifierWithinItsDrive(t *testing.T) {
 		return slices.Max(drawn(len(x), func(n int) float64 { return cmplx.Abs(x[n]) }))
 	}
 	gain := complex(peak(y)/peak(x), 0)
-	wanted := radio.Carriers(rand.New(rand.NewPCG(7, 7)), 2000, 0.18, 0.25)
-	output := radio.Amplify(respond(t, predistorter, wanted))
-	if nmse := errorLevel(output[64+radio.Delay:], times(wanted, gain)[64:]) - 20*math.Log10(0.25*real(gain)); nmse > -48 {
+	wanted := synth.Carriers(rand.New(rand.NewPCG(7, 7)), 2000, 0.18, 0.25)
+	output := synth.Amplify(respond(t, predistorter, wanted))
+	if nmse := errorLevel(output[64+synth.Delay:], times(wanted, gain)[64:]) - 20*math.Log10(0.25*real(gain)); nmse > -48 {
 		t.Errorf("the output differs from the wanted one by %.1f dB", nmse)
 	}
 	if drive := peak(respond(t, predistorter, times(wanted, 1000))); drive > peak(x)*(1+1e-12) {
@@ -269,8 +269,8 @@ func TestTheWrongPairOfRecordsIsNamed(t *testing.T) {
 func TestShortAndOddRecordsGiveAFiniteModelOrAnError(t *testing.T) {
 	seeded.Check(t, func(r *rapid.T) {
 		samples := rapid.IntRange(60, 200).Draw(r, "samples")
-		x := radio.Carriers(rand.New(rand.NewPCG(1, 1)), samples, rapid.SampledFrom([]float64{0.04, 1}).Draw(r, "width"), 1)
-		y := radio.Paths{rapid.IntRange(-samples/2, samples/2).Draw(r, "delay"): 1}.Filter(radio.Saturate(x))
+		x := synth.Carriers(rand.New(rand.NewPCG(1, 1)), samples, rapid.SampledFrom([]float64{0.04, 1}).Draw(r, "width"), 1)
+		y := synth.Paths{rapid.IntRange(-samples/2, samples/2).Draw(r, "delay"): 1}.Filter(synth.Saturate(x))
 		column := func(name string, z []complex128) dataset.Column {
 			c := dataset.Complexes(name, z)
 			return rapid.SampledFrom([]dataset.Column{c, dataset.Reals(name, c.Re)}).Draw(r, name)
@@ -307,8 +307,8 @@ func TestBadSignalOptionsAreErrOption(t *testing.T) {
 }
 
 func TestASignalFarFromTheTrainingLevelIsAnError(t *testing.T) {
-	x := radio.Carriers(rand.New(rand.NewPCG(1, 1)), 600, 0.3, 1)
-	y := radio.Saturate(x)
+	x := synth.Carriers(rand.New(rand.NewPCG(1, 1)), 600, 0.3, 1)
+	y := synth.Saturate(x)
 	counts := func(z []complex128, offset float64) []complex128 {
 		return drawn(len(z), func(i int) complex128 {
 			return complex(math.Round(40*real(z[i]))+offset, math.Round(40*imag(z[i]))+offset)
@@ -342,9 +342,9 @@ func TestASignalFarFromTheTrainingLevelIsAnError(t *testing.T) {
 
 // So narrow a signal leaves no term that the others do not span, to within rounding.
 func TestTermsThatAllButSpanEachOther(t *testing.T) {
-	x := radio.Carriers(rand.New(rand.NewPCG(1, 1)), 88, 0.04, 1)
+	x := synth.Carriers(rand.New(rand.NewPCG(1, 1)), 88, 0.04, 1)
 	for _, delay := range []int{-22, 8, 31} {
-		y := radio.Paths{delay: 1}.Filter(radio.Saturate(x))
+		y := synth.Paths{delay: 1}.Filter(synth.Saturate(x))
 		data := tableData(t, dataset.Reals("x", dataset.Complexes("", x).Re), dataset.Reals("y", dataset.Complexes("", y).Re))
 		if _, err := newel.Fit(t.Context(), data, newel.Options{Signal: &newel.SignalOptions{}}); err != nil {
 			t.Errorf("delay %d: %v", delay, err)

@@ -7,10 +7,10 @@ import (
 	"math"
 	"math/cmplx"
 
-	"github.com/newel-ml/newel/internal/dsp"
-	"github.com/newel-ml/newel/internal/parallel"
-	"github.com/newel-ml/newel/internal/search"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/radio/dsp"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 // A Linearity is how near a simulated amplifier's output is to a multiple of the wanted signal.

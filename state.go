@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/encode"
-	"github.com/newel-ml/newel/internal/instant"
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/parallel"
-	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/method/instant"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/spec"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/goccy/go-json"
 
-	"github.com/newel-ml/newel/internal/instant"
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/method/instant"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/spec"
 )
 

@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/intake"
-	"github.com/newel-ml/newel/internal/parallel"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/intake"
 )
 
 // StreamOptions say what a [Stream] gives besides the predictions.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/newel-ml/newel/datafile"
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/atomicfile"
+	"github.com/newel-ml/newel/internal/support/atomicfile"
 )
 
 // Reading has those of [datafile.Options] that apply, in a form that can be sent to a worker.

@@ -16,7 +16,7 @@ import (
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/datafile"
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/intake"
+	"github.com/newel-ml/newel/internal/table/intake"
 )
 
 func TestMain(m *testing.M) {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/encode"
-	"github.com/newel-ml/newel/internal/intake"
+	"github.com/newel-ml/newel/internal/table/encode"
+	"github.com/newel-ml/newel/internal/table/intake"
 )
 
 // A sample has at most this many rows and cells, besides one row for each category.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 // A plane is one value for each row, at evenly spaced places in a file.

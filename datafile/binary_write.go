@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 // npyEncoder writes float64 or complex128 values, as a vector for one field and a matrix for several.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/newel-ml/newel/internal/simd/records"
+	"github.com/newel-ml/newel/internal/numeric/simd/records"
 )
 
 // An element is a type of value in a binary file. Its classes are NumPy's:

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/intake"
+	"github.com/newel-ml/newel/internal/table/intake"
 )
 
 // The scripts in testdata wrote these values in each format.

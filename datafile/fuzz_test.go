@@ -5,7 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/intake"
+	"github.com/newel-ml/newel/internal/table/intake"
 )
 
 // readAll takes a file as far as a fit would. It may fail, but it must not panic or hang.

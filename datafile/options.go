@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/intake"
+	"github.com/newel-ml/newel/internal/table/intake"
 )
 
 // Options says how to read a file. The zero value suits most. An option that

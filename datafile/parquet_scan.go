@@ -12,7 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 // parquetStepValues are enough for threads to gain by sharing a step's columns.

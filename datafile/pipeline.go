@@ -5,7 +5,7 @@ import (
 	"math"
 	"sync"
 
-	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 // A pipeline holds tasksPerThread tasks for each of its threads, of which more than mostThreads gain nothing.

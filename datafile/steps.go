@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 // A stepper yields the blocks of a table whose length is known, decoding a few at each step.

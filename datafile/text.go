@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/describe"
-	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/model/describe"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 // sampleBytes is how much of a text file decides its layout and its columns' kinds.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/newel-ml/newel/internal/simd/cells"
+	"github.com/newel-ml/newel/internal/numeric/simd/cells"
 )
 
 // chunkBytes of text are parsed as one task, and stay in the cache with their numbers.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/simd/cells"
+	"github.com/newel-ml/newel/internal/numeric/simd/cells"
 )
 
 // gridRows are parsed together, so that their text stays in the nearest cache from one column to the next.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/simd/cells"
+	"github.com/newel-ml/newel/internal/numeric/simd/cells"
 )
 
 // Whatever the fast path accepts, it must read as the rows' parser does.

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/simd/cells"
+	"github.com/newel-ml/newel/internal/numeric/simd/cells"
 )
 
 // A cellPlan says what to do with one cell of each row.

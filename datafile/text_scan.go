@@ -7,7 +7,7 @@ import (
 	"sort"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/describe"
+	"github.com/newel-ml/newel/internal/model/describe"
 )
 
 func (t *textTable) scan(want []dataset.Field, at []int, yield func(*dataset.Block) bool) error {

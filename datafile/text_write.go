@@ -10,7 +10,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 type textEncoder struct {

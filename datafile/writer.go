@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 // A Writer writes columns to a file, a batch at a time.

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/seeded"
+	"github.com/newel-ml/newel/internal/support/seeded"
 )
 
 // writeTwice writes the columns as two batches.

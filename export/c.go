@@ -6,7 +6,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/newel-ml/newel/internal/formula"
+	"github.com/newel-ml/newel/internal/model/formula"
 )
 
 func writeC(w io.Writer, n *network) error {

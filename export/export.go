@@ -10,7 +10,7 @@ import (
 	"regexp"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/search"
+	"github.com/newel-ml/newel/internal/method/search"
 )
 
 // A Target is a language or a format.

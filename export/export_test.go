@@ -8,8 +8,8 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/export"
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/testkit"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/support/testkit"
 	"github.com/newel-ml/newel/spec"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/encode"
+	"github.com/newel-ml/newel/internal/table/encode"
 )
 
 // checkFloat refuses a model that single precision would ruin, as it does one

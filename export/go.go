@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/newel-ml/newel/internal/formula"
+	"github.com/newel-ml/newel/internal/model/formula"
 )
 
 func writeGo(w io.Writer, n *network) error {

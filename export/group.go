@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/describe"
-	"github.com/newel-ml/newel/internal/formula"
+	"github.com/newel-ml/newel/internal/model/describe"
+	"github.com/newel-ml/newel/internal/model/formula"
 	"github.com/newel-ml/newel/spec"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/newel-ml/newel/internal/describe"
+	"github.com/newel-ml/newel/internal/model/describe"
 )
 
 // A numbering is how a target's users count the places in a row.

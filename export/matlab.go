@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/newel-ml/newel/internal/formula"
+	"github.com/newel-ml/newel/internal/model/formula"
 )
 
 func writeMATLAB(w io.Writer, n *network) error {

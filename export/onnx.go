@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/newel-ml/newel/internal/formula"
+	"github.com/newel-ml/newel/internal/model/formula"
 )
 
 // A graph builds a network's ONNX nodes. Values go by their names, and have a row for each case.

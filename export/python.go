@@ -4,7 +4,7 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/newel-ml/newel/internal/formula"
+	"github.com/newel-ml/newel/internal/model/formula"
 )
 
 func writePython(w io.Writer, n *network) error {

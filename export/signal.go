@@ -6,7 +6,7 @@ import (
 	"math"
 	"math/cmplx"
 
-	"github.com/newel-ml/newel/internal/describe"
+	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/spec"
 )
 

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/newel-ml/newel/export"
-	"github.com/newel-ml/newel/internal/testkit"
+	"github.com/newel-ml/newel/internal/support/testkit"
 )
 
 // A trial is a folder with an export of every case, and each one's inputs in NAME.txt.

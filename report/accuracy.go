@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/newel-ml/newel/internal/chart"
+	"github.com/newel-ml/newel/internal/support/chart"
 )
 
 // These bound the page's size.

@@ -7,7 +7,7 @@ import (
 	"math/cmplx"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/metric"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 )
 
 // A check is a finding about the fit. docs/report.md gives the rules.

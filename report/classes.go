@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/metric"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 )
 
 // mostClasses is the size of the largest confusion matrix that can be read.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/describe"
+	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/spec"
 )
 

@@ -8,7 +8,7 @@ import (
 	"image/color"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/chart"
+	"github.com/newel-ml/newel/internal/support/chart"
 )
 
 var (

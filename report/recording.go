@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/dsp"
-	"github.com/newel-ml/newel/internal/encode"
-	"github.com/newel-ml/newel/internal/intake"
-	"github.com/newel-ml/newel/internal/metric"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/numeric/metric"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/radio/dsp"
+	"github.com/newel-ml/newel/internal/table/encode"
+	"github.com/newel-ml/newel/internal/table/intake"
 )
 
 // A recording is what a survey keeps of a whole record.

@@ -10,9 +10,9 @@ import (
 	"math"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/chart"
-	"github.com/newel-ml/newel/internal/metric"
-	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/numeric/metric"
+	"github.com/newel-ml/newel/internal/support/chart"
+	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/spec"
 )
 

@@ -6,9 +6,9 @@ import (
 	"image/color"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/chart"
-	"github.com/newel-ml/newel/internal/metric"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/numeric/metric"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/support/chart"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/newel-ml/newel/internal/chart"
-	"github.com/newel-ml/newel/internal/describe"
-	"github.com/newel-ml/newel/internal/dsp"
-	"github.com/newel-ml/newel/internal/metric"
+	"github.com/newel-ml/newel/internal/model/describe"
+	"github.com/newel-ml/newel/internal/numeric/metric"
+	"github.com/newel-ml/newel/internal/radio/dsp"
+	"github.com/newel-ml/newel/internal/support/chart"
 )
 
 func (r *report) signalSection(target column) section {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/chart"
+	"github.com/newel-ml/newel/internal/support/chart"
 )
 
 // Half of the page has room for a plot of this size, in points.

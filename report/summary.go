@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/newel-ml/newel/internal/chart"
+	"github.com/newel-ml/newel/internal/support/chart"
 )
 
 // A keyFigure is a number at the top of the page.

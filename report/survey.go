@@ -11,9 +11,9 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/encode"
-	"github.com/newel-ml/newel/internal/intake"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/table/encode"
+	"github.com/newel-ml/newel/internal/table/intake"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/newel-ml/newel/internal/describe"
+	"github.com/newel-ml/newel/internal/model/describe"
 )
 
 // clip shortens users' text, and replaces what would not show or would reorder the text around it.

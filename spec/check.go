@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/model/network"
 )
 
 // Limits on a model's size.

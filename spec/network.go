@@ -3,7 +3,7 @@ package spec
 import (
 	"slices"
 
-	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/model/network"
 )
 
 // Formula returns the basis function in Go's expression syntax, with the

@@ -14,7 +14,7 @@ import (
 	"strconv"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/papers"
 )
 

@@ -13,10 +13,10 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/method/restart"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/papers"
-	"github.com/newel-ml/newel/internal/restart"
-	"github.com/newel-ml/newel/internal/search"
 )
 
 // A problem is one of the paper's data sets.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/bench/internal/must"
-	"github.com/newel-ml/newel/internal/metric"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 )
 
 const testRows = 2000

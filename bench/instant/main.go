@@ -20,7 +20,7 @@ import (
 	"github.com/newel-ml/newel/bench/internal/must"
 	"github.com/newel-ml/newel/datafile"
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/metric"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 )
 
 var (

@@ -16,8 +16,8 @@ import (
 	"strings"
 
 	"github.com/newel-ml/newel/bench/internal/must"
-	"github.com/newel-ml/newel/internal/simd"
-	"github.com/newel-ml/newel/internal/testkit"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/support/testkit"
 )
 
 //go:embed peer.py

@@ -19,9 +19,9 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/export"
-	"github.com/newel-ml/newel/internal/encode"
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/testkit"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/support/testkit"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/spec"
 )
 

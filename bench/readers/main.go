@@ -14,7 +14,7 @@ import (
 
 	"github.com/newel-ml/newel/datafile"
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/intake"
+	"github.com/newel-ml/newel/internal/table/intake"
 )
 
 type result struct {

@@ -21,7 +21,7 @@ import (
 	"github.com/newel-ml/newel/bench/internal/must"
 	"github.com/newel-ml/newel/datafile"
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
 type result struct {

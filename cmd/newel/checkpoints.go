@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/newel-ml/newel/internal/atomicfile"
+	"github.com/newel-ml/newel/internal/support/atomicfile"
 )
 
 // checkpoints keeps the state of a long fit in a file beside its model.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/describe"
+	"github.com/newel-ml/newel/internal/model/describe"
 )
 
 type evalCmd struct {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/atomicfile"
+	"github.com/newel-ml/newel/internal/support/atomicfile"
 )
 
 type fitCmd struct {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/datafile"
-	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 // modelArgs are the arguments of every command that reads a model.

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/describe"
-	"github.com/newel-ml/newel/internal/parallel"
+	"github.com/newel-ml/newel/internal/model/describe"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 type mergeCmd struct {

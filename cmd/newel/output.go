@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/newel-ml/newel/internal/atomicfile"
+	"github.com/newel-ml/newel/internal/support/atomicfile"
 )
 
 // checkOutputs fails, before any work is done, if an output can't be written

@@ -4,7 +4,7 @@ import (
 	"io"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/atomicfile"
+	"github.com/newel-ml/newel/internal/support/atomicfile"
 	"github.com/newel-ml/newel/report"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/describe"
-	"github.com/newel-ml/newel/internal/network"
+	"github.com/newel-ml/newel/internal/model/describe"
+	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/spec"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/describe"
-	"github.com/newel-ml/newel/internal/dsp"
+	"github.com/newel-ml/newel/internal/model/describe"
+	"github.com/newel-ml/newel/internal/radio/dsp"
 	"github.com/newel-ml/newel/spec"
 )
 

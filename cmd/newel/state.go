@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/atomicfile"
+	"github.com/newel-ml/newel/internal/support/atomicfile"
 )
 
 // stateFlags are the flags of the commands that make a model from a state.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/dsp"
+	"github.com/newel-ml/newel/internal/radio/dsp"
 )
 
 const alignLeft, alignRight = 0, tabwriter.AlignRight

@@ -2,7 +2,7 @@ package main
 
 import (
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/describe"
+	"github.com/newel-ml/newel/internal/model/describe"
 )
 
 // through judges a predistorter by simulating the amplifier after it.

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/atomicfile"
-	"github.com/newel-ml/newel/internal/describe"
+	"github.com/newel-ml/newel/internal/model/describe"
+	"github.com/newel-ml/newel/internal/support/atomicfile"
 )
 
 type updateCmd struct {

@@ -13,7 +13,7 @@ import (
 	"math/rand/v2"
 	"os"
 
-	"github.com/newel-ml/newel/internal/radio"
+	"github.com/newel-ml/newel/internal/radio/synth"
 )
 
 func main() {
@@ -24,8 +24,8 @@ func main() {
 		name    string
 		samples int
 	}{{"amplifier", 6000}, {"amplifier_test", 3000}} {
-		x := radio.Carriers(random, capture.samples, width, drive)
-		y := radio.Add(radio.Amplify(x), radio.Noise(random, len(x), noise))
+		x := synth.Carriers(random, capture.samples, width, drive)
+		y := synth.Add(synth.Amplify(x), synth.Noise(random, len(x), noise))
 		if err := errors.Join(write(capture.name+"_input.csv", x, 5), write(capture.name+"_output.csv", y, 4)); err != nil {
 			log.Fatal(err)
 		}

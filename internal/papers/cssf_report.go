@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/newel-ml/newel/internal/chart"
+	"github.com/newel-ml/newel/internal/support/chart"
 )
 
 // cssfRuns is each method's run on one data set.

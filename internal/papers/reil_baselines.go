@@ -6,9 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/reil"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/method/reil"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
 // A perceptron is the network of the REIL paper's baselines, on its training rows:

@@ -10,8 +10,8 @@ import (
 
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/newel-ml/newel/internal/chart"
-	"github.com/newel-ml/newel/internal/reil"
+	"github.com/newel-ml/newel/internal/method/reil"
+	"github.com/newel-ml/newel/internal/support/chart"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
-	"github.com/newel-ml/newel/internal/network"
-	"github.com/newel-ml/newel/internal/reil"
-	"github.com/newel-ml/newel/internal/simd"
+	"github.com/newel-ml/newel/internal/method/reil"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
 // Both of the paper's examples have three outputs.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/newel-ml/newel/internal/chart"
+	"github.com/newel-ml/newel/internal/support/chart"
 )
 
 // A report gathers Markdown, and saves the figures that it links to.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/newel-ml/newel"
-	"github.com/newel-ml/newel/internal/radio"
+	"github.com/newel-ml/newel/internal/radio/synth"
 )
 
 func main() {
@@ -28,7 +28,7 @@ func main() {
 		log.Fatal(err)
 	}
 	const samples, runs = 1 << 20, 5
-	x, y := radio.Noise(rand.New(rand.NewPCG(1, 1)), samples, model.Spec().Features[0].Scale), make([]complex128, samples)
+	x, y := synth.Noise(rand.New(rand.NewPCG(1, 1)), samples, model.Spec().Features[0].Scale), make([]complex128, samples)
 	fastest := time.Hour
 	for range runs {
 		began := time.Now()

@@ -1,0 +1,174 @@
+package instant
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/linalg"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/support/parallel"
+)
+
+// Sums is all that least squares needs to know of some rows. Its size does not depend on how many.
+type Sums struct {
+	Rows int
+	// Matrix is AᵀA, where A has a column for each plane of a layer's values and
+	// of the targets. If Factored, it is instead the upper triangle R with RᵀR = AᵀA,
+	// which takes twice the work and keeps twice the digits.
+	Matrix   simd.Mat
+	Factored bool
+}
+
+// Check reports sums that are of no use, or could not be joined with others.
+func (s Sums) Check() error {
+	switch {
+	case s.Rows < 0 || s.Rows > math.MaxInt/4:
+		return fmt.Errorf("it counts %d rows", s.Rows)
+	case !network.Finite(s.Matrix.SumSquares()):
+		return errors.New("its sums overflow, as they do when rows lie far from the first ones")
+	}
+	return nil
+}
+
+// Blocks is rows of data, a block at a time.
+type Blocks = iter.Seq2[network.Rows, error]
+
+func oneBlock(rows network.Rows) Blocks {
+	return func(yield func(network.Rows, error) bool) { yield(rows, nil) }
+}
+
+const chunkRows = 512
+
+// sum reads the blocks once. Chunks of rows are dealt in turn to a fixed number
+// of lanes, so the result is the same on any number of threads.
+func (e evaluator) sum(ctx context.Context, pool *parallel.Pool, blocks Blocks, factored bool) (Sums, error) {
+	const mostLanes, laneValues = 8, 1 << 24
+	width := e.Width()
+	count := mostLanes
+	for count > 2 && count*width*width > laneValues {
+		count /= 2
+	}
+	lanes, total := make([]simd.Mat, count), Sums{Factored: factored}
+	for rows, err := range blocks {
+		if err != nil {
+			return Sums{}, err
+		}
+		pool.For(min(count, (rows.Len()+chunkRows-1)/chunkRows), func(lane int) {
+			w := e.store.spaces.Take()
+			defer e.store.spaces.Return(w)
+			if lanes[lane].Rows == 0 {
+				lanes[lane] = e.store.square(width)
+				lanes[lane].Clear()
+			}
+			for from := lane * chunkRows; from < rows.Len() && ctx.Err() == nil; from += count * chunkRows {
+				chunk := rows.Slice(from, chunkRows)
+				w.planes = w.planes.Reuse(width, chunk.Len())
+				e.expand(w.planes, chunk, &w.activity)
+				if factored {
+					linalg.Absorb(lanes[lane], w.planes, &w.scratch)
+				} else {
+					simd.GramAdd(lanes[lane], w.planes)
+				}
+			}
+		})
+		if err := ctx.Err(); err != nil {
+			return Sums{}, err
+		}
+		total.Rows += rows.Len()
+	}
+	total.Matrix = joinLanes(pool, lanes, factored)
+	for i, lane := range lanes[1:] {
+		// Of wide lanes, only as many are kept as the solves that follow will use.
+		if lane.Rows > 0 && (width <= 640 || i < 2) {
+			e.store.squares.Return(lane)
+		}
+	}
+	return total, nil
+}
+
+// joinLanes adds up a power of two of matrices in pairs. The last ones may be empty.
+func joinLanes(pool *parallel.Pool, lanes []simd.Mat, factored bool) simd.Mat {
+	for half := len(lanes) / 2; half > 0; half /= 2 {
+		pool.For(half, func(i int) {
+			if other := lanes[half+i]; other.Rows > 0 && factored {
+				linalg.Join(lanes[i], other)
+			} else if other.Rows > 0 {
+				lanes[i].AddScaled(1, other)
+			}
+		})
+	}
+	if !factored {
+		lanes[0].Mirror()
+	}
+	return lanes[0]
+}
+
+// join returns the factored sums of both sets of rows.
+func (s Sums) join(other Sums) Sums {
+	switch {
+	case other.Rows == 0:
+		return s
+	case s.Rows == 0:
+		return other
+	}
+	s.Rows, s.Matrix = s.Rows+other.Rows, s.Matrix.Clone()
+	linalg.Join(s.Matrix, other.Matrix)
+	return s
+}
+
+// gram returns a copy that is not factored.
+func (s Sums) gram(from *store) Sums {
+	product := from.square(s.Matrix.Rows)
+	if !s.Factored {
+		product.Copy(s.Matrix)
+		return Sums{Rows: s.Rows, Matrix: product}
+	}
+	planes := from.square(s.Matrix.Rows)
+	defer from.squares.Return(planes)
+	simd.Transpose(planes, s.Matrix)
+	product.Clear()
+	simd.GramAdd(product, planes)
+	product.Mirror()
+	return Sums{Rows: s.Rows, Matrix: product}
+}
+
+// without returns the sums, not factored, of all but the rows whose planes are given.
+func (s Sums) without(pool *parallel.Pool, planes simd.Mat, from *store) Sums {
+	rest := s.gram(from)
+	rest.Rows -= planes.Cols
+	rest.Matrix.Scale(-1)
+	const band = 60
+	pool.For((planes.Rows+band-1)/band, func(i int) {
+		end := planes.Rows - i*band // the longest bands first
+		count := min(band, end)
+		simd.MulAddT(rest.Matrix.View(0, end-count, end, count), planes.RowRange(0, end), planes.RowRange(end-count, count))
+	})
+	rest.Matrix.Scale(-1)
+	rest.Matrix.Mirror()
+	return rest
+}
+
+// errors returns the mean squared error in each plane of the targets, given output weights in real form.
+func (s Sums) errors(out simd.Mat) []float64 {
+	width := s.Matrix.Rows
+	targets := width - out.Rows
+	// Each row of the product is Matrix times a vector of weights that has -1 for its own target.
+	product := simd.NewMat(out.Rows, width)
+	simd.Transpose(product, s.Matrix.ColRange(targets, out.Rows))
+	product.Scale(-1)
+	simd.MulAddT(product, out, s.Matrix.ColRange(0, out.Cols))
+	means := make([]float64, out.Rows)
+	for k := range means {
+		row := product.Row(k)
+		squares := simd.Dot(row, row)
+		if !s.Factored {
+			squares = max(0, simd.Dot(out.Row(k), row)-row[targets+k])
+		}
+		means[k] = squares / float64(s.Rows)
+	}
+	return means
+}

@@ -1,0 +1,128 @@
+package race
+
+import (
+	"math"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/model/varpro"
+)
+
+// A family is a form of network. Several climb the first stairs, and the best goes on.
+type family struct {
+	Unit network.Kind
+	// Warped evens out the skewed features.
+	Warped bool
+	// Steep expects units that change within a small part of the inputs' range.
+	Steep bool
+	// Sparse expects most inputs not to matter.
+	Sparse bool
+	// Linear adds a linear term for each feature.
+	Linear bool
+}
+
+// With manyFeatures, a target is likely to depend on only a few of them, or on a few mixtures.
+const manyFeatures = 10
+
+// families lists the forms worth trying. A tanh is a sigmoid with other weights, so only one of them is.
+func families(p *search.Problem, warps []search.Warp) []family {
+	const fineResolution = 30
+	all := []family{{Unit: network.Tanh}}
+	if p.Unit != "" {
+		all = []family{{Unit: p.Unit}}
+	} else if p.Rows.Field == network.Complex {
+		all = []family{{Unit: network.Sigmoid}, {Unit: network.Exp}, {Unit: network.Radial}}
+	}
+	if p.Rows.Field == network.Real && resolution(p.Rows) >= fineResolution {
+		all = append(all, family{Unit: all[0].Unit, Steep: true})
+	}
+	if p.Rows.Features() >= manyFeatures {
+		all = append(all, family{Unit: all[0].Unit, Sparse: true})
+	}
+	if p.Rows.Field == network.Real && p.MaxParams == 0 {
+		all = append(all, family{Unit: all[0].Unit, Linear: true})
+	}
+	if len(warps) > 0 {
+		all = append(all, family{Unit: all[0].Unit, Warped: true})
+	}
+	return all
+}
+
+// resolution returns about how many rows lie along any one direction of the inputs.
+func resolution(rows network.Rows) float64 {
+	dimensions := 0
+	for p := int(rows.Field); p < rows.X.Rows; p++ {
+		if slices.ContainsFunc(rows.X.Row(p), func(x float64) bool { return x != 0 }) {
+			dimensions++
+		}
+	}
+	return math.Pow(float64(rows.Len()), 1/float64(max(dimensions, 1)))
+}
+
+// handicap corrects a family's merit on the first stairs for what they do not show.
+// Linear terms are a head start that larger nets make up. A warp keeps the rows of
+// a long tail near the others, which pays more on new rows than on the training ones.
+func (f family) handicap() float64 {
+	switch {
+	case f.Linear:
+		return math.Log(1.5)
+	case f.Warped:
+		return -math.Log(1.2)
+	}
+	return 0
+}
+
+// hasWaves reports whether the features are real in a complex network, so that a unit can oscillate without growing.
+func hasWaves(rows network.Rows) bool {
+	for p := 1; p < rows.X.Rows; p += 2 {
+		if rows.X.RowRange(p, 1).SumSquares() > 0 {
+			return false
+		}
+	}
+	return rows.Field == network.Complex
+}
+
+// typicalWeight returns the size of hidden weight that the family expects, before the data says otherwise.
+func (f family) typicalWeight(rows network.Rows) float64 {
+	switch {
+	case f.Steep:
+		return min(100, max(5, resolution(rows)/20))
+	case f.Unit == network.Exp && hasWaves(rows):
+		return max(1, resolution(rows)/4)
+	case f.Sparse:
+		return 0.03
+	}
+	return 1
+}
+
+// caution returns the factor on the decay of the units' output weights. Left to
+// itself the evidence favours pairs of huge weights that cancel on the training
+// rows and not between them. Decay is in proportion to the noise, so clean data
+// is not held back. An exponential's output weight stands for its bias too, so
+// it can be of any order of magnitude, and shrinking it bends the exponent.
+func (f family) caution() float64 {
+	if f.Unit == network.Exp {
+		return 0.1
+	}
+	return 5
+}
+
+// reads returns the first of the columns that the family's units read, and how many.
+// An exponential needs no bias, since its output weight does the same.
+func (f family) reads(rows network.Rows) (first, count int) {
+	if f.Unit == network.Exp && rows.Features() > 0 {
+		return 1, rows.Features()
+	}
+	return 0, 1 + rows.Features()
+}
+
+// data prepares rows for the family's networks.
+func (f family) data(rows network.Rows) *varpro.Data {
+	terms := []network.Basis{{Kind: network.Constant}}
+	for i := 1; f.Linear && i <= rows.Features(); i++ {
+		terms = append(terms, network.Basis{Kind: network.Linear, Reads: []int{i}})
+	}
+	first, count := f.reads(rows)
+	return varpro.NewData(rows, terms, first, count)
+}

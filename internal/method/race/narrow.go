@@ -1,0 +1,91 @@
+package race
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/model/varpro"
+	"github.com/newel-ml/newel/internal/numeric/linalg"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+)
+
+// A narrowing is a few directions among many inputs, as orthonormal rows. The first is the bias.
+//
+// Given all the inputs, a new unit finds noise to fit before it finds the
+// function, and steps cost too much to try many starts. So they race along these first.
+type narrowing struct{ simd.Mat }
+
+// narrow returns the directions that a net reads, the one in which its errors rise, and the
+// two in which they bend most. It reports false if those would be more than half of the inputs.
+func narrow(ctx context.Context, l *lane, net varpro.Net) (narrowing, bool) {
+	const fresh = 3
+	x, features, units := l.data.Inputs(), l.train.Features(), l.data.Units(net)
+	if l.train.Field != network.Real || l.data.Width(net.Unit) != 1+features || features < manyFeatures || 2*(units+fresh) > features {
+		return narrowing{}, false
+	}
+	residuals := l.train.Residuals(l.data.Blocks(net))
+	squares, weighted, moments := network.MeanSquares(residuals), x.Clone(), simd.NewMat(x.Rows, x.Rows)
+	network.Weigh(weighted, residuals.Row(floats.MaxIdx(squares)))
+	simd.MulAddT(moments, weighted, x)
+	bends, err := linalg.SymmetricEigen(ctx, moments.View(1, 1, features, features).Clone())
+	if err != nil {
+		return narrowing{}, false
+	}
+	var directions [][]float64
+	for weights := range slices.Chunk(net.Hidden, x.Rows) {
+		directions = append(directions, weights[1:])
+	}
+	return newNarrowing(append(directions, moments.Row(0)[1:], bends[0].Vector, bends[features-1].Vector)), true
+}
+
+// newNarrowing leaves out each direction that the earlier ones span.
+func newNarrowing(directions [][]float64) narrowing {
+	basis, rank := simd.NewMat(1+len(directions), 1+len(directions[0])), 1
+	basis.Set(0, 0, 1)
+	for _, direction := range directions {
+		row := basis.Row(rank)
+		copy(row[1:], direction)
+		for i := range rank {
+			simd.Axpy(row, -simd.Dot(row, basis.Row(i)), basis.Row(i))
+		}
+		if left := simd.Dot(row, row); left > 1e-12*simd.Dot(direction, direction) {
+			simd.Scale(row, 1/math.Sqrt(left), row)
+			rank++
+		}
+	}
+	return narrowing{basis.RowRange(0, rank)}
+}
+
+// lane returns a lane whose units read only the directions.
+func (n narrowing) lane(l *lane) *lane {
+	train := l.train
+	train.X = simd.NewMat(n.Rows, train.Len())
+	simd.Mul(train.X, n.Mat, l.train.X)
+	return &lane{data: l.data.Reading(train.X), prior: l.prior, train: train}
+}
+
+// project returns the same net for the narrow lane.
+func (n narrowing) project(net varpro.Net) varpro.Net {
+	units, decays := len(net.Hidden)/n.Cols, make([]float64, n.Rows)
+	hidden := make([]float64, units*n.Rows)
+	simd.MulAddT(simd.Dense(units, n.Rows, hidden), simd.Dense(units, n.Cols, net.Hidden), n.Mat)
+	for i := range decays {
+		for input, share := range n.Row(i) {
+			decays[i] += share * share * net.Decay.Inputs[input]
+		}
+	}
+	net.Hidden, net.Decay.Inputs = hidden, decays
+	return net
+}
+
+// widen returns the hidden weights of a narrow net as weights on all the inputs.
+func (n narrowing) widen(hidden []float64) []float64 {
+	units := len(hidden) / n.Rows
+	wide := make([]float64, units*n.Cols)
+	simd.Mul(simd.Dense(units, n.Cols, wide), simd.Dense(units, n.Rows, hidden), n.Mat)
+	return wide
+}

@@ -1,0 +1,144 @@
+package race
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/model/varpro"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+)
+
+// A start is a net to search from.
+type start struct {
+	name string
+	net  varpro.Net
+}
+
+// splitOffset is how far each half of a split unit moves.
+const splitOffset = 0.2
+
+// startsAbove returns at most count ways to add units to the solver's net, from
+// both papers: split a unit along its most negative curvature, or expand the
+// rank with the best of a pool of random units.
+func startsAbove(ctx context.Context, s *varpro.Solver, l *lane, added, count int, random *rand.Rand) []start {
+	below, splits := s.Net(), s.Splits()
+	slices.SortStableFunc(splits, func(a, b varpro.Split) int { return cmp.Compare(a.Curvature, b.Curvature) })
+	var starts []start
+	for i := 0; added == 1 && i < min(count/2, len(splits)); i++ {
+		starts = append(starts, start{fmt.Sprintf("split unit %d", splits[i].Unit+1), below.With(applySplits(below.Hidden, splits[i:i+1], splitOffset))})
+	}
+
+	// Of several new units, half come from splits.
+	var together []varpro.Split
+	for _, split := range splits {
+		if len(together) < added/2 && !slices.ContainsFunc(together, func(other varpro.Split) bool { return other.Unit == split.Unit }) {
+			together = append(together, split)
+		}
+	}
+	expansions, each := min(count-len(starts), maxEntrants), added-len(together)
+	fresh := bestUnits(s, l, below, expansions*each, random)
+	parted := splitGently(ctx, s, l, below, together)
+	for e, units := range slices.Collect(slices.Chunk(fresh, len(fresh)/expansions)) {
+		starts = append(starts, start{fmt.Sprintf("expansion %d", e+1), below.With(slices.Concat(parted, units))})
+	}
+	return starts
+}
+
+// radialStarts returns count ways to add radial units to the solver's net of holomorphic ones.
+func radialStarts(s *varpro.Solver, l *lane, added, count int, random *rand.Rand) (starts []start) {
+	below := s.Net()
+	fresh := bestUnits(s, l, varpro.Net{Unit: network.Radial, Hidden: below.Hidden}, count*added, random)
+	for units := range slices.Chunk(fresh, len(fresh)/count) {
+		net := below.With(slices.Concat(units, below.Hidden))
+		net.Radials += added
+		starts = append(starts, start{fmt.Sprintf("radial expansion %d", len(starts)+1), net})
+	}
+	return starts
+}
+
+// bestUnits returns the hidden weights of count units of net's kind that would add most to the solver's.
+// Each is the best of its own part of a pool, since the best few of the whole are often alike.
+func bestUnits(s *varpro.Solver, l *lane, net varpro.Net, count int, random *rand.Rand) (hidden []float64) {
+	pool, width := drawUnits(l, net, s.SquaredErrors(), count, random), l.data.Width(net.Unit)
+	gains := s.Gains(net.Unit, pool)
+	for i := range count {
+		first, end := i*len(gains)/count, (i+1)*len(gains)/count
+		best := first + slices.Index(gains[first:end], slices.Max(gains[first:end]))
+		hidden = append(hidden, pool[best*width:][:width]...)
+	}
+	return hidden
+}
+
+// splitGently applies splits with an offset small enough to lose nothing, which in a close fit is very small.
+func splitGently(ctx context.Context, s *varpro.Solver, l *lane, net varpro.Net, splits []varpro.Split) []float64 {
+	for offset := splitOffset; ; offset /= 4 {
+		hidden := applySplits(net.Hidden, splits, offset)
+		if len(splits) == 0 || offset < splitOffset/100 || s.Load(ctx, l.data, net.With(hidden)) && s.Squares() <= net.Squares {
+			return hidden
+		}
+	}
+}
+
+func applySplits(hidden []float64, splits []varpro.Split, offset float64) []float64 {
+	hidden = slices.Clone(hidden)
+	for _, split := range splits {
+		width := len(split.Direction)
+		hidden = append(hidden, hidden[split.Unit*width:][:width]...)
+		simd.Axpy(hidden[split.Unit*width:][:width], -offset, split.Direction)
+		simd.Axpy(hidden[len(hidden)-width:], offset, split.Direction)
+	}
+	return hidden
+}
+
+// startsBelow returns the solver's net without each of the count units that it would miss least.
+func startsBelow(s *varpro.Solver, l *lane, count int) []start {
+	above, costs := s.Net(), s.Costs()
+	width, order := l.data.Width(above.Unit), network.Span(0, len(costs))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(costs[a], costs[b]) })
+	var starts []start
+	for _, j := range order[:min(count, len(order))] {
+		hidden := slices.Concat(above.Hidden[:j*width], above.Hidden[(j+1)*width:])
+		net := above.With(hidden)
+		if j < net.Radials {
+			net.Radials--
+		}
+		starts = append(starts, start{fmt.Sprintf("drop unit %d", j+1), net})
+	}
+	if hasPoles(l, above.Unit) && above.Radials == 0 {
+		starts = append(starts, merged(l, above)...)
+	}
+	return starts
+}
+
+func hasPoles(l *lane, unit network.Kind) bool {
+	return l.train.Field == network.Complex && unit.Unit().Poles
+}
+
+// merged returns the net with its two most nearly parallel units added together,
+// if there are two. A search often finds a steep unit as two of half its
+// steepness, since σ(z + iπ/2) + σ(z - iπ/2) = 2σ(2z), and neither can be dropped.
+func merged(l *lane, net varpro.Net) []start {
+	units := slices.Collect(slices.Chunk(net.Hidden, l.data.Width(net.Unit)))
+	var first, second int
+	closest := 0.8
+	for j, a := range units {
+		for k, b := range units[:j] {
+			a, b := a[network.Complex:], b[network.Complex:] // without the biases
+			if alike := 2 * simd.Dot(a, b) / (simd.Dot(a, a) + simd.Dot(b, b)); math.Abs(alike) > math.Abs(closest) {
+				first, second, closest = k, j, alike
+			}
+		}
+	}
+	if second == 0 {
+		return nil
+	}
+	units[first] = slices.Clone(units[first])
+	simd.Axpy(units[first], math.Copysign(1, closest), units[second])
+	hidden := slices.Concat(slices.Delete(units, second, second+1)...)
+	return []start{{fmt.Sprintf("merge units %d and %d", first+1, second+1), net.With(hidden)}}
+}

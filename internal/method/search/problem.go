@@ -1,0 +1,68 @@
+package search
+
+import (
+	"context"
+	"iter"
+	"math/rand/v2"
+
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/validate"
+)
+
+// A Problem is encoded data, and what the user asked of the method.
+type Problem struct {
+	// Rows is all the rows, in order, or for a method that streams and data too
+	// large for memory an even sample of them.
+	Rows network.Rows
+	// Total is the number of rows in the data, and Scan reads them all in fixed blocks.
+	Total int
+	Scan  func(context.Context) iter.Seq2[network.Rows, error]
+	// Specimens says which of Rows must be held out together.
+	Specimens validate.Specimens
+	// Validation is rows for choosing the size, if the user gave some.
+	Validation network.Rows
+	// Signal is nil unless the rows are samples in time.
+	Signal *Signal
+	// Classes is nil unless the outputs are the scores of one target's classes.
+	// Output k plus Classes[k] is then 1 in the rows of class k, and 0 in the others.
+	Classes []float64
+
+	// Unit is the kind of unit, or empty for the method to choose.
+	Unit network.Kind
+	// MaxUnits is the most units that a stair may have, or negative for no limit.
+	// With Exactly, the staircase must end at that size.
+	MaxUnits int
+	Exactly  bool
+	// MaxParams is the most parameters that a stair may have, or 0 for no limit.
+	MaxParams int
+	Ensemble  int
+	Ridge     *float64
+	Settings  Settings
+	Seed      uint64
+	Pool      *parallel.Pool
+	// KeepState asks for a fit to which rows can be added later.
+	KeepState bool
+
+	// Progress is told how much of the current Step is done, from any goroutine. It is never nil.
+	Progress func(done, total int)
+	// Trace, unless nil, is given every search of a Step, in order, from Step's goroutine.
+	Trace func(Attempt)
+}
+
+// Random returns a generator that depends only on the seed, a stair and a candidate.
+func (p *Problem) Random(stair, candidate int) *rand.Rand {
+	return rand.New(rand.NewPCG(validate.Mix(p.Seed), validate.Mix(validate.Mix(uint64(stair))+uint64(candidate))))
+}
+
+// An Attempt is one search from one starting point.
+type Attempt struct {
+	Units int
+	// Start describes the starting point.
+	Start string
+	Steps int
+	// Loss is the mean squared error in encoded units where it ended, or 0 if it overflowed.
+	Loss float64
+	// Stop names why it ended.
+	Stop string
+}

@@ -1,0 +1,50 @@
+// Package search is what the methods have in common: a problem goes in, and a
+// staircase comes out a stair at a time. Progress, time limits and resuming are
+// written once, around this.
+package search
+
+import (
+	"context"
+
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+)
+
+// A Stair is the best network found at one size.
+type Stair struct {
+	Units  int
+	Blocks []network.Block
+	// Errors is the mean squared error on the training rows in each plane of Y.
+	Errors []float64
+	// HeldOut is the error on rows that the fit did not see, or nil.
+	HeldOut *HeldOut
+	// Searches counts the starts tried for this stair, and Pruned those of them given up early.
+	Searches, Pruned int
+}
+
+// NewStair measures a network on the rows.
+func NewStair(rows network.Rows, blocks []network.Block) Stair {
+	return Stair{Units: network.CountUnits(blocks), Blocks: blocks, Errors: network.MeanSquares(rows.Residuals(blocks))}
+}
+
+// Ground returns the stair with no units, which predicts the mean.
+func Ground(rows network.Rows) Stair {
+	means, errors, misses := network.Mean(rows.Y), make([]float64, rows.Y.Rows), make([]float64, rows.Len())
+	for p, mean := range means {
+		simd.Affine(misses, rows.Y.Row(p), -mean, 1, 0)
+		errors[p] = simd.Dot(misses, misses) / float64(len(misses))
+	}
+	return Stair{Blocks: rows.Layout("", 0).Blocks(means), Errors: errors}
+}
+
+// A Search is a method's progress on a problem.
+type Search interface {
+	// Step climbs one stair, and may revise lower ones. It reports whether there
+	// are more to climb. After an error, cancelling included, the search is as it was.
+	Step(ctx context.Context) (more bool, err error)
+	// Stairs returns the staircase so far, smallest first, starting from the one with no units.
+	Stairs() []Stair
+	// State returns a pointer to all that Step changes, for package gob. A new
+	// search of the same problem carries on from a state decoded into it.
+	State() any
+}

@@ -1,0 +1,59 @@
+// Package describe puts the parts of a model into words, alike for the command, the report and the exports.
+package describe
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/spec"
+)
+
+// Noun returns the form of a regular noun that goes with n.
+func Noun(n int, noun string) string {
+	if n == 1 {
+		return noun
+	}
+	return noun + "s"
+}
+
+// Count returns a number and its noun, as in "3 rows".
+func Count(n int, noun string) string { return fmt.Sprint(n, " ", Noun(n, noun)) }
+
+// Range spells a numeric column's training range to some digits, or for -1 to all of them.
+func Range(d spec.Domain, digits int) string {
+	part := func(i int) string {
+		return strconv.FormatFloat(d.Low[i], 'g', digits, 64) + " to " + strconv.FormatFloat(d.High[i], 'g', digits, 64)
+	}
+	if len(d.Low) == 1 {
+		return part(0)
+	}
+	return "real " + part(0) + ", imaginary " + part(1)
+}
+
+// A Tally is how many blocks of one kind a stair has. Its noun is such as "linear term" or "tanh unit".
+type Tally struct {
+	Noun  string
+	Count int
+}
+
+// Blocks tallies the blocks of the stair in use, but for the constant, in the order that their kinds first come.
+func Blocks(m *spec.Model) (tallies []Tally) {
+	for _, place := range m.Stair(m.Chosen).Bases {
+		kind := network.Kind(m.Bases[place].Kind)
+		if kind == network.Constant {
+			continue
+		}
+		noun := string(kind) + " term"
+		if kind.Unit() != nil {
+			noun = string(kind) + " unit"
+		}
+		i := slices.IndexFunc(tallies, func(t Tally) bool { return t.Noun == noun })
+		if i < 0 {
+			i, tallies = len(tallies), append(tallies, Tally{Noun: noun})
+		}
+		tallies[i].Count++
+	}
+	return tallies
+}

@@ -1,0 +1,156 @@
+package varpro
+
+import (
+	"math/cmplx"
+
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/linalg"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+)
+
+// slopes returns the units' weighted derivatives on a block.
+func (s *Solver) slopes(b *block, scratch *share, kinds int) simd.Mat {
+	f := s.data.field
+	scratch.slopes = scratch.slopes.Reuse(f.Len(kinds*s.units), b.rows)
+	s.unit.Differentiate(f, scratch.slopes, b.activity)
+	s.weigh(scratch.slopes, b)
+	return scratch.slopes
+}
+
+// blame returns, for each unit on a block, the sum over outputs of conj(v)·(f - y).
+func (s *Solver) blame(b *block, scratch *share) simd.Mat {
+	scratch.blame = scratch.blame.Reuse(s.data.field.Len(s.units), b.rows)
+	simd.TMul(scratch.blame, s.unitsOut(), b.of(s.residuals))
+	return scratch.blame
+}
+
+// weight returns where in the hidden weights, in numbers, those of a unit's slope start.
+func (s *Solver) weight(unit int, slope network.Slope) int {
+	return (unit*s.unit.Projections + slope.Projection) * len(s.data.reads)
+}
+
+// gradient returns half the loss's derivatives by the hidden weights. The output
+// weights are at their optimum, so their change adds nothing.
+func (s *Solver) gradient() []float64 {
+	f, x, kinds := s.data.field, s.data.x, s.unit.Slopes(s.data.field)
+	dots := s.sum(f.Len(len(kinds)*s.units), x.Rows, func(sum simd.Mat, b *block, scratch *share) {
+		slopes, blame := s.slopes(b, scratch, len(kinds)), s.blame(b, scratch)
+		for k := range kinds {
+			slope := f.Planes(slopes, k*s.units, s.units)
+			f.ConjugateTimes(slope, slope, blame)
+		}
+		simd.MulAddT(sum, slopes, b.of(x))
+	})
+	gradient := make([]float64, len(s.net.Hidden))
+	for i, w := range s.net.Hidden {
+		gradient[i] = s.net.Decay.Inputs[s.input(i)] * w
+	}
+	for k, kind := range kinds {
+		for j := range s.units {
+			row := k*s.units + j
+			if kind.Conjugate {
+				dots.RowRange(2*row+1, 1).Scale(-1)
+			}
+			for i := range s.data.reads {
+				at := s.weight(j, kind) + i
+				f.Set(gradient, at, f.At(gradient, at)+cmplx.Conj(f.Inner(dots, row, i)))
+			}
+		}
+	}
+	return gradient
+}
+
+// linearise sets gaussNewton to half the loss's Gauss-Newton matrix in the
+// hidden weights, without their decay.
+//
+// Let D have a column slope·x for each hidden weight, and one more, slope·conj(x),
+// for each that a unit also reads conjugated. Let Φ have the blocks' values.
+// Output k's Jacobian is D times the output weights v, so whatever the number of
+// outputs the matrix is (Σₖ conj(v) vᵀ) ∘ (DᴴD - DᴴΦ (ΦᴴΦ + decay)⁻¹ ΦᴴD).
+func (s *Solver) linearise() {
+	d, f, kinds := s.data, s.data.field, s.unit.Slopes(s.data.field)
+	terms, linear, width := d.fixed.Rows, s.linear.Rows, len(d.reads)
+	count := d.slopes(s.net, s.units)
+	columns := f.Len(count * width)
+	dots := s.sum(linear+columns, columns, func(sum simd.Mat, b *block, scratch *share) {
+		slopes := s.slopes(b, scratch, len(kinds))
+		scratch.products = scratch.products.Reuse(columns, b.rows)
+		for c := range count {
+			times := f.Times
+			if kinds[c/s.units].Conjugate {
+				times = f.ConjugateTimes
+			}
+			times(f.Planes(scratch.products, c*width, width), b.of(d.x), f.Planes(slopes, c, 1))
+		}
+		simd.MulAddT(sum.RowRange(0, terms), b.of(d.fixed), scratch.products)
+		simd.MulAddT(sum.RowRange(terms, linear-terms), b.values, scratch.products)
+		simd.GramAdd(sum.RowRange(linear, columns), scratch.products)
+	})
+	cross, gram := dots.RowRange(0, linear), dots.RowRange(linear, columns)
+	if f == network.Complex {
+		gram.Mirror()
+		f.ToInner(dots)
+	}
+	linalg.SolveTransposed(s.linear, cross)
+	const strip = 48
+	s.share(float64(columns*columns*linear), (columns+strip-1)/strip, func(i int) {
+		first := i * strip
+		rows := min(strip, columns-first)
+		for c := first; c < first+rows; c++ {
+			gram.Add(c, c, roundingRidge*gram.At(c, c))
+		}
+		simd.TMulSub(gram.View(first, first, rows, columns-first), cross.ColRange(first, rows), cross.ColRange(first, columns-first))
+	})
+	s.scatter(gram, kinds)
+}
+
+// scatter weighs the upper triangle of D's projected Gram matrix by the output weights, and sums it into gaussNewton.
+func (s *Solver) scatter(gram simd.Mat, kinds []network.Slope) {
+	f, width, n := s.data.field, len(s.data.reads), len(s.net.Hidden)
+	s.reach = s.reach.Reuse(f.Len(s.units), f.Len(s.units))
+	simd.TMul(s.reach, s.unitsOut(), s.unitsOut())
+	s.gaussNewton = s.gaussNewton.Reuse(n, n)
+	clear(s.gaussNewton.Data)
+	if len(kinds) > 1 { // D's columns are then in another order than the weights
+		gram.Mirror()
+	}
+	count := s.data.slopes(s.net, s.units)
+	for a := range count {
+		for b := range count {
+			kindA, kindB := kinds[a/s.units], kinds[b/s.units]
+			row, column := s.weight(a%s.units, kindA), s.weight(b%s.units, kindB)
+			if row > column {
+				continue
+			}
+			to := s.gaussNewton.View(f.Len(row), f.Len(column), f.Len(width), f.Len(width))
+			from := gram.View(f.Len(a*width), f.Len(b*width), to.Rows, to.Cols)
+			if reach := f.Entry(s.reach, a%s.units, b%s.units); f == network.Real {
+				to.AddScaled(real(reach), from)
+			} else {
+				addComplex(to, reach, from, sign(kindA), sign(kindB))
+			}
+		}
+	}
+}
+
+// sign is how a slope sees the imaginary part of a change in a weight.
+func sign(slope network.Slope) float64 {
+	if slope.Conjugate {
+		return -1
+	}
+	return 1
+}
+
+// addComplex adds scale times a matrix in real form, with signs on its imaginary rows and columns.
+func addComplex(to simd.Mat, scale complex128, from simd.Mat, rowSign, columnSign float64) {
+	for i := 0; i < to.Rows; i += 2 {
+		source, top, bottom := from.Row(i), to.Row(i), to.Row(i+1)
+		for j := 0; j < len(source); j += 2 {
+			z := scale * complex(source[j], -source[j+1])
+			top[j] += real(z)
+			top[j+1] -= columnSign * imag(z)
+			bottom[j] += rowSign * imag(z)
+			bottom[j+1] += rowSign * columnSign * real(z)
+		}
+	}
+}

@@ -1,0 +1,76 @@
+// Package metric measures predictions against the truth.
+package metric
+
+import (
+	"github.com/newel-ml/newel/internal/numeric/simd"
+)
+
+// Errors gathers one target's errors in bounded memory. Its zero value is ready to use.
+type Errors struct {
+	rows              int
+	squares, sum, max float64
+	// The truth is measured from its first value, so that its variance does not cancel.
+	origin, truthSum [2]float64
+	truthSquares     float64
+	sizes            sample
+}
+
+// Add takes in some rows, as one plane or two.
+func (e *Errors) Add(predicted, actual simd.Mat) {
+	if actual.Cols == 0 {
+		return
+	}
+	sizes := make([]float64, actual.Cols)
+	for p := range actual.Rows {
+		if e.rows == 0 {
+			e.origin[p] = actual.At(p, 0)
+		}
+		e.addPlane(p, sizes, predicted.Row(p), actual.Row(p))
+	}
+	simd.Sqrt(sizes)
+	sum, most := e.sum, e.max
+	for _, size := range sizes {
+		if sum += size; size > most {
+			most = size
+		}
+	}
+	e.rows, e.sum, e.max = e.rows+len(sizes), sum, most
+	e.sizes.add(sizes)
+}
+
+// addPlane also adds each row's squared error to squares.
+func (e *Errors) addPlane(p int, squares, predicted, actual []float64) {
+	predicted, actual = predicted[:len(squares)], actual[:len(squares)]
+	origin, total, truthSum, truthSquares := e.origin[p], e.squares, e.truthSum[p], e.truthSquares
+	for row := range squares {
+		d, offset := predicted[row]-actual[row], actual[row]-origin
+		if p == 0 { // reading new memory before writing it would cost a second page fault
+			squares[row] = d * d
+		} else {
+			squares[row] += d * d
+		}
+		total, truthSum, truthSquares = total+d*d, truthSum+offset, truthSquares+offset*offset
+	}
+	e.squares, e.truthSum[p], e.truthSquares = total, truthSum, truthSquares
+}
+
+// MSE returns the mean of |error|².
+func (e *Errors) MSE() float64 { return e.squares / float64(e.rows) }
+
+// MAE returns the mean of |error|.
+func (e *Errors) MAE() float64 { return e.sum / float64(e.rows) }
+
+// Max returns the largest |error|.
+func (e *Errors) Max() float64 { return e.max }
+
+// Median returns the median of |error|.
+func (e *Errors) Median() float64 { return e.sizes.median() }
+
+// R2 returns the share of the truth's variance that is explained, or 0 if it has none.
+func (e *Errors) R2() float64 {
+	spread := e.truthSquares - (e.truthSum[0]*e.truthSum[0]+e.truthSum[1]*e.truthSum[1])/float64(e.rows)
+	if spread <= 0 {
+		return 0
+	}
+	return 1 - e.squares/spread
+}

@@ -1,0 +1,222 @@
+package encode
+
+import (
+	"context"
+	"iter"
+	"math"
+
+	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/table/intake"
+	"github.com/newel-ml/newel/spec"
+)
+
+// A Coder applies a model's features and outputs. It is immutable.
+type Coder struct {
+	Field           network.Field
+	Inputs, Targets *Side
+	features        []spec.Feature
+	outputs         []spec.Output
+	// Only a signal has channels, and a history that its lags reach into.
+	channels []spec.Channel
+	history  int
+}
+
+// NewCoder returns the coder of a model, which needs no stairs.
+func NewCoder(m *spec.Model) *Coder {
+	c := &Coder{
+		Field:  network.Field(m.NumberLen()),
+		Inputs: newSide(m.Schema.Inputs, m.Inputs), Targets: newSide(m.Schema.Targets, m.Targets),
+		features: m.Features, outputs: m.Outputs,
+	}
+	if m.Signal != nil {
+		c.channels, c.history = m.Signal.Channels, m.History()
+	}
+	return c
+}
+
+// Encode sets x to the constant and the features of raw inputs. A signal's are prepared
+// samples, which start the model's History before x does and go on for its Latency after.
+func (c *Coder) Encode(x, raw simd.Mat) {
+	network.SetConstant(c.Field, x)
+	for i := range c.features {
+		feature := &c.features[i]
+		c.scale(x, 1+i, c.Inputs, raw.ColRange(c.history-feature.Lag, x.Cols), &feature.Scaling)
+		if warp := feature.Warp; warp != nil {
+			Warp(x.Row(1+i), warp.Center, warp.Scale)
+		}
+	}
+}
+
+// Warp replaces each u with (asinh(u) - center) / scale.
+func Warp(u []float64, center, scale float64) {
+	for i := range u {
+		u[i] = (math.Asinh(u[i]) - center) / scale
+	}
+}
+
+// scale sets one column of data in a network's planes.
+func (c *Coder) scale(planes simd.Mat, column int, side *Side, raw simd.Mat, s *spec.Scaling) {
+	re, im := side.part(raw, s)
+	to := planes.Row(c.Field.Len(column))
+	if s.Part == spec.Level {
+		for i, level := range re {
+			to[i] = 0
+			if level == float64(s.Level) {
+				to[i] = 1
+			}
+		}
+		re = to
+	}
+	simd.Affine(to, re, -s.Center[0], 1/s.Scale, 0)
+	if im != nil {
+		simd.Affine(planes.Row(2*column+1), im, -s.Center[1], 1/s.Scale, 0)
+	} else if c.Field == network.Complex {
+		clear(planes.Row(2*column + 1))
+	}
+}
+
+// Rows encodes raw inputs and targets, in the storage of reuse where that is large enough.
+func (c *Coder) Rows(reuse network.Rows, inputs, targets simd.Mat) network.Rows {
+	reuse.Field = c.Field
+	rows := reuse.Reuse(len(c.features), len(c.outputs), targets.Cols)
+	c.Encode(rows.X, inputs)
+	for k := range c.outputs {
+		c.scale(rows.Y, k, c.Targets, targets, &c.outputs[k].Scaling)
+	}
+	return rows
+}
+
+// Raw is some rows as raw planes.
+type Raw struct {
+	Inputs, Targets simd.Mat
+	// Batch is where they came from.
+	Batch *intake.Batch
+}
+
+// ScanRaw reads examples a batch at a time. Each is valid until the next.
+func (c *Coder) ScanRaw(ctx context.Context, examples *intake.Examples) iter.Seq2[Raw, error] {
+	return func(yield func(Raw, error) bool) {
+		var raw Raw
+		for batch, err := range examples.Scan(ctx) {
+			if err == nil {
+				raw = Raw{raw.Inputs.Reuse(c.Inputs.Width(), batch.Rows), raw.Targets.Reuse(c.Targets.Width(), batch.Rows), batch}
+				if batch.Rows > 0 {
+					err = c.Inputs.Read(raw.Inputs, batch.Inputs, batch.Place)
+				}
+			}
+			if err == nil {
+				err = c.Targets.Read(raw.Targets, batch.Targets, batch.Place)
+			}
+			if !yield(raw, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Scan encodes examples a batch at a time. Each is valid until the next.
+func (c *Coder) Scan(ctx context.Context, examples *intake.Examples) iter.Seq2[network.Rows, error] {
+	return func(yield func(network.Rows, error) bool) {
+		var rows network.Rows
+		for raw, err := range c.ScanRaw(ctx, examples) {
+			if err == nil {
+				rows = c.Rows(rows, raw.Inputs, raw.Targets)
+			}
+			if !yield(rows, err) {
+				return
+			}
+		}
+	}
+}
+
+// Load encodes all the examples at once.
+func (c *Coder) Load(ctx context.Context, examples *intake.Examples) (network.Rows, error) {
+	inputs, targets, err := c.load(ctx, examples, c.Field.Len(len(c.features)+len(c.outputs)))
+	if err != nil {
+		return network.Rows{}, err
+	}
+	return c.Rows(network.Rows{}, inputs, targets), nil
+}
+
+// LoadRaw reads all the examples at once.
+func (c *Coder) LoadRaw(ctx context.Context, examples *intake.Examples) (inputs, targets simd.Mat, err error) {
+	return c.load(ctx, examples, c.Inputs.Width()+c.Targets.Width())
+}
+
+// load fails if there are too many rows to hold at the given width.
+func (c *Coder) load(ctx context.Context, examples *intake.Examples, width int) (_, _ simd.Mat, _ error) {
+	var inputs, targets store
+	for raw, err := range c.ScanRaw(ctx, examples) {
+		if err == nil {
+			err = checkMemory(examples, inputs.Cols+raw.Inputs.Cols, width)
+		}
+		if err != nil {
+			return simd.Mat{}, simd.Mat{}, err
+		}
+		all := network.Span(0, raw.Inputs.Cols)
+		inputs.append(raw.Inputs, all, 0)
+		targets.append(raw.Targets, all, 0)
+	}
+	return inputs.Mat, targets.Mat, nil
+}
+
+// Sample encodes an even sample of the examples, and counts them all.
+func (c *Coder) Sample(ctx context.Context, examples *intake.Examples) (rows network.Rows, total int, err error) {
+	sample := newSample()
+	for raw, err := range c.ScanRaw(ctx, examples) {
+		if err != nil {
+			return rows, 0, err
+		}
+		sample.add(raw.Inputs, raw.Targets, nil, total, sampleRows(c.Field.Len(len(c.features)+len(c.outputs))))
+		total += raw.Inputs.Cols
+	}
+	return c.Rows(rows, sample.Inputs(), sample.Targets()), total, nil
+}
+
+// OutputWidth returns the number of planes that Decode sets: the targets', or one for each class.
+func (c *Coder) OutputWidth() int {
+	if c.outputs[0].Part == spec.Level {
+		return len(c.outputs)
+	}
+	return c.Targets.Width()
+}
+
+// Decode sets predictions from the sums of the blocks, which it may overwrite.
+func (c *Coder) Decode(predictions, sums simd.Mat) {
+	plane := 0
+	for k := range c.outputs {
+		output := &c.outputs[k]
+		for part := range c.parts(output) {
+			sum := sums.Row(c.Field.Len(k) + part)
+			if output.Tanh {
+				simd.Tanh(sum)
+			}
+			simd.Affine(predictions.Row(plane), sum, 0, output.Scale, output.Center[part])
+			plane++
+		}
+	}
+}
+
+// parts returns how many of an output's planes reach the user.
+func (c *Coder) parts(output *spec.Output) int {
+	if c.Targets.Fields[output.Column].Kind == dataset.Complex {
+		return 2
+	}
+	return 1
+}
+
+// TargetErrors turns the mean squared error in each plane of a network's
+// outputs into each target's, in its own units. Classes get their scores' mean.
+func (c *Coder) TargetErrors(planes []float64) []float64 {
+	errors := make([]float64, len(c.Targets.Fields))
+	share := float64(len(errors)) / float64(len(c.outputs))
+	for k := range c.outputs {
+		output := &c.outputs[k]
+		for part := range c.parts(output) {
+			errors[output.Column] += share * planes[c.Field.Len(k)+part] * output.Scale * output.Scale
+		}
+	}
+	return errors
+}

@@ -1,0 +1,164 @@
+// Package encode converts between users' columns and a network's rows.
+//
+// On the way, columns are raw planes: one for a real column, two for a complex
+// one, and for a text column one that holds the number of each row's level.
+package encode
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/table/intake"
+	"github.com/newel-ml/newel/spec"
+)
+
+// A Side lays out the raw planes of a model's inputs, or of its targets.
+type Side struct {
+	Fields  []dataset.Field
+	domains []spec.Domain
+	// starts has each field's first plane, and then the number of planes.
+	starts []int
+	// levels has each field's by their spelling, and alike by their key, or -1 where two share it.
+	levels, alike []map[string]int
+}
+
+// newSide lays out fields with the given domains.
+func newSide(fields []dataset.Field, domains []spec.Domain) *Side {
+	s := &Side{Fields: fields, domains: domains, starts: []int{0}}
+	for i, field := range fields {
+		width := 1
+		if field.Kind == dataset.Complex {
+			width = 2
+		}
+		s.starts = append(s.starts, s.starts[i]+width)
+		var levels, alike map[string]int
+		if field.Kind == dataset.Text {
+			levels, alike = map[string]int{}, map[string]int{}
+			for number, level := range domains[i].Levels {
+				levels[level] = number
+				if _, shared := alike[levelKey(level)]; shared {
+					number = -1
+				}
+				alike[levelKey(level)] = number
+			}
+		}
+		s.levels, s.alike = append(s.levels, levels), append(s.alike, alike)
+	}
+	return s
+}
+
+// levelKey is the same for the spellings of one label, and of one truth value.
+func levelKey(level string) string {
+	key := intake.SpellingKey(level)
+	switch key {
+	case "false":
+		return "0"
+	case "true":
+		return "1"
+	}
+	return key
+}
+
+// Width returns the number of planes.
+func (s *Side) Width() int { return s.starts[len(s.Fields)] }
+
+// Planes returns the planes of one field.
+func (s *Side) Planes(raw simd.Mat, field int) simd.Mat {
+	return raw.RowRange(s.starts[field], s.starts[field+1]-s.starts[field])
+}
+
+// Read copies columns into raw planes. A level that the model has not seen, in any spelling, is an error.
+func (s *Side) Read(raw simd.Mat, columns []dataset.Column, place func(row int) string) error {
+	return s.read(raw, columns, func(field, row int, level string) (int, error) {
+		if number, ok := s.alike[field][levelKey(level)]; ok && number >= 0 {
+			return number, nil
+		}
+		return 0, fmt.Errorf("%s, column %q: %q was not in the training data, which had %s; correct it, or fit again with rows that have it",
+			place(row), s.Fields[field].Name, level, quoteSome(s.domains[field].Levels))
+	})
+}
+
+// read calls unseen for a new level, which must either fail or give its number.
+func (s *Side) read(raw simd.Mat, columns []dataset.Column, unseen func(field, row int, level string) (int, error)) error {
+	for i, column := range columns {
+		planes := s.Planes(raw, i)
+		copy(planes.Row(0), column.Re)
+		if planes.Rows == 2 {
+			copy(planes.Row(1), column.Im)
+		}
+		for row, level := range column.Text {
+			number, ok := s.levels[i][level]
+			if !ok {
+				var err error
+				if number, err = unseen(i, row, level); err != nil {
+					return err
+				}
+			}
+			planes.Set(0, row, float64(number))
+		}
+	}
+	return nil
+}
+
+func quoteSome(levels []string) string {
+	const shown = 8
+	var quoted []string
+	for _, level := range levels[:min(shown, len(levels))] {
+		quoted = append(quoted, fmt.Sprintf("%q", level))
+	}
+	if len(levels) > shown {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(levels)-shown))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// Check reports the first value that is not finite, or is not the number of a level.
+func (s *Side) Check(raw simd.Mat) (row int, err error) {
+	for i, field := range s.Fields {
+		for p := s.starts[i]; p < s.starts[i+1]; p++ {
+			if sum := simd.Dot(raw.Row(p), raw.Row(p)); sum-sum == 0 && field.Kind != dataset.Text {
+				continue
+			}
+			for row, x := range raw.Row(p) {
+				if x-x != 0 {
+					return row, fmt.Errorf("input %q is %v", field.Name, x)
+				}
+				if count := len(s.domains[i].Levels); count > 0 && (x < 0 || x >= float64(count) || x != float64(int(x))) {
+					return row, fmt.Errorf("input %q is %v, but its levels are numbered 0 to %d", field.Name, x, count-1)
+				}
+			}
+		}
+	}
+	return 0, nil
+}
+
+// CountOutside returns how many rows have a value outside its column's training range.
+func (s *Side) CountOutside(raw simd.Mat) int {
+	outside, count := make([]bool, raw.Cols), 0
+	for i, domain := range s.domains {
+		for part, low := range domain.Low {
+			high := domain.High[part]
+			for row, x := range raw.Row(s.starts[i] + part) {
+				if (x < low || x > high) && !outside[row] {
+					outside[row] = true
+					count++
+				}
+			}
+		}
+	}
+	return count
+}
+
+// part returns the planes that a scaling reads.
+func (s *Side) part(raw simd.Mat, scaling *spec.Scaling) (re, im []float64) {
+	first := s.starts[scaling.Column]
+	switch {
+	case scaling.Part == spec.Im:
+		return raw.Row(first + 1), nil
+	case scaling.Part == spec.Whole && s.Fields[scaling.Column].Kind == dataset.Complex:
+		return raw.Row(first), raw.Row(first + 1)
+	}
+	return raw.Row(first), nil
+}

@@ -1,0 +1,137 @@
+package encode
+
+import (
+	"hash/fnv"
+	"math"
+	"slices"
+
+	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/validate"
+)
+
+// A sample holds at most this many rows, and beyond minSampleRows at most this many encoded values.
+const (
+	maxSampleRows   = 1 << 17
+	minSampleRows   = 4096
+	maxSampleValues = 1 << 22
+)
+
+// A Sample is some rows as raw planes, in order. It keeps those whose number
+// hashes below a threshold, and so is even however the data is sorted.
+type Sample struct {
+	inputs, targets store
+	hashes, groups  []uint64
+	threshold       uint64
+}
+
+func newSample() *Sample { return &Sample{threshold: math.MaxUint64} }
+
+// Inputs returns the raw planes of the inputs.
+func (s *Sample) Inputs() simd.Mat { return s.inputs.Mat }
+
+// Targets returns the raw planes of the targets.
+func (s *Sample) Targets() simd.Mat { return s.targets.Mat }
+
+// Specimens says which of the rows must be held out together.
+func (s *Sample) Specimens() validate.Specimens { return validate.Find(s.inputs.Mat, s.groups) }
+
+// sampleRows returns the most rows in a sample, given their encoded width.
+func sampleRows(width int) int { return min(maxSampleRows, max(minSampleRows, maxSampleValues/width)) }
+
+// add takes in rows that follow the given number, and lowers the threshold until the sample has at most limit.
+func (s *Sample) add(inputs, targets simd.Mat, groups []string, before, limit int) {
+	held := len(s.hashes)
+	var fresh []int
+	for row := range inputs.Cols {
+		if hash := validate.Mix(uint64(before + row)); hash <= s.threshold {
+			fresh, s.hashes = append(fresh, row), append(s.hashes, hash)
+		}
+	}
+	if len(s.hashes) > limit {
+		kept := s.thin(limit)
+		old, _ := slices.BinarySearch(kept, held)
+		s.inputs.keep(kept[:old])
+		s.targets.keep(kept[:old])
+		if s.groups != nil {
+			s.groups = keep(s.groups, kept[:old])
+		}
+		s.hashes = keep(s.hashes, kept)
+		for i, place := range kept[old:] {
+			fresh[i] = fresh[place-held]
+		}
+		fresh = fresh[:len(kept)-old]
+	}
+	// Memory costs nothing until it is touched, so a sample of many batches takes at once all that it may need.
+	room := 0
+	if limit <= maxSampleRows && inputs.Cols == dataset.BlockRows {
+		room = limit
+	}
+	s.inputs.append(inputs, fresh, room)
+	s.targets.append(targets, fresh, room)
+	if groups != nil {
+		s.groups = append(s.groups, hashGroups(groups, fresh)...)
+	}
+}
+
+// thin lowers the threshold until at most limit hashes pass, and returns their places.
+func (s *Sample) thin(limit int) (kept []int) {
+	for {
+		s.threshold, kept = s.threshold-s.threshold/8, kept[:0]
+		for place, hash := range s.hashes {
+			if hash <= s.threshold {
+				kept = append(kept, place)
+			}
+		}
+		if len(kept) <= limit {
+			return kept
+		}
+	}
+}
+
+// keep moves the values at the given rising places to the front, and drops the rest.
+func keep[T any](values []T, places []int) []T {
+	for i, place := range places {
+		values[i] = values[place]
+	}
+	return values[:len(places)]
+}
+
+func hashGroups(groups []string, rows []int) []uint64 {
+	hashes, hash := make([]uint64, len(rows)), fnv.New64a()
+	for i, row := range rows {
+		hash.Reset()
+		_, _ = hash.Write([]byte(groups[row])) // a hash never fails
+		hashes[i] = hash.Sum64()
+	}
+	return hashes
+}
+
+// A store is planes that can grow.
+type store struct{ simd.Mat }
+
+// append adds some rows. If it must grow, it makes room for at least the given number.
+func (s *store) append(planes simd.Mat, rows []int, room int) {
+	held := s.Cols
+	if held+len(rows) > s.Stride {
+		grown := simd.NewMat(planes.Rows, max(2*held, held+len(rows), room))
+		if held > 0 {
+			grown.ColRange(0, held).Copy(s.Mat)
+		}
+		s.Mat = grown
+	}
+	s.Cols = held + len(rows)
+	for p := range s.Rows {
+		to, from := s.Row(p)[held:], planes.Row(p)
+		for i, row := range rows {
+			to[i] = from[row]
+		}
+	}
+}
+
+func (s *store) keep(rows []int) {
+	for p := range s.Rows {
+		keep(s.Row(p), rows)
+	}
+	s.Cols = len(rows)
+}

@@ -1,0 +1,146 @@
+package encode
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/spec"
+)
+
+// A Style says how columns become a network's features and outputs.
+type Style struct {
+	// Unscaled leaves numbers as they are.
+	Unscaled bool
+	// RealForRealTargets makes the network real unless a target is complex, with
+	// two features for a complex input. Otherwise any complex column makes it complex.
+	RealForRealTargets bool
+}
+
+// Model returns a model with no stairs, which standardises each column and
+// leaves out the inputs that never vary. The notes name those.
+func (s *Survey) Model(style Style) (m *spec.Model, notes []string, err error) {
+	isComplex := func(field dataset.Field) bool { return field.Kind == dataset.Complex }
+	m = &spec.Model{
+		Format: spec.Format, Version: spec.Version, Rows: s.Rows, Schema: s.schema,
+		Complex: slices.ContainsFunc(s.schema.Targets, isComplex) || !style.RealForRealTargets && slices.ContainsFunc(s.schema.Inputs, isComplex),
+		Inputs:  s.inputs.finishDomains(), Targets: s.targets.finishDomains(),
+	}
+	for i, field := range s.schema.Inputs {
+		before := len(m.Features)
+		for _, scaling := range s.inputs.scalings(i, s.Rows, m.Complex) {
+			if scaling.Scale > 0 {
+				m.Features = append(m.Features, spec.Feature{Scaling: style.apply(scaling)})
+			}
+		}
+		if len(m.Features) == before {
+			notes = append(notes, fmt.Sprintf("input %q is the same in every row, so the model does not depend on it", field.Name))
+		}
+	}
+	for t, field := range s.schema.Targets {
+		if field.Kind == dataset.Text && len(s.schema.Targets) > 1 {
+			return nil, nil, fmt.Errorf("target %q holds labels, and a classifier has only one target; fit each target by itself", field.Name)
+		}
+		if len(m.Targets[t].Levels) == 1 {
+			return nil, nil, fmt.Errorf("target %q is %q in every row; a classifier needs two classes or more", field.Name, m.Targets[t].Levels[0])
+		}
+		for _, scaling := range s.targets.scalings(t, s.Rows, true) {
+			scaling.Scale = cmp.Or(scaling.Scale, 1)
+			m.Outputs = append(m.Outputs, spec.Output{Scaling: style.apply(scaling)})
+		}
+	}
+	if len(m.Features) > spec.MaxFeatures || len(m.Outputs) > spec.MaxOutputs {
+		return nil, nil, fmt.Errorf("the columns make %d features and %d outputs, and the limits are %d and %d; leave some out",
+			len(m.Features), len(m.Outputs), spec.MaxFeatures, spec.MaxOutputs)
+	}
+	return m, notes, nil
+}
+
+func (s Style) apply(scaling spec.Scaling) spec.Scaling {
+	if s.Unscaled {
+		scaling.Center, scaling.Scale = [2]float64{}, 1
+	}
+	return scaling
+}
+
+// scalings standardises the parts of a field. A part that never varies has a scale of 0.
+func (c *census) scalings(field, rows int, keepComplex bool) []spec.Scaling {
+	var scalings []spec.Scaling
+	planes := c.moments[c.starts[field]:c.starts[field+1]]
+	switch {
+	case c.Fields[field].Kind == dataset.Text:
+		// Levels are centred but not stretched, which would make a rare one look like an outlier.
+		for level, count := range c.counts[field] {
+			share := float64(count) / float64(rows)
+			scalings = append(scalings, spec.Scaling{Part: spec.Level, Level: level, Center: [2]float64{share}, Scale: math.Ceil(1 - share)})
+		}
+	case len(planes) == 1 || keepComplex:
+		scalings = append(scalings, standardise(spec.Whole, planes))
+	default:
+		scalings = append(scalings, standardise(spec.Re, planes[:1]), standardise(spec.Im, planes[1:]))
+	}
+	for i := range scalings {
+		scalings[i].Column = field
+	}
+	return scalings
+}
+
+func standardise(part spec.Part, planes []moments) spec.Scaling {
+	s := spec.Scaling{Part: part}
+	for p, m := range planes {
+		s.Center[p] = m.mean
+		if m.high-m.low > 1e-290 {
+			// The variance of values below 1e-154 underflows.
+			s.Scale = math.Hypot(s.Scale, cmp.Or(math.Sqrt(m.variance), m.high-m.low))
+		}
+	}
+	return s
+}
+
+func (c *census) finishDomains() []spec.Domain {
+	domains := slices.Clone(c.domains)
+	for i, field := range c.Fields {
+		if field.Kind == dataset.Text {
+			continue
+		}
+		for _, m := range c.moments[c.starts[i]:c.starts[i+1]] {
+			domains[i].Low, domains[i].High = append(domains[i].Low, m.low), append(domains[i].High, m.high)
+		}
+	}
+	return domains
+}
+
+// sortLevels numbers the levels in their natural order rather than as they came, here and in raw.
+func (c *census) sortLevels(raw simd.Mat) {
+	for i := range c.Fields {
+		levels, counts := slices.Clone(c.domains[i].Levels), slices.Clone(c.counts[i])
+		if levels == nil {
+			continue
+		}
+		order, renumbered := network.Span(0, len(levels)), make([]float64, len(levels))
+		slices.SortFunc(order, func(a, b int) int { return compareLevels(levels[a], levels[b]) })
+		for number, old := range order {
+			c.domains[i].Levels[number], c.counts[i][number], renumbered[old] = levels[old], counts[old], float64(number)
+		}
+		plane := raw.Row(c.starts[i])
+		for row, old := range plane {
+			plane[row] = renumbered[int(old)]
+		}
+	}
+}
+
+// compareLevels puts numbers first, by value.
+func compareLevels(a, b string) int {
+	value := func(level string) float64 {
+		if x, err := strconv.ParseFloat(level, 64); err == nil {
+			return x
+		}
+		return math.Inf(1)
+	}
+	return cmp.Or(cmp.Compare(value(a), value(b)), cmp.Compare(a, b))
+}

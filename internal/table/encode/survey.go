@@ -1,0 +1,162 @@
+package encode
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/table/intake"
+	"github.com/newel-ml/newel/spec"
+)
+
+const (
+	// MaxLevels is the most categories, or classes, in a column.
+	MaxLevels = 2000
+	// Past maxMagnitude, a squared error could not be written down.
+	maxMagnitude = 1e150
+)
+
+// A Survey is what one pass over the data finds.
+type Survey struct {
+	Rows            int
+	Sample          *Sample
+	schema          dataset.Schema
+	inputs, targets *census
+}
+
+// TakeSurvey reads the examples once. It keeps all their rows or, unless whole is set, a sample of bounded size.
+// It fails on a fill code, unless that is among notMissing.
+func TakeSurvey(ctx context.Context, examples *intake.Examples, notMissing []float64, whole bool) (*Survey, error) {
+	schema := examples.Schema()
+	s := &Survey{schema: schema, inputs: newCensus(schema.Inputs), targets: newCensus(schema.Targets)}
+	s.Sample = newSample()
+	fills := FillWatch{NotMissing: notMissing}
+	for batch, err := range examples.Scan(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		if err := s.inputs.add(batch.Inputs, batch, s.Rows); err != nil {
+			return nil, err
+		}
+		if err := s.targets.add(batch.Targets, batch, s.Rows); err != nil {
+			return nil, err
+		}
+		width := s.inputs.encodedWidth() + s.targets.encodedWidth()
+		limit := sampleRows(width)
+		if whole {
+			limit = math.MaxInt
+			if err := checkMemory(examples, s.Rows+batch.Rows, width); err != nil {
+				return nil, err
+			}
+		}
+		s.Sample.add(s.inputs.raw, s.targets.raw, batch.Group, s.Rows, limit)
+		s.Rows += batch.Rows
+		fills.Add(batch)
+	}
+	if err := fills.Err(); err != nil {
+		return nil, err
+	}
+	s.inputs.sortLevels(s.Sample.inputs.Mat)
+	s.targets.sortLevels(s.Sample.targets.Mat)
+	return s, nil
+}
+
+func checkMemory(examples *intake.Examples, rows, width int) error {
+	const maxValues = 1 << 28
+	if rows*width > maxValues {
+		return fmt.Errorf("%s has more than %d million values, the most that are held in memory; use fewer rows, or the instant method, which streams",
+			examples.Name(), maxValues/1_000_000)
+	}
+	return nil
+}
+
+// A census sums up the inputs, or the targets.
+type census struct {
+	*Side
+	// moments has an entry for each plane, and counts one for each level of each field.
+	moments []moments
+	counts  [][]int
+	// raw is the last batch.
+	raw     simd.Mat
+	scratch []float64
+}
+
+func newCensus(fields []dataset.Field) *census {
+	side := newSide(fields, make([]spec.Domain, len(fields)))
+	return &census{Side: side, moments: make([]moments, side.Width()), counts: make([][]int, len(fields))}
+}
+
+// encodedWidth returns about how many planes the fields take as features.
+func (c *census) encodedWidth() int {
+	width := c.Width()
+	for _, counts := range c.counts {
+		width += len(counts)
+	}
+	return width
+}
+
+func (c *census) add(columns []dataset.Column, batch *intake.Batch, before int) error {
+	c.raw = c.raw.Reuse(c.Width(), batch.Rows)
+	err := c.read(c.raw, columns, func(field, row int, level string) (int, error) {
+		domain := &c.domains[field]
+		if len(domain.Levels) == MaxLevels {
+			return 0, fmt.Errorf("%s, column %q: %q is one more than the limit of %d categories or classes; leave the column out, or merge its rare values",
+				batch.Place(row), c.Fields[field].Name, level, MaxLevels)
+		}
+		level = strings.Clone(level)
+		c.levels[field][level] = len(domain.Levels)
+		domain.Levels, c.counts[field] = append(domain.Levels, level), append(c.counts[field], 0)
+		return len(domain.Levels) - 1, nil
+	})
+	if err != nil {
+		return err
+	}
+	c.scratch = append(c.scratch[:0], make([]float64, batch.Rows)...)
+	for i, field := range c.Fields {
+		for p := c.starts[i]; p < c.starts[i+1]; p++ {
+			if row := c.moments[p].add(c.raw.Row(p), c.scratch, before); row >= 0 {
+				return fmt.Errorf("%s, column %q: %g is beyond the limit of %g; if it marks a missing value, name it in --missing",
+					batch.Place(row), field.Name, c.raw.At(p, row), maxMagnitude)
+			}
+		}
+		if field.Kind == dataset.Text {
+			for _, level := range c.raw.Row(c.starts[i]) {
+				c.counts[i][int(level)]++
+			}
+		}
+	}
+	return nil
+}
+
+// moments are the range, mean and variance of a plane.
+type moments struct{ low, high, mean, variance float64 }
+
+// add takes in more values, after the given number, by Chan's pairwise update.
+// It returns the place of a value that is too large, or -1.
+func (m *moments) add(values, scratch []float64, before int) int {
+	if before == 0 {
+		*m = moments{low: values[0], high: values[0], mean: values[0]}
+	}
+	low, high, shift := m.low, m.high, 0.0
+	for i, x := range values {
+		if math.Abs(x) > maxMagnitude {
+			return i
+		}
+		if x < low {
+			low = x
+		} else if x > high {
+			high = x
+		}
+		shift += x - m.mean
+	}
+	count := float64(len(values))
+	shift /= count
+	simd.Affine(scratch, values, -(m.mean + shift), 1, 0)
+	share := count / (float64(before) + count)
+	variance := (1-share)*m.variance + share*(simd.Dot(scratch, scratch)/count+(1-share)*shift*shift)
+	*m = moments{low, high, m.mean + share*shift, variance}
+	return -1
+}
