@@ -1,0 +1,176 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/bench/internal/must"
+	"github.com/newel-ml/newel/dataset"
+)
+
+// A benchCase is a kind of data set, of which several are drawn.
+type benchCase struct {
+	name  string
+	draws int
+	draw  func(number int, random *rand.Rand) trial
+	// counts, unless nil, names what a draw's outcome should be counted as.
+	counts func(outcome) []string
+}
+
+type trial struct {
+	train, test newel.Data
+	options     newel.Options
+}
+
+type outcome struct {
+	*newel.Result
+	test   newel.Score
+	chosen newel.Stair
+	// The test's RMSE, and the estimate of it.
+	rmse, estimate float64
+}
+
+// A summary has geometric means over draws, but for the sum of the seconds and the mean coverage.
+type summary struct {
+	name                                      string
+	draws                                     int
+	rmse, estimate, coverage, params, seconds float64
+	counts                                    map[string]int
+}
+
+func (c benchCase) run() summary {
+	var draws []summary
+	for number := range max(1, int(*share*float64(c.draws))) {
+		if *tune {
+			number = 999 - number
+		}
+		t := c.draw(number, rand.New(rand.NewPCG(uint64(number), 1)))
+		began := cpuSeconds()
+		o := t.run()
+		s := summary{c.name, 1, o.rmse, o.estimate, 0, float64(o.chosen.Params), cpuSeconds() - began, map[string]int{}}
+		s.coverage = coverage(o.Model, t.test)
+		for _, label := range c.labels(o) {
+			s.counts[label]++
+		}
+		draws = append(draws, s)
+	}
+	return total(c.name, draws)
+}
+
+func (c benchCase) labels(o outcome) (labels []string) {
+	if o.estimate < o.rmse/2 {
+		labels = append(labels, "estimate under half")
+	}
+	if strings.Contains(strings.Join(o.Notes, ""), "looks like noise") {
+		labels = append(labels, "called noise")
+	}
+	if c.counts != nil {
+		labels = append(labels, c.counts(o)...)
+	}
+	return labels
+}
+
+func (t trial) run() outcome {
+	t.options.Threads = *threads
+	if *method != "" {
+		t.options.Method = newel.Method(*method)
+	}
+	o := outcome{Result: must.Get(newel.Fit(context.Background(), t.train, t.options))}
+	o.test = must.Get(o.Model.Evaluate(context.Background(), t.test, newel.EvaluateOptions{Threads: *threads}))[0]
+	o.chosen = o.Stairs[slices.IndexFunc(o.Stairs, func(s newel.Stair) bool { return s.Units == o.Model.Units() })]
+	o.rmse, o.estimate = o.test.RMSE, math.Sqrt(o.chosen.HeldOutMSE)
+	if *verbose {
+		fmt.Printf("  %d units, test MSE %.3g, by %s; %s; %q\n   ", o.chosen.Units, o.test.MSE, o.Model.Spec().HeldOutBy, o.Model.Spec().Reason, o.Notes)
+		for _, stair := range o.Stairs {
+			fmt.Printf(" %d=%.3g/%.3g", stair.Units, stair.TrainMSE, stair.HeldOutMSE)
+		}
+		fmt.Println()
+	}
+	return o
+}
+
+func cpuSeconds() float64 {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		panic(err)
+	}
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
+}
+
+// coverage returns the share of the rows that lie in their 95% interval, for one real target, or else NaN.
+func coverage(model *newel.Model, test newel.Data) float64 {
+	targets := model.Spec().Schema.Targets
+	stream, err := model.Stream(test, newel.StreamOptions{Interval: 0.95})
+	if err != nil || len(targets) > 1 || targets[0].Kind != dataset.Real {
+		return math.NaN()
+	}
+	columns := must.Get(dataset.Load(context.Background(), test.Source)).Columns()
+	truth := columns[slices.IndexFunc(columns, func(c dataset.Column) bool { return c.Name == targets[0].Name })].Re
+	row, inside := 0, 0
+	must.Get(stream.Run(context.Background(), func(columns []dataset.Column) error {
+		for i, low := range columns[1].Re {
+			if low <= truth[row] && truth[row] <= columns[2].Re[i] {
+				inside++
+			}
+			row++
+		}
+		return nil
+	}))
+	return float64(inside) / float64(row)
+}
+
+func total(name string, parts []summary) summary {
+	s, covered := summary{name: name, rmse: 1, estimate: 1, params: 1, counts: map[string]int{}}, 0.0
+	for _, p := range parts {
+		power := 1 / float64(len(parts))
+		s.rmse *= math.Pow(p.rmse, power)
+		s.estimate *= math.Pow(p.estimate, power)
+		s.params *= math.Pow(p.params, power)
+		s.draws, s.seconds = s.draws+p.draws, s.seconds+p.seconds
+		if !math.IsNaN(p.coverage) {
+			s.coverage, covered = s.coverage+p.coverage, covered+1
+		}
+		for label, count := range p.counts {
+			s.counts[label] += count
+		}
+	}
+	s.coverage /= covered
+	return s
+}
+
+const lineFormat = "%-16v %5v %10v %8v %7v %6v %7v  %v"
+
+func (s summary) line(earlier map[string]summary) string {
+	var remarks []string
+	for label, count := range s.counts {
+		remarks = append(remarks, fmt.Sprintf("%s: %d", label, count))
+	}
+	slices.Sort(remarks)
+	if before, ok := earlier[s.name]; ok {
+		remarks = slices.Insert(remarks, 0, fmt.Sprintf("RMSE x%.3f, CPU x%.2f", s.rmse/before.rmse, s.seconds/before.seconds))
+	}
+	f := fmt.Sprintf
+	return f(lineFormat, s.name, s.draws, f("%.4g", s.rmse), f("%.2f", s.estimate/s.rmse), f("%.3f", s.coverage),
+		f("%.0f", s.params), f("%.2f", s.seconds), strings.Join(remarks, "; "))
+}
+
+func readEarlier(path string) map[string]summary {
+	earlier := map[string]summary{}
+	if path == "" {
+		return earlier
+	}
+	for line := range strings.Lines(string(must.Get(os.ReadFile(path)))) {
+		var s summary
+		if _, err := fmt.Sscan(line, &s.name, &s.draws, &s.rmse, &s.estimate, &s.coverage, &s.params, &s.seconds); err == nil {
+			earlier[s.name] = s
+		}
+	}
+	return earlier
+}
