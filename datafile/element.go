@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"strings"
-
-	"github.com/newel-ml/newel/internal/numeric/simd/records"
 )
 
 // An element is a type of value in a binary file. Its classes are NumPy's:
@@ -21,16 +19,22 @@ const offsetBinary = 'o'
 
 func (e element) isText() bool { return e.class == 'S' || e.class == 'U' }
 
-// decode reads the values that lie stride bytes apart in b. The usual types have kernels.
+// decode reads the values that lie stride bytes apart in b. The usual types have loops of their own.
 func (e element) decode(to []float64, b []byte, stride int) {
 	order := binary.LittleEndian
 	switch e {
 	case element{'f', 8, order}:
-		records.Float64s(to, b, stride)
+		for i := range to {
+			to[i] = math.Float64frombits(order.Uint64(b[i*stride:]))
+		}
 	case element{'f', 4, order}:
-		records.Float32s(to, b, stride)
+		for i := range to {
+			to[i] = float64(math.Float32frombits(order.Uint32(b[i*stride:])))
+		}
 	case element{'i', 2, order}:
-		records.Int16s(to, b, stride)
+		for i := range to {
+			to[i] = float64(int16(order.Uint16(b[i*stride:])))
+		}
 	default:
 		for i := range to {
 			to[i] = e.number(b[i*stride:])
