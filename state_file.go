@@ -5,12 +5,11 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-
-	"github.com/goccy/go-json"
 
 	"github.com/newel-ml/newel/internal/method/instant"
 	"github.com/newel-ml/newel/internal/model/network"

@@ -2,14 +2,10 @@ package spec
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-
-	"github.com/goccy/go-json"
-	"github.com/goccy/go-json/jsontext"
-	strict "github.com/goccy/go-json/v2"
 )
 
 // maxFileBytes is the size of the largest model file.
@@ -19,43 +15,44 @@ var errTooLarge = fmt.Errorf("the model is larger than the limit of %d MB", maxF
 
 // Write writes the model as JSON, which Read returns bit for bit.
 func (m *Model) Write(w io.Writer) error {
-	return json.NewEncoder(&limitedWriter{w, maxFileBytes}).Encode(m)
-}
-
-// A limitedWriter refuses a file that Read would.
-type limitedWriter struct {
-	to   io.Writer
-	room int
-}
-
-func (w *limitedWriter) Write(text []byte) (int, error) {
-	if w.room -= len(text); w.room < 0 {
-		return 0, errTooLarge
+	text, err := json.Marshal(m)
+	if err != nil {
+		return err
 	}
-	return w.to.Write(text)
+	text = append(text, '\n')
+	if len(text) > maxFileBytes {
+		return errTooLarge
+	}
+	_, err = w.Write(text)
+	return err
 }
 
 // Read reads and checks a model file.
 func Read(r io.Reader) (*Model, error) {
-	text, err := readAll(r)
+	text, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
 	if err != nil {
 		return nil, err
+	}
+	if len(text) > maxFileBytes {
+		return nil, errTooLarge
 	}
 	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		return nil, errors.New("not a model file: it does not start as a JSON object")
 	}
 	var m Model
-	err = strict.Unmarshal(text, &m, strict.RejectUnknownMembers(true))
-	if _, misfit := errors.AsType[*strict.SemanticError](err); misfit {
-		// That may be a field of another format or of a later version, before the ones that say so.
-		_ = json.Unmarshal(text, &m)
-	}
-	switch syntax, garbled := errors.AsType[*jsontext.SyntacticError](err); {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	// Decode carries on past a field that does not fit, so a file of another format or a later version is named as such.
+	err = decoder.Decode(&m)
+	syntax, garbled := errors.AsType[*json.SyntaxError](err)
+	switch end := decoder.InputOffset(); {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err = fmt.Errorf("it is cut short after %d bytes", len(text))
 	case garbled:
-		err = fmt.Errorf("at byte %d: %w", syntax.ByteOffset, syntax.Err)
+		err = fmt.Errorf("at byte %d: %w", syntax.Offset-1, syntax)
+	case len(bytes.TrimSpace(text[end:])) > 0:
+		err = fmt.Errorf("at byte %d: there is text after top-level value", end)
 	case m.Format != Format:
 		return nil, fmt.Errorf("not a model file: its format is %q, not %q", m.Format, Format)
 	case m.Version > Version:
@@ -67,22 +64,4 @@ func Read(r io.Reader) (*Model, error) {
 		return nil, fmt.Errorf("the model file is damaged: %w; restore it from a copy, or fit again", err)
 	}
 	return &m, nil
-}
-
-// readAll makes room for a file at once: growing a buffer would take a third of the time to load it.
-func readAll(r io.Reader) ([]byte, error) {
-	room := bytes.MinRead
-	if file, ok := r.(fs.File); ok {
-		if info, err := file.Stat(); err == nil {
-			room += int(min(max(info.Size(), 0), maxFileBytes))
-		}
-	}
-	text := bytes.NewBuffer(make([]byte, 0, room))
-	if _, err := text.ReadFrom(io.LimitReader(r, maxFileBytes+1)); err != nil {
-		return nil, err
-	}
-	if text.Len() > maxFileBytes {
-		return nil, errTooLarge
-	}
-	return text.Bytes(), nil
 }
