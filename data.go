@@ -58,25 +58,15 @@ func tableOf[T float64 | complex128](name, prefix string, rows [][]T) (*dataset.
 	return dataset.NewTable(name, columns...)
 }
 
-var errNoSource = errors.New("the data has no Source")
-
-var errSignalGaps = search.Refuse("a signal's samples cannot be left out, since that would shift those after them; fill the gaps, or cut the record at them")
-
-// name returns what messages call the data.
-func (d Data) name() string {
-	if d.Targets != nil {
-		return d.Source.Name() + " and " + d.Targets.Name()
-	}
-	return d.Source.Name()
-}
+var errSignalGaps = search.Refuse("a signal's samples cannot be left out, since that would shift those after them; " +
+	"fill the gaps, or cut the record at them")
 
 // match finds a model's columns in the data.
 func (d Data) match(m *spec.Model, targets bool) (*intake.Examples, error) {
-	if d.Source == nil {
-		return nil, errNoSource
-	}
-	if m.Signal != nil && d.DropMissing {
+	if m.Signal != nil && d.dropsRows() {
 		return nil, errSignalGaps
 	}
-	return intake.Match(d.Source, d.Targets, m.Schema, intake.MatchOptions{Targets: targets, DropMissing: d.DropMissing, Levels: m.Levels()})
+	return intake.Data(d).Match(m, targets)
 }
+
+func (d Data) dropsRows() bool { return d.Source != nil && d.DropMissing }

@@ -10,6 +10,7 @@ import (
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/intake"
+	"github.com/newel-ml/newel/internal/table/predict"
 )
 
 // A Score is how well a stair predicts some data, in the targets' units.
@@ -77,16 +78,15 @@ func (m *Model) Evaluate(ctx context.Context, data Data, options EvaluateOptions
 		if stair.Units == m.Units() {
 			tallies = append(tallies, newTally(m))
 		} else if options.AllStairs {
-			tallies = append(tallies, newTally(newModel(m.spec, stair.Units)))
+			tallies = append(tallies, newTally(newModel(predict.New(m.spec, stair.Units))))
 		}
 	}
 	var notes []string
-	var r record
 	pool := parallel.NewPool(options.Threads)
 	if m.spec.Signal == nil {
 		err = m.evaluateRows(ctx, examples, tallies, pool)
-	} else if r, err = readRecord(ctx, data, m.coder, examples); err == nil {
-		notes, err = m.evaluateSignal(r, tallies, options.Band, pool)
+	} else {
+		notes, err = m.evaluateSignal(ctx, intake.Data(data).Name(), examples, tallies, options.Band, pool)
 	}
 	if err != nil {
 		return nil, err
@@ -106,15 +106,16 @@ func (m *Model) evaluateRows(ctx context.Context, examples *intake.Examples, tal
 		if err != nil {
 			return err
 		}
-		predictions, targets = predictions.Reuse(m.OutputWidth(), batch.Rows), targets.Reuse(m.coder.Targets.Width(), batch.Rows)
-		if err := m.coder.Targets.Read(targets, batch.Targets, batch.Place); err != nil {
+		predictions = predictions.Reuse(m.OutputWidth(), batch.Rows)
+		targets = targets.Reuse(m.predictor.Coder.Targets.Width(), batch.Rows)
+		if err := m.predictor.Coder.Targets.Read(targets, batch.Targets, batch.Place); err != nil {
 			return err
 		}
 		for _, t := range tallies {
-			if err := t.model.predictBatch(pool, predictions, batch, func(simd.Mat) {}); err != nil {
+			if err := t.model.predictor.Batch(pool, predictions, batch, func(simd.Mat) {}); err != nil {
 				return err
 			}
-			if rows := overflows(predictions); rows != nil && t.model == m {
+			if rows := predict.Overflows(predictions); rows != nil && t.model == m {
 				return fmt.Errorf("%s: the model overflows on this row, which is far outside its training range", batch.Place(rows[0]))
 			} else if rows != nil {
 				t.overflowed = true
@@ -147,13 +148,13 @@ func newTally(m *Model) *tally {
 func (t *tally) add(pool *parallel.Pool, predictions, targets simd.Mat) {
 	t.rows += targets.Cols
 	if t.confusion == nil {
-		side := t.model.coder.Targets
+		side := t.model.predictor.Coder.Targets
 		pool.For(len(t.errors), func(i int) { t.errors[i].Add(side.Planes(predictions, i), side.Planes(targets, i)) })
 		return
 	}
 	truth := simd.NewMat(predictions.Rows, predictions.Cols)
 	for row, class := range targets.Row(0) {
-		t.confusion[int(class)][winner(predictions, row)]++
+		t.confusion[int(class)][predict.Winner(predictions, row)]++
 		truth.Set(int(class), row, 1)
 	}
 	for k := range t.errors {
@@ -163,7 +164,7 @@ func (t *tally) add(pool *parallel.Pool, predictions, targets simd.Mat) {
 
 func (t *tally) score(pool *parallel.Pool, notes []string) Score {
 	m := t.model
-	s := Score{Units: m.stair.Units, Params: m.stair.Params, Rows: t.rows, SignalScore: t.signal, Notes: notes}
+	s := Score{Units: m.predictor.Stair.Units, Params: m.predictor.Stair.Params, Rows: t.rows, SignalScore: t.signal, Notes: notes}
 	for i := range t.errors {
 		s.MSE += t.errors[i].MSE() / float64(len(t.errors))
 	}
@@ -171,7 +172,8 @@ func (t *tally) score(pool *parallel.Pool, notes []string) Score {
 		s.Targets = parallel.Map(pool, len(t.errors), func(i int) TargetScore {
 			e := &t.errors[i]
 			return TargetScore{
-				Name: m.spec.Schema.Targets[i].Name, MSE: e.MSE(), RMSE: math.Sqrt(e.MSE()), MAE: e.MAE(), Median: e.Median(), Max: e.Max(), R2: e.R2(),
+				Name: m.spec.Schema.Targets[i].Name, MSE: e.MSE(), RMSE: math.Sqrt(e.MSE()),
+				MAE: e.MAE(), Median: e.Median(), Max: e.Max(), R2: e.R2(),
 			}
 		})
 	}
@@ -181,7 +183,8 @@ func (t *tally) score(pool *parallel.Pool, notes []string) Score {
 		for k, labels := range t.confusion {
 			right += labels[k]
 		}
-		s.ClassScore = &ClassScore{Accuracy: float64(right) / float64(t.rows), Classes: slices.Clone(m.spec.Classes()), Confusion: t.confusion}
+		accuracy := float64(right) / float64(t.rows)
+		s.ClassScore = &ClassScore{Accuracy: accuracy, Classes: slices.Clone(m.spec.Classes()), Confusion: t.confusion}
 	}
 	return s
 }

@@ -2,12 +2,18 @@ package newel
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"io"
+	"sync"
 	"time"
 
+	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/fit"
 	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/radio/study"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/intake"
+	"github.com/newel-ml/newel/spec"
 )
 
 // A Result is a fitted model, and an account of the fit.
@@ -31,69 +37,77 @@ func Fit(ctx context.Context, data Data, options Options) (_ *Result, err error)
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	j, err := prepare(ctx, data, options)
+	if options.Signal != nil && (data.dropsRows() || options.Validation.dropsRows()) {
+		return nil, errSignalGaps
+	}
+	var job *fit.Job
+	if options.Basis != nil {
+		job, err = prepareOnBasis(ctx, data, options)
+	} else {
+		job, err = fit.Prepare(ctx, intake.Data(data), options.forJob())
+	}
 	if err != nil {
 		return nil, err
 	}
-	return j.run(ctx, began)
+	return runJob(ctx, job, began)
 }
 
-// run climbs for as long as the options allow, and makes a model.
-func (j *job) run(ctx context.Context, began time.Time) (*Result, error) {
-	limited := ctx
-	if limit := j.options.Time; limit > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithDeadline(ctx, began.Add(limit))
-		defer cancel()
-	}
-	err := j.climb(limited)
-	stopped := err != nil && errors.Is(err, limited.Err())
-	if err != nil && !stopped {
+// runJob returns a result and an error together if the job was cancelled.
+func runJob(ctx context.Context, job *fit.Job, began time.Time) (*Result, error) {
+	fitted, err := job.Run(ctx, began)
+	if fitted == nil {
 		return nil, err
 	}
-	result, failure := j.result(stopped)
-	switch {
-	case failure != nil:
-		return nil, failure
-	case stopped && ctx.Err() != nil:
-		return result, ctx.Err()
-	case stopped:
-		top := result.Stairs[len(result.Stairs)-1]
-		result.Notes = append(result.Notes, fmt.Sprintf("time ran out after the stair of %d units", top.Units))
+	result := &Result{Model: newModel(fitted.Model), Stairs: summariseFit(fitted.Stairs), Notes: fitted.Notes}
+	if fitted.State != nil {
+		result.State = &State{frame: fitted.Frame, kept: *fitted.State}
 	}
-	return result, nil
+	return result, err
 }
 
-// climb steps the search until it ends.
-func (j *job) climb(ctx context.Context) error {
-	for !j.finished {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		began := time.Now()
-		more, err := j.search.Step(ctx)
-		if err != nil {
-			return err
-		}
-		stairs := j.search.Stairs()
-		j.times[stairs[len(stairs)-1].Units] += time.Since(began)
-		j.finished = !more || j.farEnough()
-		if report := j.options.Monitor.Stair; report != nil {
-			if err := report(Progress{Stairs: j.summarise(stairs), Checkpoint: j.checkpoint}); err != nil {
-				return err
-			}
+// forJob returns the options as package fit takes them.
+func (o *Options) forJob() fit.Options {
+	options := fit.Options{
+		Problem: o.problem(), Method: string(o.Method), Roles: o.roles(), NoScale: o.NoScale,
+		Validation: intake.Data(o.Validation), Time: o.Time, Resume: o.Resume,
+	}
+	if s := o.Signal; s != nil {
+		options.Signal = &study.Options{Taps: (*study.Taps)(s.Taps), LookAhead: s.LookAhead, Inverse: s.Inverse, Gain: s.Gain}
+	}
+	if start := o.Monitor.Start; start != nil {
+		options.OnStart = func(frame *spec.Model, notes []string) {
+			start(Plan{Rows: frame.Rows, Schema: frame.Schema, Method: Method(frame.Method), Notes: notes})
 		}
 	}
-	return nil
+	if report := o.Monitor.Stair; report != nil {
+		options.OnStair = func(stairs []fit.Summary, checkpoint func(io.Writer) error) error {
+			return report(Progress{Stairs: summariseFit(stairs), Checkpoint: checkpoint})
+		}
+	}
+	return options
 }
 
-// farEnough ends a search that has no rule of its own, and no size to reach,
-// once a few stairs in a row have failed to be chosen.
-func (j *job) farEnough() bool {
-	const patience = 3
-	if _, ok := j.search.(search.Judge); ok || j.options.limit() >= 0 {
-		return false
+func (o *Options) roles() dataset.Roles {
+	return dataset.Roles{Targets: o.Targets, Inputs: o.Inputs, Ignore: o.Ignore, Group: o.Group, Classify: o.Classify}
+}
+
+// problem returns a problem with no data yet.
+func (o *Options) problem() search.Problem {
+	p := search.Problem{
+		Unit: network.Kind(o.Unit), MaxUnits: o.limit(), Exactly: o.Units != nil, MaxParams: o.MaxParams,
+		Ensemble: o.Ensemble, Ridge: o.Ridge, Settings: o.Settings, Seed: o.Seed, KeepState: o.KeepState,
+		Pool: parallel.NewPool(o.Threads), Progress: func(int, int) {},
 	}
-	stairs := j.search.Stairs()
-	return stairs[len(stairs)-1].Units >= j.verdict().Units+patience
+	var alone sync.Mutex
+	if work := o.Monitor.Work; work != nil {
+		p.Progress = func(done, total int) {
+			alone.Lock()
+			defer alone.Unlock()
+			work(done, total)
+		}
+	}
+	if trace := o.Monitor.Search; trace != nil {
+		p.Trace = func(attempt search.Attempt) { trace(Attempt(attempt)) }
+	}
+	return p
 }

@@ -2,9 +2,13 @@ package newel
 
 import (
 	"io"
+	"math"
 	"time"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/fit"
+	"github.com/newel-ml/newel/internal/numeric/metric"
+	"github.com/newel-ml/newel/spec"
 )
 
 // A Monitor follows a fit. Any of its functions may be nil. No two run at once.
@@ -60,4 +64,22 @@ type Stair struct {
 	// how long they took. Only a fit knows these: the model file does not keep them.
 	Searches, Pruned int
 	Time             time.Duration
+}
+
+func summarise(stair spec.Stair) Stair {
+	s := Stair{Units: stair.Units, Params: stair.Params, TrainMSE: metric.Mean(stair.TrainMSE), HeldOutMSE: math.NaN()}
+	if stair.HeldOut != nil {
+		s.HeldOutMSE = metric.Mean(stair.HeldOut.MSE)
+	}
+	return s
+}
+
+// summariseFit sums up stairs with the work that they took.
+func summariseFit(fitted []fit.Summary) []Stair {
+	stairs := make([]Stair, len(fitted))
+	for i, stair := range fitted {
+		stairs[i] = summarise(stair.Stair)
+		stairs[i].Searches, stairs[i].Pruned, stairs[i].Time = stair.Searches, stair.Pruned, stair.Time
+	}
+	return stairs
 }

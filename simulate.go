@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/cmplx"
 
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/radio/capture"
 	"github.com/newel-ml/newel/internal/radio/dsp"
+	"github.com/newel-ml/newel/internal/radio/filter"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/intake"
 )
 
 // A Linearity is how near a simulated amplifier's output is to a multiple of the wanted signal.
@@ -43,38 +45,40 @@ func (m *Model) Through(ctx context.Context, amplifier *Model, data Data, option
 	if err != nil {
 		return nil, err
 	}
-	r, err := readRecord(ctx, data, m.coder, examples)
+	r, err := capture.Read(ctx, intake.Data(data).Name(), m.predictor.Coder, examples)
 	if err != nil {
 		return nil, err
 	}
-	if err := m.checkLevels(r); err != nil {
+	if err := r.CheckLevels(m.predictor); err != nil {
 		return nil, err
 	}
 	pool, delay := parallel.NewPool(options.Threads), amplifier.spec.Signal.Delay
-	if r.inputs.Cols < 2*edgeSamples+fewestSamples+max(delay, -delay) || dsp.Power(r.inputs) == 0 {
-		return nil, fmt.Errorf("%s: the input is too short, or silent", r.name)
+	if r.Inputs.Cols < 2*capture.EdgeSamples+capture.FewestSamples+max(delay, -delay) || dsp.Power(r.Inputs) == 0 {
+		return nil, fmt.Errorf("%s: the input is too short, or silent", r.Name)
 	}
-	drive, limited := m.respond(pool, r.inputs)
-	with, _ := amplifier.respond(pool, drive)
-	s := &Simulation{Rows: r.inputs.Cols, BackOff: 1, Notes: append(examples.Notes(), limitNotes(limited)...)}
-	s.With = linearity(r.inputs, drive, with, delay, options.Band)
+	drive, limited := filter.Respond(m.predictor, pool, r.Inputs)
+	with, _ := filter.Respond(amplifier.predictor, pool, drive)
+	s := &Simulation{Rows: r.Inputs.Cols, BackOff: 1, Notes: append(examples.Notes(), filter.LimitNotes(limited)...)}
+	s.With = linearity(r.Inputs, drive, with, delay, options.Band)
 
 	// Power rises nearly as the square of the drive, so this converges fast.
 	const steps, matched = 40, 1e-6
 	for range steps {
-		drive.Copy(r.inputs)
+		drive.Copy(r.Inputs)
 		drive.Scale(s.BackOff)
-		without, _ := amplifier.respond(pool, drive)
-		s.Without = linearity(r.inputs, drive, without, delay, options.Band)
+		without, _ := filter.Respond(amplifier.predictor, pool, drive)
+		s.Without = linearity(r.Inputs, drive, without, delay, options.Band)
 		ratio := math.Sqrt(s.With.Power / s.Without.Power)
 		if math.Abs(ratio-1) < matched {
 			return s, nil
 		}
-		if s.BackOff *= ratio; ctx.Err() != nil {
+		s.BackOff *= ratio
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
-	return nil, fmt.Errorf("%s: no level of this input gives the predistorted output's power; check that both models are of one amplifier, at this input's scale", r.name)
+	return nil, fmt.Errorf("%s: no level of this input gives the predistorted output's power; "+
+		"check that both models are of one amplifier, at this input's scale", r.Name)
 }
 
 func (m *Model) checkCascade(amplifier *Model) error {
@@ -83,17 +87,17 @@ func (m *Model) checkCascade(amplifier *Model) error {
 		return search.Refuse("the first model is not a predistorter; fit one with --inverse")
 	case amplifier.spec.Signal == nil || amplifier.inverse() != nil:
 		return search.Refuse("the amplifier's model must be fitted with --signal, and without --inverse")
-	case len(amplifier.spec.Inputs) != 1 || len(amplifier.spec.Targets) != 1 || amplifier.InputWidth() != m.InputWidth() || amplifier.OutputWidth() != m.InputWidth():
+	case len(amplifier.spec.Inputs) != 1 || len(amplifier.spec.Targets) != 1,
+		amplifier.InputWidth() != m.InputWidth() || amplifier.OutputWidth() != m.InputWidth():
 		return search.Refuse("the amplifier's model must have one input and one output, of the predistorter's kind")
 	}
 	return nil
 }
 
 func linearity(wanted, drive, output simd.Mat, delay int, band Band) Linearity {
-	l := Linearity{ACLR: band.leakage(inside(output, delay)), Power: dsp.Power(inside(output, delay)), PeakDrive: dsp.Peak(drive)}
-	x, y := dsp.Align(wanted, output, delay)
-	x, y = inside(x, 0), inside(y, 0)
-	linear := math.Pow(cmplx.Abs(dsp.Inner(x, y)), 2) / x.SumSquares()
-	l.NMSE = dsp.Decibels(max(0, y.SumSquares()-linear), linear)
-	return l
+	inner := capture.Inside(output, delay)
+	return Linearity{
+		NMSE: capture.Distortion(wanted, output, delay), ACLR: band.leakage(inner),
+		Power: dsp.Power(inner), PeakDrive: dsp.Peak(drive),
+	}
 }

@@ -3,16 +3,16 @@ package newel
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/fit"
 	"github.com/newel-ml/newel/internal/method/instant"
 	"github.com/newel-ml/newel/internal/method/search"
-	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/support/deepcopy"
 	"github.com/newel-ml/newel/internal/support/parallel"
-	"github.com/newel-ml/newel/internal/table/encode"
+	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -36,16 +36,11 @@ func NewBasis(ctx context.Context, data Data, options Options) (_ *State, err er
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	j := newJob(options, instantMethod)
-	notes, err := j.read(ctx, data)
+	job, err := fit.PrepareBasis(ctx, intake.Data(data), options.forJob())
 	if err != nil {
 		return nil, err
 	}
-	j.problem.Scan = scanMemory(j.problem.Rows)
-	if err := j.start(notes); err != nil {
-		return nil, err
-	}
-	result, err := j.run(ctx, time.Now())
+	result, err := runJob(ctx, job, time.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -67,16 +62,8 @@ func (s *State) Basis() *State { return s.with(instant.State{Basis: s.kept.Basis
 // with returns a state of the same columns, with a frame of its own.
 func (s *State) with(kept instant.State) *State {
 	frame := *s.frame
-	frame.Rows, frame.Inputs, frame.Targets = kept.Sums.Rows, cloneDomains(frame.Inputs), cloneDomains(frame.Targets)
+	frame.Rows, frame.Inputs, frame.Targets = kept.Sums.Rows, deepcopy.Of(frame.Inputs), deepcopy.Of(frame.Targets)
 	return &State{frame: &frame, kept: kept}
-}
-
-func cloneDomains(domains []spec.Domain) []spec.Domain {
-	clones := slices.Clone(domains)
-	for i, d := range domains {
-		clones[i].Low, clones[i].High = slices.Clone(d.Low), slices.Clone(d.High)
-	}
-	return clones
 }
 
 // Fit solves for the model of the state's rows. Of the options it heeds Units,
@@ -90,31 +77,15 @@ func (s *State) Fit(ctx context.Context, options Options) (_ *Result, err error)
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	j, err := s.prepare(ctx, options, nil)
+	job, err := fit.PrepareState(ctx, s.with(s.kept).frame, s.kept, options.forJob(), nil)
 	if err != nil {
 		return nil, err
 	}
-	return j.run(ctx, time.Now())
-}
-
-func (s *State) prepare(ctx context.Context, options Options, notes []string) (*job, error) {
-	if s.Rows() == 0 {
-		return nil, errors.New("the state is only a basis, with no rows to make a model of; add some")
-	}
-	solve := instantMethod
-	solve.start = func(p search.Problem) (search.Search, error) { return instant.Solve(p, s.kept) }
-	options.Resume = nil // there is just one step
-	j := newJob(options, solve)
-	j.frame, j.coder = s.with(s.kept).frame, encode.NewCoder(s.frame)
-	j.problem.Rows, j.problem.Total = network.Rows{Field: j.coder.Field}, s.Rows()
-	if err := j.readValidation(ctx); err != nil {
-		return nil, err
-	}
-	return j, j.start(notes)
+	return runJob(ctx, job, time.Now())
 }
 
 // prepareOnBasis sums the data on the options' basis.
-func prepareOnBasis(ctx context.Context, data Data, options Options) (*job, error) {
+func prepareOnBasis(ctx context.Context, data Data, options Options) (*fit.Job, error) {
 	if err := options.Basis.checkRoles(data, &options); err != nil {
 		return nil, err
 	}
@@ -122,7 +93,7 @@ func prepareOnBasis(ctx context.Context, data Data, options Options) (*job, erro
 	if err != nil {
 		return nil, err
 	}
-	return state.prepare(ctx, options, notes)
+	return fit.PrepareState(ctx, state.frame, state.kept, options.forJob(), notes)
 }
 
 // checkRoles refuses options that name other columns than the state's.
@@ -134,14 +105,15 @@ func (s *State) checkRoles(data Data, o *Options) error {
 	if o.Targets == nil && o.Inputs == nil && o.Ignore == nil {
 		return nil
 	}
-	examples, err := o.assign(data)
+	examples, err := intake.Data(data).Assign(o.roles())
 	if err != nil {
 		return err
 	}
 	lacks := func(role string, fields, known []dataset.Field) error {
 		for _, field := range fields {
 			if !slices.ContainsFunc(known, func(k dataset.Field) bool { return k.Name == field.Name }) {
-				return search.Refuse("%q is not %s of the basis, which fixes the columns; leave out the options that name them", field.Name, role)
+				return search.Refuse("%q is not %s of the basis, which fixes the columns; leave out the options that name them",
+					field.Name, role)
 			}
 		}
 		return nil

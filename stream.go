@@ -9,8 +9,11 @@ import (
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/radio/capture"
+	"github.com/newel-ml/newel/internal/radio/filter"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/intake"
+	"github.com/newel-ml/newel/internal/table/predict"
 )
 
 // StreamOptions say what a [Stream] gives besides the predictions.
@@ -50,7 +53,8 @@ func (m *Model) Stream(data Data, options StreamOptions) (*Stream, error) {
 	}
 	var err error
 	if options.Interval != 0 {
-		if s.radii, err = m.Interval(options.Interval); err != nil {
+		s.radii, err = m.Interval(options.Interval)
+		if err != nil {
 			return nil, err
 		}
 		s.Fields = append(s.Fields, intervalFields(s.Fields)...)
@@ -92,12 +96,12 @@ type streamRun struct {
 }
 
 func (r *streamRun) countOutside(raw simd.Mat) {
-	r.outside.Add(int64(r.model.coder.Inputs.CountOutside(raw)))
+	r.outside.Add(int64(r.model.predictor.Coder.Inputs.CountOutside(raw)))
 }
 
 // count notes some predictions, and returns them as columns.
 func (r *streamRun) count(predictions simd.Mat) []dataset.Column {
-	r.rows, r.overflowed = r.rows+predictions.Cols, r.overflowed+len(overflows(predictions))
+	r.rows, r.overflowed = r.rows+predictions.Cols, r.overflowed+len(predict.Overflows(predictions))
 	return r.columns(predictions)
 }
 
@@ -108,7 +112,7 @@ func (r *streamRun) predict(ctx context.Context) error {
 			return err
 		}
 		predictions = predictions.Reuse(r.model.OutputWidth(), batch.Rows)
-		if err := r.model.predictBatch(r.pool, predictions, batch, r.countOutside); err != nil {
+		if err := r.model.predictor.Batch(r.pool, predictions, batch, r.countOutside); err != nil {
 			return err
 		}
 		if err := r.write(batch.Restore(r.count(predictions))); err != nil {
@@ -120,32 +124,33 @@ func (r *streamRun) predict(ctx context.Context) error {
 
 // filter is predict for a signal, whose predictions trail its input.
 func (r *streamRun) filter(ctx context.Context) (notes []string, err error) {
-	filter, level := r.model.newFilter(), newLevelMeter(r.model.coder.Inputs, r.model.spec.Inputs)
+	engine := filter.New(r.model.predictor)
+	level := capture.NewLevelMeter(r.model.predictor.Coder.Inputs, r.model.spec.Inputs)
 	emit := func(predictions simd.Mat) error {
 		if predictions.Cols == 0 {
 			return nil
 		}
 		return r.write(r.count(predictions))
 	}
-	for raw, err := range r.model.coder.ScanRaw(ctx, r.examples) {
+	for raw, err := range r.model.predictor.Coder.ScanRaw(ctx, r.examples) {
 		if err != nil {
 			return nil, err
 		}
-		level.add(raw.Inputs)
-		if err := level.check(r.examples.Name(), raw.Inputs.Cols < dataset.BlockRows); err != nil {
+		level.Add(raw.Inputs)
+		if err := level.Check(r.examples.Name(), raw.Inputs.Cols < dataset.BlockRows); err != nil {
 			return nil, err
 		}
 		r.countOutside(raw.Inputs)
-		filter.take(raw.Inputs)
-		if err := emit(filter.give(r.pool)); err != nil {
+		engine.Take(raw.Inputs)
+		if err := emit(engine.Give(r.pool)); err != nil {
 			return nil, err
 		}
 	}
-	if err := level.check(r.examples.Name(), true); err != nil {
+	if err := level.Check(r.examples.Name(), true); err != nil {
 		return nil, err
 	}
-	err = emit(filter.finish(r.pool))
-	return limitNotes(filter.limited), err
+	err = emit(engine.Finish(r.pool))
+	return filter.LimitNotes(engine.Limited()), err
 }
 
 func (s *Stream) columns(predictions simd.Mat) []dataset.Column {
@@ -153,7 +158,7 @@ func (s *Stream) columns(predictions simd.Mat) []dataset.Column {
 	if classes := s.model.spec.Classes(); classes != nil {
 		labels := make([]string, predictions.Cols)
 		for row := range labels {
-			labels[row] = classes[winner(predictions, row)]
+			labels[row] = classes[predict.Winner(predictions, row)]
 		}
 		columns = append(columns, dataset.Column{Text: labels})
 		for k := range len(s.Fields) - 1 {
@@ -161,7 +166,7 @@ func (s *Stream) columns(predictions simd.Mat) []dataset.Column {
 		}
 	} else {
 		for t := range s.model.spec.Targets {
-			planes := s.model.coder.Targets.Planes(predictions, t)
+			planes := s.model.predictor.Coder.Targets.Planes(predictions, t)
 			columns = append(columns, dataset.Column{Re: planes.Row(0)})
 			if planes.Rows == 2 {
 				columns[t].Im = planes.Row(1)
@@ -171,6 +176,37 @@ func (s *Stream) columns(predictions simd.Mat) []dataset.Column {
 	}
 	for i := range columns {
 		columns[i].Field = s.Fields[i]
+	}
+	return columns
+}
+
+// intervalFields names a real target's two ends, or the radius of a complex target's disc.
+func intervalFields(targets []dataset.Field) (fields []dataset.Field) {
+	for _, target := range targets {
+		suffixes := []string{"_low", "_high"}
+		if target.Kind == dataset.Complex {
+			suffixes = []string{"_radius"}
+		}
+		for _, suffix := range suffixes {
+			fields = append(fields, dataset.Field{Name: target.Name + suffix, Kind: dataset.Real})
+		}
+	}
+	return fields
+}
+
+func intervalColumns(targets []dataset.Field, predictions []dataset.Column, radii []float64) (columns []dataset.Column) {
+	for t, radius := range radii {
+		add := func(scale, offset float64) {
+			values := make([]float64, len(predictions[t].Re))
+			simd.Affine(values, predictions[t].Re, 0, scale, offset)
+			columns = append(columns, dataset.Column{Re: values})
+		}
+		if targets[t].Kind == dataset.Complex {
+			add(0, radius)
+		} else {
+			add(1, -radius)
+			add(1, radius)
+		}
 	}
 	return columns
 }

@@ -3,9 +3,12 @@ package newel
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
+	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/method/instant"
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
@@ -88,7 +91,8 @@ func (s *State) unreadInputs() (notes []string) {
 	}
 	for i, d := range s.frame.Inputs {
 		if !read[i] && !slices.Equal(d.Low, d.High) {
-			notes = append(notes, fmt.Sprintf("input %q did not vary in the first fit, so the model still does not depend on it; fit afresh to use it", s.frame.Schema.Inputs[i].Name))
+			notes = append(notes, fmt.Sprintf("input %q did not vary in the first fit, so the model still does not depend on it; fit afresh to use it",
+				s.frame.Schema.Inputs[i].Name))
 		}
 	}
 	return notes
@@ -111,7 +115,8 @@ func (s *State) AddUnits(ctx context.Context, data Data, count int, options Upda
 	}
 	coder := encode.NewCoder(s.frame)
 	p := search.Problem{Seed: options.Seed, Pool: pool}
-	if p.Rows, p.Total, err = coder.Sample(ctx, examples); err != nil {
+	p.Rows, p.Total, err = coder.Sample(ctx, examples)
+	if err != nil {
 		return nil, err
 	}
 	kept, err := s.kept.AddUnits(ctx, &p, coder.Scan(ctx, examples), count)
@@ -119,4 +124,44 @@ func (s *State) AddUnits(ctx context.Context, data Data, count int, options Upda
 		return nil, err
 	}
 	return s.with(kept), nil
+}
+
+// ErrBasis is wrapped by the error from merging states that do not share a basis.
+var ErrBasis = errors.New("the states do not share a basis")
+
+// Merge returns the state of the rows of both. Up to rounding, neither the order
+// of merges nor how the rows were shared out changes the model.
+func (s *State) Merge(other *State, options UpdateOptions) (_ *State, err error) {
+	defer parallel.Recover(&err)
+	if err := s.matchBasis(other); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrBasis, err)
+	}
+	kept, err := s.kept.Merge(other.kept, options.AllowRepeats)
+	if err != nil {
+		return nil, err
+	}
+	merged := s.with(kept)
+	others := slices.Concat(other.frame.Inputs, other.frame.Targets)
+	for i, d := range slices.Concat(merged.frame.Inputs, merged.frame.Targets) {
+		for part := range d.Low {
+			d.Low[part], d.High[part] = min(d.Low[part], others[i].Low[part]), max(d.High[part], others[i].High[part])
+		}
+	}
+	return merged, nil
+}
+
+func (s *State) matchBasis(other *State) error {
+	a, b := s.frame, other.frame
+	sameField := func(x, y dataset.Field) bool { return x.Name == y.Name && x.Kind == y.Kind }
+	sameLevels := func(x, y spec.Domain) bool { return slices.Equal(x.Levels, y.Levels) }
+	switch {
+	case !slices.EqualFunc(a.Schema.Inputs, b.Schema.Inputs, sameField),
+		!slices.EqualFunc(a.Schema.Targets, b.Schema.Targets, sameField):
+		return errors.New("their columns differ")
+	case !slices.EqualFunc(a.Inputs, b.Inputs, sameLevels) || !slices.EqualFunc(a.Targets, b.Targets, sameLevels):
+		return errors.New("their categories differ")
+	case !reflect.DeepEqual(a.Features, b.Features) || !slices.Equal(a.Outputs, b.Outputs):
+		return errors.New("their scalings differ, and so their hidden layers do")
+	}
+	return s.kept.Basis.Match(&other.kept.Basis)
 }

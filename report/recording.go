@@ -7,6 +7,7 @@ import (
 
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/radio/capture"
 	"github.com/newel-ml/newel/internal/radio/dsp"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/intake"
@@ -16,7 +17,8 @@ import (
 type recording struct {
 	// power is the targets' mean.
 	power float64
-	// For each target, spectra has those of the first input, the actual values, the predictions and the errors, in dB from the second's peak.
+	// For each target, spectra has those of the first input, the actual values, the predictions and the errors,
+	// in dB from the second's peak.
 	spectra [][4][]float64
 	// For each target, drift has the error's power in each stretch of the record, in dB from the target's.
 	drift [][]float64
@@ -26,11 +28,12 @@ const stretches = 120
 
 // surveyRecord is surveyRows for a signal, whose examples get the input that is a delay earlier.
 func (r *report) surveyRecord(ctx context.Context, s *survey, coder *encode.Coder, examples *intake.Examples) error {
-	inputs, actual, err := coder.LoadRaw(ctx, examples)
+	record, err := capture.Read(ctx, s.path, coder, examples)
 	if err != nil {
 		return err
 	}
-	inputs, actual = encode.Facing(r.Signal.Inverse, inputs, actual)
+	record = record.Inverted(r.Signal.Inverse)
+	inputs, actual := record.Inputs, record.Targets
 	s.outside = coder.Inputs.CountOutside(inputs)
 	x, y := inputs.Transposed(), actual.Transposed()
 	predicted, err := r.predict(x)
@@ -39,7 +42,8 @@ func (r *report) surveyRecord(ctx context.Context, s *survey, coder *encode.Code
 	}
 	for n := range x.Rows {
 		cause := max(0, min(x.Rows-1, n-r.Signal.Delay))
-		r.add(s, example{inputs: x.Row(cause), predicted: predicted.Row(n), actual: y.Row(n)}, func() string { return fmt.Sprintf("%s, sample %d", s.path, n+1) })
+		place := func() string { return fmt.Sprintf("%s, sample %d", s.path, n+1) }
+		r.add(s, example{inputs: x.Row(cause), predicted: predicted.Row(n), actual: y.Row(n)}, place)
 	}
 	s.power = dsp.Power(actual) / float64(len(r.targets))
 	predicted = predicted.Transposed()

@@ -18,9 +18,8 @@ type Coder struct {
 	Inputs, Targets *Side
 	features        []spec.Feature
 	outputs         []spec.Output
-	// Only a signal has channels, and a history that its lags reach into.
-	channels []spec.Channel
-	history  int
+	// Only a signal has a history, which its lags reach into.
+	history int
 }
 
 // NewCoder returns the coder of a model, which needs no stairs.
@@ -31,7 +30,7 @@ func NewCoder(m *spec.Model) *Coder {
 		features: m.Features, outputs: m.Outputs,
 	}
 	if m.Signal != nil {
-		c.channels, c.history = m.Signal.Channels, m.History()
+		c.history = m.History()
 	}
 	return c
 }
@@ -188,7 +187,7 @@ func (c *Coder) Decode(predictions, sums simd.Mat) {
 	plane := 0
 	for k := range c.outputs {
 		output := &c.outputs[k]
-		for part := range c.parts(output) {
+		for part := range c.Parts(output) {
 			sum := sums.Row(c.Field.Len(k) + part)
 			if output.Tanh {
 				simd.Tanh(sum)
@@ -199,8 +198,8 @@ func (c *Coder) Decode(predictions, sums simd.Mat) {
 	}
 }
 
-// parts returns how many of an output's planes reach the user.
-func (c *Coder) parts(output *spec.Output) int {
+// Parts returns how many of an output's planes reach the user.
+func (c *Coder) Parts(output *spec.Output) int {
 	if c.Targets.Fields[output.Column].Kind == dataset.Complex {
 		return 2
 	}
@@ -214,7 +213,7 @@ func (c *Coder) TargetErrors(planes []float64) []float64 {
 	share := float64(len(errors)) / float64(len(c.outputs))
 	for k := range c.outputs {
 		output := &c.outputs[k]
-		for part := range c.parts(output) {
+		for part := range c.Parts(output) {
 			errors[output.Column] += share * planes[c.Field.Len(k)+part] * output.Scale * output.Scale
 		}
 	}

@@ -4,23 +4,11 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/internal/numeric/simd"
-	"github.com/newel-ml/newel/internal/radio/dsp"
 	"github.com/newel-ml/newel/spec"
 )
 
 // Features returns the number of features that Encode sets.
 func (c *Coder) Features() int { return len(c.features) }
-
-// Prepare limits raw samples and adds their images, as a signal model's channels say. It returns how many it limited.
-func (c *Coder) Prepare(raw simd.Mat) (limited int) {
-	for i, channel := range c.channels {
-		planes := c.Inputs.Planes(raw, i)
-		limited += dsp.Limit(planes, channel.Limit)
-		dsp.AddImage(planes, complex(channel.Image[0], channel.Image[1]))
-	}
-	return limited
-}
 
 // Narrow returns only the features that the blocks read, and renumbers their Reads to suit.
 func Narrow(features []spec.Feature, blocks []network.Block) (kept []spec.Feature) {

@@ -120,7 +120,7 @@ func (e *Examples) scan(ctx context.Context, yield func(*Batch) bool) error {
 	columns := make([]dataset.Column, len(bindings))
 	var (
 		gaps     gaps
-		waiting  pile
+		waiting  rowBuffer
 		spellers = slices.Clone(e.spellers)
 	)
 	for {
@@ -183,7 +183,8 @@ func (e *Examples) tally(rows int, gaps *gaps) error {
 	case rows == 0:
 		return fmt.Errorf("%s has no rows of data", e.Name())
 	case gaps.rows == rows:
-		return fmt.Errorf("%s: all %d rows have a missing value, the first at %s; leave out the columns that are empty with --ignore", e.Name(), rows, gaps.first)
+		return fmt.Errorf("%s: all %d rows have a missing value, the first at %s; leave out the columns that are empty with --ignore",
+			e.Name(), rows, gaps.first)
 	case gaps.rows > 0:
 		note := fmt.Sprintf("left out %d of %d rows for missing values, the first at %s", gaps.rows, rows, gaps.first)
 		e.dropNote.Store(&note)

@@ -1,4 +1,4 @@
-package newel
+package capture
 
 import (
 	"fmt"
@@ -7,11 +7,12 @@ import (
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/table/encode"
+	"github.com/newel-ml/newel/internal/table/predict"
 	"github.com/newel-ml/newel/spec"
 )
 
-// A levelMeter finds a signal that is on another scale than a model's, as a converter's counts are beside volts.
-type levelMeter struct {
+// A LevelMeter finds a signal that is on another scale than a model's, as a converter's counts are beside volts.
+type LevelMeter struct {
 	side    *encode.Side
 	domains []spec.Domain
 	samples int
@@ -19,12 +20,14 @@ type levelMeter struct {
 	squares, peak, lowest []float64
 }
 
-func newLevelMeter(side *encode.Side, domains []spec.Domain) *levelMeter {
+// NewLevelMeter returns a meter for one side of a model, whose training values the domains bound.
+func NewLevelMeter(side *encode.Side, domains []spec.Domain) *LevelMeter {
 	n := len(domains)
-	return &levelMeter{side: side, domains: domains, squares: make([]float64, n), peak: make([]float64, n), lowest: make([]float64, n)}
+	return &LevelMeter{side: side, domains: domains, squares: make([]float64, n), peak: make([]float64, n), lowest: make([]float64, n)}
 }
 
-func (m *levelMeter) add(raw simd.Mat) {
+// Add measures the next raw samples.
+func (m *LevelMeter) Add(raw simd.Mat) {
 	m.samples += raw.Cols
 	for i := range m.domains {
 		planes := m.side.Planes(raw, i)
@@ -36,8 +39,8 @@ func (m *levelMeter) add(raw simd.Mat) {
 	}
 }
 
-// check judges the samples so far. Until they have ended, quiet ones may be only a pause.
-func (m *levelMeter) check(name string, ended bool) error {
+// Check judges the samples so far. Until they have ended, quiet ones may be only a pause.
+func (m *LevelMeter) Check(name string, ended bool) error {
 	// A signal may be backed off by far more than it may be overdriven. Eight-bit counts are only about 100 times their floats.
 	const tooLoud, tooQuiet, tooQuietForCounts = 4, 1000, 30
 	for i, d := range m.domains {
@@ -46,7 +49,7 @@ func (m *levelMeter) check(name string, ended bool) error {
 		counts := low == math.Trunc(low) && high == math.Trunc(high) && peak > tooQuietForCounts
 		quiet := m.peak[i] < peak/tooQuiet || counts && m.peak[i] < peak/tooQuietForCounts
 		switch {
-		case m.samples < fewestSamples || low == high:
+		case m.samples < FewestSamples || low == high:
 		case rms > tooLoud*peak, ended && rms > 0 && quiet && rms < peak/tooQuietForCounts:
 			return m.refuse(name, m.side.Fields[i], fmt.Sprintf("has an RMS of %.3g, and the model was fitted to values up to %.3g; "+
 				"save both at one scale, not one as integer counts and one as floats", rms, peak))
@@ -58,19 +61,19 @@ func (m *levelMeter) check(name string, ended bool) error {
 	return nil
 }
 
-func (m *levelMeter) refuse(name string, field dataset.Field, why string) error {
+func (m *LevelMeter) refuse(name string, field dataset.Field, why string) error {
 	return fmt.Errorf("%s: the signal %q is far from the model's training level: it %s", name, field.Name, why)
 }
 
-// checkLevels fails if a record, as the model sees it, is far from the model's training level.
-func (m *Model) checkLevels(r record) error {
-	inputs, targets := newLevelMeter(m.coder.Inputs, m.spec.Inputs), newLevelMeter(m.coder.Targets, m.spec.Targets)
-	inputs.add(r.inputs)
-	if r.targets.Rows > 0 && r.targets.Cols > 0 {
-		targets.add(r.targets)
+// CheckLevels fails if a record, as the model sees it, is far from the model's training level.
+func (r Record) CheckLevels(m *predict.Predictor) error {
+	inputs, targets := NewLevelMeter(m.Coder.Inputs, m.Spec.Inputs), NewLevelMeter(m.Coder.Targets, m.Spec.Targets)
+	inputs.Add(r.Inputs)
+	if r.Targets.Rows > 0 && r.Targets.Cols > 0 {
+		targets.Add(r.Targets)
 	}
-	if err := inputs.check(r.name, true); err != nil {
+	if err := inputs.Check(r.Name, true); err != nil {
 		return err
 	}
-	return targets.check(r.name, true)
+	return targets.Check(r.Name, true)
 }

@@ -1,4 +1,4 @@
-package newel
+package predict
 
 import (
 	"math"
@@ -10,25 +10,25 @@ import (
 	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
-// importance returns each input's share of how far the scaled predictions move,
+// Importance returns each input's share of how far the scaled predictions move,
 // in mean distance, when that input alone is taken from another row.
-func (m *Model) importance(inputs simd.Mat, pool *parallel.Pool) []float64 {
+func (p *Predictor) Importance(inputs simd.Mat, pool *parallel.Pool) []float64 {
 	// Wide models get fewer rows, so that this stays a small part of a fit.
 	const fewest, most, budget = 32, 1000, 1 << 28
-	count := min(inputs.Cols, most, max(fewest, budget/(len(m.spec.Inputs)*(m.stair.Params+inputs.Rows))))
+	count := min(inputs.Cols, most, max(fewest, budget/(len(p.Spec.Inputs)*(p.Stair.Params+inputs.Rows))))
 	order := rand.New(rand.NewPCG(0, 0)).Perm(inputs.Cols)[:count]
 	rows, others := network.Gather(inputs, order), network.Gather(inputs, append(order[1:], order[0]))
-	base := simd.NewMat(m.OutputWidth(), count)
-	m.predictPlanes(base, rows)
+	base := simd.NewMat(p.OutputWidth(), count)
+	p.Planes(base, rows)
 
-	shares := parallel.Map(pool, len(m.spec.Inputs), func(input int) float64 {
+	shares := parallel.Map(pool, len(p.Spec.Inputs), func(input int) float64 {
 		mixed, moved := rows.Clone(), simd.NewMat(base.Rows, count)
-		m.coder.Inputs.Planes(mixed, input).Copy(m.coder.Inputs.Planes(others, input))
-		m.predictPlanes(moved, mixed)
+		p.Coder.Inputs.Planes(mixed, input).Copy(p.Coder.Inputs.Planes(others, input))
+		p.Planes(moved, mixed)
 		moved.AddScaled(-1, base)
-		if m.spec.Classes() == nil {
-			for t, output := range m.spec.Outputs {
-				m.coder.Targets.Planes(moved, t).Scale(1 / output.Scale)
+		if p.Spec.Classes() == nil {
+			for t, output := range p.Spec.Outputs {
+				p.Coder.Targets.Planes(moved, t).Scale(1 / output.Scale)
 			}
 		}
 		distance := 0.0

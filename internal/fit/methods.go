@@ -1,4 +1,4 @@
-package newel
+package fit
 
 import (
 	"cmp"
@@ -14,29 +14,12 @@ import (
 	"github.com/newel-ml/newel/internal/model/network"
 )
 
-// Method names a way to fit. docs/methods.md helps to choose.
-type Method string
+// auto stands for the method that pickMethod returns.
+const auto = "auto"
 
-// The methods.
-const (
-	// Auto, like the empty Method, picks one from the shape of the data.
-	Auto Method = "auto"
-	// Race gives a small network, and chooses its size and weight decay.
-	Race Method = "race"
-	// Instant gives a wide network at once, from data of any length.
-	Instant Method = "instant"
-	// REIL is rank expansion with instant learning. It memorises the rows.
-	REIL Method = "reil"
-	// SSF is singularity stairs following, C-SSF on complex data.
-	SSF Method = "ssf"
-	// BFGS and BP are that paper's baselines: quasi-Newton and gradient descent from random starts.
-	BFGS Method = "bfgs"
-	BP   Method = "bp"
-)
-
-// A method is how a job runs one of the Methods.
+// A method is how a job runs one of the ways to fit.
 type method struct {
-	name  Method
+	name  string
 	start func(search.Problem) (search.Search, error)
 	// streams says that it works from a sample, and scans the data for the rest.
 	streams bool
@@ -45,28 +28,28 @@ type method struct {
 }
 
 var (
-	raceMethod    = method{name: Race, start: race.New, streams: true}
-	signalMethod  = method{name: Race, start: race.NewSignal, streams: true}
-	instantMethod = method{name: Instant, start: instant.New, streams: true}
+	raceMethod    = method{name: "race", start: race.New, streams: true}
+	signalMethod  = method{name: "race", start: race.NewSignal, streams: true}
+	instantMethod = method{name: "instant", start: instant.New, streams: true}
 )
 
 var methods = []method{
-	{name: Auto, streams: true},
+	{name: auto, streams: true},
 	raceMethod,
 	instantMethod,
-	{name: REIL, start: reil.New, streams: true},
-	{name: SSF, start: ssf.New, plain: true},
-	{name: BFGS, start: restart.NewBFGS, plain: true},
-	{name: BP, start: restart.NewBP, plain: true},
+	{name: "reil", start: reil.New, streams: true},
+	{name: "ssf", start: ssf.New, plain: true},
+	{name: "bfgs", start: restart.NewBFGS, plain: true},
+	{name: "bp", start: restart.NewBP, plain: true},
 }
 
-func findMethod(name Method) (method, error) {
+func findMethod(name string) (method, error) {
 	var names []string
 	for _, m := range methods {
-		if m.name == cmp.Or(name, Auto) {
+		if m.name == cmp.Or(name, auto) {
 			return m, nil
 		}
-		names = append(names, string(m.name))
+		names = append(names, m.name)
 	}
 	return method{}, search.Refuse("unknown method %q: choose from %s", name, strings.Join(names, ", "))
 }
@@ -81,14 +64,15 @@ func pickMethod(p *search.Problem) (m method, why string) {
 	case race.Suits(p):
 		return raceMethod, "it gives the smallest models, and this fit is not too large for it"
 	}
-	return instantMethod, fmt.Sprintf("race would be slow on a fit of this size (rows: %d, features: %d, outputs: %d)", p.Total, p.Rows.Features(), p.Rows.Outputs())
+	return instantMethod, fmt.Sprintf("race would be slow on a fit of this size (rows: %d, features: %d, outputs: %d)",
+		p.Total, p.Rows.Features(), p.Rows.Outputs())
 }
 
 // plainUnits is the most units that a plain method grows unasked.
 const plainUnits = 16
 
 // settlePlain fills in what a plain method cannot decide, and refuses what it cannot do.
-func settlePlain(name Method, p *search.Problem) error {
+func settlePlain(name string, p *search.Problem) error {
 	if p.Unit == "" {
 		p.Unit = network.Tanh
 		if p.Rows.Field == network.Complex {

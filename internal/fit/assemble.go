@@ -1,48 +1,67 @@
-package newel
+package fit
 
 import (
 	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/newel-ml/newel/internal/method/instant"
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/internal/numeric/metric"
+	"github.com/newel-ml/newel/internal/table/predict"
 	"github.com/newel-ml/newel/spec"
 )
 
+// A Result is a fitted model, and an account of the fit.
+type Result struct {
+	Model  *predict.Predictor
+	Stairs []Summary
+	Notes  []string
+	// State is set if one was to be kept, and has all the rows. Frame is the model without stairs that goes with it.
+	State *instant.State
+	Frame *spec.Model
+}
+
+// A Summary is a stair without its blocks, and the work that it took.
+type Summary struct {
+	spec.Stair
+	Searches, Pruned int
+	Time             time.Duration
+}
+
 // result makes a model of the search's stairs. If it was stopped, it may lack the size that was asked for.
-func (j *job) result(stopped bool) (*Result, error) {
+func (j *Job) result(stopped bool) (*Result, error) {
 	stairs, verdict := j.search.Stairs(), j.verdict()
-	if want, top := j.options.Units, stairs[len(stairs)-1]; want != nil && top.Units == *want {
-		verdict.Units, verdict.Reason = *want, "that size was asked for"
+	want, top := j.options.MaxUnits, stairs[len(stairs)-1]
+	if j.options.Exactly && top.Units == want {
+		verdict.Units, verdict.Reason = want, "that size was asked for"
 		if err := j.checkAffordable(top); err != nil {
 			return nil, err
 		}
-	} else if want != nil && !stopped {
-		return nil, fmt.Errorf("%d units were asked for, but method %s could place only %d on this data", *want, j.method.name, top.Units)
+	} else if j.options.Exactly && !stopped {
+		return nil, fmt.Errorf("%d units were asked for, but method %s could place only %d on this data", want, j.method.name, top.Units)
 	}
 	description := j.describe(stairs, verdict)
 	if err := description.Check(); err != nil {
 		return nil, fmt.Errorf("the fit failed: %w", err)
 	}
 	if j.signal != nil {
-		j.signal.finish(description)
+		j.signal.Finish(description)
 	}
-	model := newModel(description, verdict.Units)
+	model := predict.New(description, verdict.Units)
 	if j.inputs.Cols > 0 {
-		model.stair.Importance = model.importance(j.inputs, j.problem.Pool)
+		model.Stair.Importance = model.Importance(j.inputs, j.problem.Pool)
 	}
 	result := &Result{Model: model, Stairs: j.summarise(stairs), Notes: verdict.Notes}
 	if keeper, ok := j.search.(instant.Keeper); ok && j.options.KeepState && keeper.Kept() != nil {
-		result.State = &State{frame: j.frame, kept: *keeper.Kept()}
+		result.State, result.Frame = keeper.Kept(), j.frame
 	}
 	return result, nil
 }
 
-func (j *job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Model {
+func (j *Job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Model {
 	m := *j.frame
 	m.Chosen, m.Reason, m.HeldOutBy = verdict.Units, verdict.Reason, verdict.HeldOutBy
 	m.Features = slices.Clone(m.Features)
@@ -59,7 +78,7 @@ func (j *job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Mode
 		output.Center[1] += link.Center[1] * output.Scale
 		output.Scale, output.Tanh = output.Scale*link.Scale, true
 	}
-	// Stairs that share a basis, as the rungs of a wide model do, store it once.
+	// Stairs that share a basis, as those of a wide model do, store it once.
 	places := map[string]int{}
 	var key []byte
 	for _, stair := range stairs {
@@ -92,10 +111,11 @@ func appendBasis(key []byte, b network.Basis) []byte {
 }
 
 // describeErrors returns a stair without its blocks, with errors in the targets' units.
-func (j *job) describeErrors(stair search.Stair, verdict search.Verdict) spec.Stair {
+func (j *Job) describeErrors(stair search.Stair, verdict search.Verdict) spec.Stair {
 	described := spec.Stair{Units: stair.Units, Params: j.params(stair, verdict), TrainMSE: j.coder.TargetErrors(stair.Errors)}
 	if held := j.heldOut(stair); held != nil {
-		described.HeldOut = &spec.HeldOut{Rows: held.Rows, MSE: j.coder.TargetErrors(held.Errors), Accuracy: held.Accuracy, Coverage: held.Coverage}
+		mse := j.coder.TargetErrors(held.Errors)
+		described.HeldOut = &spec.HeldOut{Rows: held.Rows, MSE: mse, Accuracy: held.Accuracy, Coverage: held.Coverage}
 		for k, radii := range held.Radii {
 			scaled := make([]float64, len(radii))
 			for i, radius := range radii {
@@ -107,7 +127,7 @@ func (j *job) describeErrors(stair search.Stair, verdict search.Verdict) spec.St
 	return described
 }
 
-func (j *job) params(stair search.Stair, verdict search.Verdict) int {
+func (j *Job) params(stair search.Stair, verdict search.Verdict) int {
 	f := j.problem.Rows.Field
 	count := search.CountParams(f, stair.Blocks, verdict.Warps) + search.CountLinkParams(f, verdict.Links)
 	if signal := j.problem.Signal; signal != nil && stair.Units > 0 {
@@ -116,20 +136,11 @@ func (j *job) params(stair search.Stair, verdict search.Verdict) int {
 	return count
 }
 
-func (j *job) summarise(stairs []search.Stair) []Stair {
+func (j *Job) summarise(stairs []search.Stair) []Summary {
 	verdict := j.verdict()
-	summaries := make([]Stair, len(stairs))
+	summaries := make([]Summary, len(stairs))
 	for i, stair := range stairs {
-		summaries[i] = summary(j.describeErrors(stair, verdict))
-		summaries[i].Searches, summaries[i].Pruned, summaries[i].Time = stair.Searches, stair.Pruned, j.times[stair.Units]
+		summaries[i] = Summary{j.describeErrors(stair, verdict), stair.Searches, stair.Pruned, j.times[stair.Units]}
 	}
 	return summaries
-}
-
-func summary(stair spec.Stair) Stair {
-	s := Stair{Units: stair.Units, Params: stair.Params, TrainMSE: metric.Mean(stair.TrainMSE), HeldOutMSE: math.NaN()}
-	if stair.HeldOut != nil {
-		s.HeldOutMSE = metric.Mean(stair.HeldOut.MSE)
-	}
-	return s
 }

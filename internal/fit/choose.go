@@ -1,4 +1,4 @@
-package newel
+package fit
 
 import (
 	"math"
@@ -10,7 +10,7 @@ import (
 
 // verdict chooses among the stairs so far: by the search's own rule if it has
 // one, else by the validation rows, else by an information criterion.
-func (j *job) verdict() search.Verdict {
+func (j *Job) verdict() search.Verdict {
 	if judge, ok := j.search.(search.Judge); ok {
 		return judge.Verdict()
 	}
@@ -29,7 +29,7 @@ func (j *job) verdict() search.Verdict {
 }
 
 // heldOut returns a stair's error on rows that it did not see, or nil.
-func (j *job) heldOut(stair search.Stair) *search.HeldOut {
+func (j *Job) heldOut(stair search.Stair) *search.HeldOut {
 	if _, ok := j.search.(search.Judge); ok || j.problem.Validation.Len() == 0 {
 		return stair.HeldOut
 	}
@@ -40,7 +40,7 @@ func (j *job) heldOut(stair search.Stair) *search.HeldOut {
 	return j.validated[stair.Units]
 }
 
-func (j *job) validationError(stair search.Stair) float64 {
+func (j *Job) validationError(stair search.Stair) float64 {
 	if held := j.heldOut(stair); held != nil {
 		return metric.Mean(held.Errors)
 	}
@@ -50,7 +50,7 @@ func (j *job) validationError(stair search.Stair) float64 {
 // informationCriterion is Schwarz's, with a noise level for each target. Its
 // penalty has Hurvich and Tsai's factor, which grows without bound as the
 // parameters come near the number of values that they fit.
-func (j *job) informationCriterion(stair search.Stair) float64 {
+func (j *Job) informationCriterion(stair search.Stair) float64 {
 	const rounding = 1e-28 // errors below this share of the variance are all alike
 	f := j.problem.Rows.Field
 	perTarget := float64(f.Len(j.problem.Total))

@@ -1,8 +1,13 @@
-package newel
+// Package deepcopy copies values made of structs, pointers and slices.
+package deepcopy
 
-import (
-	"reflect"
-)
+import "reflect"
+
+// Of returns a copy that shares no pointer or slice with the value, whose fields must all be exported.
+func Of[T any](value T) T {
+	unshare(reflect.ValueOf(&value).Elem())
+	return value
+}
 
 // unshare replaces every pointer and slice in a value with one to a copy.
 func unshare(v reflect.Value) {

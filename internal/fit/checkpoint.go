@@ -1,4 +1,4 @@
-package newel
+package fit
 
 import (
 	"bytes"
@@ -27,7 +27,7 @@ type checkpointHeader struct {
 	Times         map[int]time.Duration
 }
 
-func (j *job) checkpoint(w io.Writer) error {
+func (j *Job) checkpoint(w io.Writer) error {
 	header, err := j.checkpointHeader()
 	if err != nil {
 		return err
@@ -42,7 +42,7 @@ func (j *job) checkpoint(w io.Writer) error {
 	return err
 }
 
-func (j *job) resume(r io.Reader) error {
+func (j *Job) resume(r io.Reader) error {
 	file, err := io.ReadAll(r)
 	if err != nil {
 		return err
@@ -74,12 +74,12 @@ func (j *job) resume(r io.Reader) error {
 
 // checkpointHeader identifies the data by its rows in memory and by the
 // statistics of all of them, and the options by those that affect the model.
-func (j *job) checkpointHeader() (checkpointHeader, error) {
+func (j *Job) checkpointHeader() (checkpointHeader, error) {
 	header := checkpointHeader{Finished: j.finished, Times: j.times}
 	o, p := &j.options, &j.problem
 	options, err := json.Marshal([]any{
-		j.method.name, o.Unit, fmt.Sprint(o.Settings), p.MaxUnits, p.Exactly, o.MaxParams, max(o.Ensemble, 1), o.Ridge, o.NoScale, o.Seed, o.limit(),
-		o.KeepState, o.Signal,
+		j.method.name, o.Unit, fmt.Sprint(o.Settings), p.MaxUnits, p.Exactly, o.MaxParams, max(o.Ensemble, 1), o.Ridge, o.NoScale,
+		o.Seed, o.MaxUnits, o.KeepState, o.Signal,
 	})
 	if err != nil {
 		return header, err

@@ -1,4 +1,4 @@
-package newel
+package predict
 
 import (
 	"cmp"
@@ -10,29 +10,29 @@ import (
 	"github.com/newel-ml/newel/internal/table/intake"
 )
 
-// predictBatch sets predictions from a batch's inputs. Each thread reads a chunk
+// Batch sets predictions from a batch's inputs. Each thread reads a chunk
 // into raw planes, and shows them to look and predicts them while they are in its cache.
-func (m *Model) predictBatch(pool *parallel.Pool, predictions simd.Mat, batch *intake.Batch, look func(raw simd.Mat)) error {
-	return cmp.Or(parallel.Map(pool, (batch.Rows+chunkRows-1)/chunkRows, func(i int) error {
-		from, count := i*chunkRows, min(chunkRows, batch.Rows-i*chunkRows)
-		w := m.workspaces.Get().(*workspace)
-		defer m.workspaces.Put(w)
-		w.raw = w.raw.Reuse(m.InputWidth(), count)
+func (p *Predictor) Batch(pool *parallel.Pool, predictions simd.Mat, batch *intake.Batch, look func(raw simd.Mat)) error {
+	return cmp.Or(parallel.Map(pool, (batch.Rows+ChunkRows-1)/ChunkRows, func(i int) error {
+		from, count := i*ChunkRows, min(ChunkRows, batch.Rows-i*ChunkRows)
+		w := p.workspaces.Get().(*workspace)
+		defer p.workspaces.Put(w)
+		w.raw = w.raw.Reuse(p.InputWidth(), count)
 		columns := make([]dataset.Column, len(batch.Inputs))
 		for i := range columns {
 			columns[i] = batch.Inputs[i].Slice(from, from+count)
 		}
-		if err := m.coder.Inputs.Read(w.raw, columns, func(row int) string { return batch.Place(from + row) }); err != nil {
+		if err := p.Coder.Inputs.Read(w.raw, columns, func(row int) string { return batch.Place(from + row) }); err != nil {
 			return err
 		}
 		look(w.raw)
-		m.predictChunk(w, predictions.ColRange(from, count), w.raw)
+		p.predictChunk(w, predictions.ColRange(from, count), w.raw)
 		return nil
 	})...)
 }
 
-// overflows lists the rows whose prediction is not finite.
-func overflows(predictions simd.Mat) (rows []int) {
+// Overflows lists the rows whose prediction is not finite.
+func Overflows(predictions simd.Mat) (rows []int) {
 	if network.Finite(predictions.SumSquares()) {
 		return nil
 	}
@@ -44,8 +44,8 @@ func overflows(predictions simd.Mat) (rows []int) {
 	return rows
 }
 
-// winner returns the first class with the highest score.
-func winner(scores simd.Mat, row int) int {
+// Winner returns the first class with the highest score.
+func Winner(scores simd.Mat, row int) int {
 	best := 0
 	for k := range scores.Rows {
 		if scores.At(k, row) > scores.At(best, row) {

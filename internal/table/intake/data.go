@@ -1,0 +1,42 @@
+package intake
+
+import (
+	"errors"
+
+	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/spec"
+)
+
+// Data is the public type of that name, which converts to it.
+type Data struct {
+	Source, Targets dataset.Source
+	DropMissing     bool
+	NotMissing      []float64
+}
+
+var errNoSource = errors.New("the data has no Source")
+
+// Name returns what messages call the data.
+func (d Data) Name() string {
+	if d.Targets != nil {
+		return d.Source.Name() + " and " + d.Targets.Name()
+	}
+	return d.Source.Name()
+}
+
+// Assign gives the data's columns their roles.
+func (d Data) Assign(roles dataset.Roles) (*Examples, error) {
+	if d.Source == nil {
+		return nil, errNoSource
+	}
+	roles.DropMissing = d.DropMissing
+	return Assign(d.Source, d.Targets, roles)
+}
+
+// Match finds a model's inputs in the data, and if asked its targets.
+func (d Data) Match(m *spec.Model, targets bool) (*Examples, error) {
+	if d.Source == nil {
+		return nil, errNoSource
+	}
+	return Match(d.Source, d.Targets, m.Schema, MatchOptions{Targets: targets, DropMissing: d.DropMissing, Levels: m.Levels()})
+}
