@@ -40,7 +40,8 @@ func TestDamagedModelFilesNameTheCause(t *testing.T) {
 		{`"out":[`, `"out":[1,`, "stair 1 of 2"},
 		{`"column":1`, `"column":2`, "feature 2 of 2: there is no column 2"},
 	} {
-		if _, err := newel.Load(strings.NewReader(strings.Replace(file, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
+		_, err := newel.Load(strings.NewReader(strings.Replace(file, c[0], c[1], 1)))
+		if err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("got %v, want %q", err, c[2])
 		}
 	}

@@ -120,8 +120,8 @@ func (o *Options) check() error {
 	case (o.KeepState || o.Basis != nil) && !slices.Contains([]Method{"", Auto, Instant}, o.Method):
 		return search.Refuse("only method instant keeps a state or takes a basis, not %s", o.Method)
 	case o.Basis != nil && (o.Group != "" || o.NoScale || o.Seed != 0):
-		return search.Refuse("a basis fixes the scaling, the units and the size, so a group, a seed or unscaled columns would have no effect; " +
-			"give those to the fit that made it")
+		return search.Refuse("a basis fixes the scaling, the units and the size, so a group, a seed or unscaled columns " +
+			"would have no effect; give those to the fit that made it")
 	case o.Group != "" && slices.Contains([]Method{REIL, SSF, BFGS, BP}, o.Method):
 		return search.Refuse("method %s holds no rows out, so a group would have no effect; ignore the column, or use the default method",
 			o.Method)

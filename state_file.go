@@ -85,7 +85,8 @@ func readState(file *bufio.Reader) (*State, error) {
 	var line []byte
 	var err error
 	for range 2 {
-		if line, err = file.ReadBytes('\n'); err != nil {
+		line, err = file.ReadBytes('\n')
+		if err != nil {
 			return nil, err
 		}
 		_, _ = hash.Write(line) // a hash never fails
@@ -96,7 +97,8 @@ func readState(file *bufio.Reader) (*State, error) {
 	}
 	sums := instant.Sums{Rows: header.Frame.Rows, Factored: true}
 	if sums.Rows > 0 {
-		if sums.Matrix, err = readFactor(io.TeeReader(file, hash), header.Basis.Layer.Width()); err != nil {
+		sums.Matrix, err = readFactor(io.TeeReader(file, hash), header.Basis.Layer.Width())
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -141,7 +143,8 @@ func (h *stateHeader) parse(text []byte) error {
 	// A frame is sound if a constant would make it a sound model.
 	m := *h.Frame
 	m.Bases = []spec.Basis{{Kind: string(network.Constant)}}
-	m.Stairs = []spec.Stair{{Bases: []int{0}, Out: make([]float64, m.NumberLen()*len(m.Outputs)), TrainMSE: make([]float64, len(m.Targets))}}
+	out := make([]float64, m.NumberLen()*len(m.Outputs))
+	m.Stairs = []spec.Stair{{Bases: []int{0}, Out: out, TrainMSE: make([]float64, len(m.Targets))}}
 	if err := m.Check(); err != nil {
 		return err
 	}

@@ -91,8 +91,8 @@ func (s *State) unreadInputs() (notes []string) {
 	}
 	for i, d := range s.frame.Inputs {
 		if !read[i] && !slices.Equal(d.Low, d.High) {
-			notes = append(notes, fmt.Sprintf("input %q did not vary in the first fit, so the model still does not depend on it; fit afresh to use it",
-				s.frame.Schema.Inputs[i].Name))
+			notes = append(notes, fmt.Sprintf("input %q did not vary in the first fit, so the model still does not depend on it; "+
+				"fit afresh to use it", s.frame.Schema.Inputs[i].Name))
 		}
 	}
 	return notes

@@ -67,7 +67,7 @@ func (r *report) newSurvey(ctx context.Context, data newel.Data, options newel.E
 		Score:   scores[slices.IndexFunc(scores, func(s newel.Score) bool { return s.Units == r.Chosen })],
 		covered: make([]int, len(r.targets)), residual: make([]complex128, len(r.targets)),
 	}
-	examples, err := intake.Match(data.Source, data.Targets, r.Schema, intake.MatchOptions{Targets: true, DropMissing: data.DropMissing, Levels: r.Levels()})
+	examples, err := intake.Data(data).Match(r.Model, true)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,8 @@ func (r *report) surveyRows(ctx context.Context, s *survey, coder *encode.Coder,
 			return err
 		}
 		for row := range x.Rows {
-			r.add(s, example{inputs: x.Row(row), predicted: predicted.Row(row), actual: y.Row(row)}, func() string { return raw.Batch.Place(row) })
+			place := func() string { return raw.Batch.Place(row) }
+			r.add(s, example{inputs: x.Row(row), predicted: predicted.Row(row), actual: y.Row(row)}, place)
 		}
 	}
 	return nil
@@ -108,7 +109,8 @@ func (r *report) add(s *survey, e example, place func() string) {
 	e.loss = r.tally(s, e)
 	s.keepIfWorst(e, place)
 	size := min(sampleRows, sampleCells/(len(e.inputs)+2*len(e.predicted)))
-	if s.seen++; s.seen <= size {
+	s.seen++
+	if s.seen <= size {
 		s.sample = append(s.sample, e.clone())
 	} else if at := s.random.IntN(s.seen); at < size {
 		s.sample[at] = e.clone()

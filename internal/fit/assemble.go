@@ -89,7 +89,8 @@ func (j *Job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Mode
 			place, ok := places[string(key)]
 			if !ok {
 				place, places[string(key)] = len(m.Bases), len(m.Bases)
-				m.Bases = append(m.Bases, spec.Basis{Kind: string(block.Kind), Reads: block.Reads, Power: block.Power, Weights: block.Weights})
+				basis := spec.Basis{Kind: string(block.Kind), Reads: block.Reads, Power: block.Power, Weights: block.Weights}
+				m.Bases = append(m.Bases, basis)
 			}
 			described.Bases, described.Out = append(described.Bases, place), append(described.Out, block.Out...)
 		}

@@ -54,8 +54,8 @@ func (m *LevelMeter) Check(name string, ended bool) error {
 			return m.refuse(name, m.side.Fields[i], fmt.Sprintf("has an RMS of %.3g, and the model was fitted to values up to %.3g; "+
 				"save both at one scale, not one as integer counts and one as floats", rms, peak))
 		case counts && low >= 0 && m.lowest[i] < (low-high)/8:
-			return m.refuse(name, m.side.Fields[i], fmt.Sprintf("goes down to %g, and the model was fitted to unsigned samples from %g to %g "+
-				"that kept their offset; fit it again, on samples about zero", m.lowest[i], low, high))
+			return m.refuse(name, m.side.Fields[i], fmt.Sprintf("goes down to %g, and the model was fitted to unsigned samples "+
+				"from %g to %g that kept their offset; fit it again, on samples about zero", m.lowest[i], low, high))
 		}
 	}
 	return nil

@@ -108,8 +108,8 @@ func (s *Study) examine(ctx context.Context, r capture.Record) (capture.Record, 
 		ahead := *cmp.Or(s.LookAhead, new(UsualLookAhead))
 		causal = ahead == 0
 		if causal && m.Signal.Delay < 0 {
-			return r, fmt.Errorf("%s: the output leads the input by %d samples, so a model must look ahead; allow that, or align the records",
-				r.Name, -m.Signal.Delay)
+			return r, fmt.Errorf("%s: the output leads the input by %d samples, so a model must look ahead; "+
+				"allow that, or align the records", r.Name, -m.Signal.Delay)
 		}
 		s.window, m.Signal.Delay = finder.Find(ahead)
 	}
