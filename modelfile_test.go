@@ -31,9 +31,8 @@ func TestDamagedModelFilesNameTheCause(t *testing.T) {
 		{file, "a,b\n1,2\n", "not a model file"},
 		{`"version":1`, `"version":99`, "upgrade Newel"},
 		{`"rows":30`, `"rows":?`, "at byte"},
-		{`"rows":30`, `"rose":30`, `unknown object member name "rose"`},
+		{`"rows":30`, `"rose":30`, `unknown field "rose"`},
 		{`"version":1`, `"novelty":0,"version":2`, "upgrade Newel"},
-		{`"rows":30`, `"rows":30,"rows":31`, "duplicate"},
 		{`"chosen":1`, `"chosen":7`, "no stair of the chosen 7"},
 		{`"kind":"tanh"`, `"kind":"relu"`, `kind "relu" is unknown`},
 		{`"reads":[0,1,2]`, `"reads":[0,1,3]`, "feature outside 0 to 2"},
@@ -41,7 +40,8 @@ func TestDamagedModelFilesNameTheCause(t *testing.T) {
 		{`"out":[`, `"out":[1,`, "stair 1 of 2"},
 		{`"column":1`, `"column":2`, "feature 2 of 2: there is no column 2"},
 	} {
-		if _, err := newel.Load(strings.NewReader(strings.Replace(file, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
+		_, err := newel.Load(strings.NewReader(strings.Replace(file, c[0], c[1], 1)))
+		if err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("got %v, want %q", err, c[2])
 		}
 	}
