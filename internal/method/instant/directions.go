@@ -12,7 +12,7 @@ import (
 // slopes returns the gradients of a fit at some of the rows, each of a random
 // mixture of its outputs. It returns nil if the fit is flat.
 func (e evaluator) slopes(out simd.Mat, rows network.Rows, random *rand.Rand) [][]float64 {
-	f, unit := e.Field, e.Kind.Unit()
+	f := e.Field
 	x := network.Gather(rows.X, evenly(rows.Len(), directionCount))
 	mixtures, weights := simd.NewMat(out.Rows, x.Cols), simd.NewMat(out.Cols, x.Cols)
 	for i := range mixtures.Data {
@@ -27,16 +27,16 @@ func (e evaluator) slopes(out simd.Mat, rows network.Rows, random *rand.Rand) []
 	gradients.RowRange(0, e.planes(0)).Copy(weights)
 	var a network.Activity
 	var derivatives simd.Mat
-	for g, group := range e.groups {
-		e.activate(&a, g, x)
-		derivatives = derivatives.Reuse(f.Len(len(unit.Slopes(f))*a.Units), x.Cols)
-		unit.Differentiate(f, derivatives, a)
-		for p := range unit.Projections {
-			part := f.Planes(derivatives, p*a.Units, a.Units)
-			f.ConjugateTimes(part, part, f.Planes(weights, e.terms()+g*groupUnits, a.Units))
-			part.Scale(-1)
+	for i, batch := range e.batches {
+		batch.Activate(&a, x)
+		derivatives = batch.Differentiate(derivatives, &a)
+		byProjection := derivatives.RowRange(0, batch.Matrix.Rows) // less the slopes by conjugates, which come last
+		for c, slope := range batch.Slopes[:f.Count(byProjection.Rows)] {
+			column := f.Planes(byProjection, c, 1)
+			f.ConjugateTimes(column, column, f.Planes(weights, e.terms()+i*batchUnits+slope.Unit, 1))
 		}
-		simd.TMulSub(gradients, group, derivatives.RowRange(0, group.Rows))
+		byProjection.Scale(-1)
+		simd.TMulSub(gradients, batch.Matrix, byProjection)
 	}
 	slopes := simd.NewMat(x.Cols, f.Len(e.Features))
 	simd.Transpose(slopes, f.Planes(gradients, 1, e.Features))

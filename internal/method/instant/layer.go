@@ -10,6 +10,7 @@ import (
 )
 
 // A Layer is the functions that the outputs are sums of: the constant, linear terms, and units.
+// It has the form that a state file keeps.
 type Layer struct {
 	Field    network.Field `json:"field"`
 	Features int           `json:"features"`
@@ -37,13 +38,26 @@ func (l Layer) terms() int {
 // planes returns how many the functions of a stair take.
 func (l Layer) planes(units int) int { return l.Field.Len(l.terms() + units) }
 
+// hidden returns units of the layer's kind with the given weights.
+func (l Layer) hidden(weights ...[]float64) network.Layer {
+	return network.NewLayer(l.Field, l.Kind, network.Span(0, 1+l.Features), slices.Concat(weights...))
+}
+
+// bases returns the functions. They share the layer's weights, so that many stairs take little memory.
+func (l Layer) bases() []network.Basis {
+	bases, reads := network.Affine(l.terms()-1), network.Span(0, 1+l.Features)
+	for _, weights := range l.Weights {
+		bases = append(bases, network.Basis{Kind: l.Kind, Reads: reads, Weights: weights})
+	}
+	return bases
+}
+
 func (l Layer) check() error {
 	if l.Kind.Unit() == nil {
 		return fmt.Errorf("its kind of unit %q is unknown", l.Kind)
 	}
-	reads := network.Span(0, 1+l.Features)
-	for j, weights := range l.Weights {
-		if err := (network.Basis{Kind: l.Kind, Reads: reads, Weights: weights}).Check(l.Field, l.Features); err != nil {
+	for j, unit := range l.bases()[l.terms():] {
+		if err := unit.Check(l.Field, l.Features); err != nil {
 			return fmt.Errorf("unit %d: %w", j+1, err)
 		}
 	}
@@ -55,64 +69,33 @@ func (l Layer) check() error {
 
 // blocks returns the network whose output weights, in real form, are out.
 func (l Layer) blocks(out simd.Mat) []network.Block {
-	f, reads := l.Field, network.Span(0, 1+l.Features)
-	blocks := make([]network.Block, f.Count(out.Cols))
-	for j := range blocks {
-		b := &blocks[j]
-		switch {
-		case j == 0:
-			b.Kind = network.Constant
-		case j < l.terms():
-			b.Basis = network.Basis{Kind: network.Linear, Reads: []int{j}}
-		default:
-			b.Basis = network.Basis{Kind: l.Kind, Reads: reads, Weights: l.Weights[j-l.terms()]}
-		}
-		b.Out = make([]float64, out.Rows)
-		for k := range l.Outputs {
-			f.Set(b.Out, k, f.Entry(out, k, j))
-		}
-	}
-	return blocks
+	f := l.Field
+	return network.NewBlocks(f, l.bases()[:f.Count(out.Cols)], l.Outputs, func(k, j int) complex128 { return f.Entry(out, k, j) })
 }
 
-// groupUnits is few enough for a group's values on a chunk of rows to stay in the cache.
-const groupUnits = 32
+// batchUnits is few enough for a batch's values on a chunk of rows to stay in the cache.
+const batchUnits = 32
 
-// An evaluator is a layer with its weights arranged for network.Unit.Activate, a group of units at a time.
+// An evaluator is a layer with its units packed, a batch at a time.
 type evaluator struct {
 	Layer
-	groups []simd.Mat
-	store  *store
+	batches []network.Packed
+	store   *store
 }
 
 func (l Layer) evaluator(s *store) evaluator {
-	e, f := evaluator{Layer: l, store: s}, l.Field
-	size, projections := f.Len(1+l.Features), l.Kind.Unit().Projections
-	for units := range slices.Chunk(l.Weights, groupUnits) {
-		group := simd.NewMat(f.Len(projections*len(units)), size)
-		for j, weights := range units {
-			for p := range projections {
-				f.SetRow(group, p*len(units)+j, 0, weights[p*size:][:size])
-			}
-		}
-		e.groups = append(e.groups, group)
+	e := evaluator{Layer: l, store: s}
+	for units := range slices.Chunk(l.Weights, batchUnits) {
+		e.batches = append(e.batches, l.hidden(units...).Pack(network.Packed{}))
 	}
 	return e
-}
-
-// activate computes one group of units on x.
-func (e evaluator) activate(a *network.Activity, group int, x simd.Mat) {
-	unit := e.Kind.Unit()
-	*a = a.Reuse(e.Field, unit, min(groupUnits, e.Units()-group*groupUnits), x.Cols)
-	unit.Activate(e.Field, *a, e.groups[group], x)
 }
 
 // expand sets planes to the functions' values on the rows, and then the targets.
 func (e evaluator) expand(planes simd.Mat, rows network.Rows, a *network.Activity) {
 	planes.RowRange(0, e.planes(0)).Copy(rows.X)
-	for g := range e.groups {
-		e.activate(a, g, rows.X)
-		e.Field.Planes(planes, e.terms()+g*groupUnits, a.Units).Copy(a.Z)
+	for i, batch := range e.batches {
+		e.Field.Planes(planes, e.terms()+i*batchUnits, batch.Units).Copy(batch.Activate(a, rows.X))
 	}
 	planes.RowRange(e.planes(e.Units()), rows.Y.Rows).Copy(rows.Y)
 }

@@ -54,10 +54,7 @@ func blankLayer(p *search.Problem) (l Layer, top int, err error) {
 
 // params returns the number of parameters in a stair.
 func (l Layer) params(units int) int {
-	out := make([]float64, l.Field.Len(l.Outputs))
-	weights := make([]float64, l.Field.Len(l.Kind.Unit().Projections*(1+l.Features)))
-	unit := network.Block{Basis: network.Basis{Kind: l.Kind, Weights: weights}, Out: out}
-	return l.terms()*len(out) + units*network.CountParams(l.Field, []network.Block{unit})
+	return l.terms()*l.Field.Len(l.Outputs) + units*l.hidden().UnitParams(l.Outputs)
 }
 
 // affordable returns the most units, up to top, within a limit on parameters, which is 0 for none.

@@ -77,7 +77,7 @@ func progress(smaller, larger *rung) float64 {
 	if larger.Lead.Values == 0 { // a signal's rungs have no lead
 		return gain / marked
 	}
-	chance := float64(len(larger.Lead.Net.Hidden)-len(smaller.Lead.Net.Hidden)) / float64(larger.Lead.Values)
+	chance := float64(len(larger.Lead.Net.Weights)-len(smaller.Lead.Net.Weights)) / float64(larger.Lead.Values)
 	if larger.Lead.Poles { // a pole can be set beside any row, and so gets more from noise
 		gain /= 3
 	}

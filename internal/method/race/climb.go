@@ -35,7 +35,7 @@ type climb struct {
 func (c *climb) entrants(l *lane, from varpro.Net, units int) int {
 	const stepsEach = 15
 	cost := stepsEach * l.data.StepCost(from, units)
-	if hasPoles(l, from.Unit) { // they part the loss into many more basins
+	if from.HasPoles() { // they part the loss into many more basins
 		return int(max(1, min(2*maxEntrants, 4*heatBudget/cost)))
 	}
 	return int(max(1, min(maxEntrants, heatBudget/cost)))
@@ -80,7 +80,7 @@ func (c *climb) addRadials(to int, below varpro.Net) {
 	l, units, s := c.course.lanes[0], c.track.Rungs[to].Units, c.solvers.Take()
 	var starts []start
 	if s.Load(c.ctx, l.data, c.relax(l, below)) {
-		starts = radialStarts(s, l, units-l.data.Units(below), radialEntrants, c.problem.Random(units, -c.draws))
+		starts = radialStarts(s, l, units-below.Units(), radialEntrants, c.problem.Random(units, -c.draws))
 	}
 	c.solvers.Return(s)
 	winner, attempts := c.heat(c.ctx, l, starts, polishSteps)
@@ -98,7 +98,8 @@ func (c *climb) grow(l *lane, below varpro.Net, units, most, key int) (foothold,
 	if !best.found() {
 		return best, attempts
 	}
-	winner, last := c.heat(c.ctx, l, []start{{"the best narrow net, widened", c.relax(l, below).With(n.widen(best.Net.Hidden))}}, polishSteps)
+	widened := c.relax(l, below).With(n.widen(best.Net, below))
+	winner, last := c.heat(c.ctx, l, []start{{"the best narrow net, widened", widened}}, polishSteps)
 	winner.Searches, winner.Pruned = winner.Searches+best.Searches, best.Pruned
 	return winner, append(attempts, last...)
 }
@@ -109,7 +110,7 @@ func (c *climb) starts(l *lane, below varpro.Net, units, most, key int) []start 
 	if !s.Load(c.ctx, l.data, c.relax(l, below)) {
 		return nil
 	}
-	return startsAbove(c.ctx, s, l, units-l.data.Units(below), min(most, c.entrants(l, below, units)), c.problem.Random(units, key))
+	return startsAbove(c.ctx, s, l, units-below.Units(), min(most, c.entrants(l, below, units)), c.problem.Random(units, key))
 }
 
 // relax eases the decay before a net grows, so that an input which has not mattered yet can come to.
@@ -132,13 +133,13 @@ func (c *climb) stepDown(from int) (mended bool) {
 	l, above, below := c.course.lanes[0], c.track.Rungs[from], c.track.Rungs[from-1]
 	count := c.entrants(l, above.Lead.Seed, below.Units) / 2
 	// Unless the new unit made a real difference, the net without it is the one below.
-	if l.data.Units(above.Lead.Seed) != below.Units+1 || count < 2 || above.Lead.Net.Squares > mendShare*below.Lead.Net.Squares {
+	if above.Lead.Seed.Units() != below.Units+1 || count < 2 || above.Lead.Net.Squares > mendShare*below.Lead.Net.Squares {
 		return false
 	}
 	s := c.solvers.Take()
 	var starts []start
 	if s.Load(c.ctx, l.data, above.Lead.Seed) {
-		starts = startsBelow(s, l, min(count, maxDrops))
+		starts = startsBelow(s, min(count, maxDrops))
 	}
 	c.solvers.Return(s)
 	winner, attempts := c.heat(c.ctx, l, starts, polishSteps)

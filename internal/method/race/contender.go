@@ -63,7 +63,8 @@ type bout struct {
 
 func (r *signalRace) newBout(ctx context.Context, c contender, size int, decay float64) *bout {
 	b := &bout{contender: c, race: r, ctx: ctx, size: size, base: decay, data: varpro.NewUnitData(r.train, c.Reads)}
-	b.Net = varpro.Net{Unit: c.Unit, Hidden: c.Net.Hidden, Damping: c.Net.Damping, Decay: b.decay(r.train), Loss: math.Inf(1), Squares: math.Inf(1)}
+	b.Net = varpro.Net{Damping: c.Net.Damping, Decay: b.decay(r.train), Loss: math.Inf(1), Squares: math.Inf(1)}
+	b.Net.Layer = b.data.Layer(c.Unit, c.Net.Weights)
 	return b
 }
 
@@ -79,15 +80,12 @@ func (b *bout) decay(rows network.Rows) varpro.Decay {
 	return decay
 }
 
-func (c *contender) hasUnits() bool { return len(c.Net.Hidden) > 0 }
-
-func (b *bout) units() int { return b.data.Units(b.Net) }
+func (c *contender) hasUnits() bool { return c.Net.Units() > 0 }
 
 // unitSize returns how many terms cost as much as a unit.
 func (b *bout) unitSize() int {
 	width := b.race.train.Y.Rows
-	unit := network.Block{Basis: network.Basis{Kind: b.Unit, Weights: make([]float64, b.data.Width(b.Unit))}, Out: make([]float64, width)}
-	return (network.CountParams(b.race.train.Field, []network.Block{unit}) + width - 1) / width
+	return (b.Net.UnitParams(b.race.train.Outputs()) + width - 1) / width
 }
 
 // room returns how many terms fit beside some units.
@@ -103,10 +101,10 @@ func (b *bout) run(plain []int) {
 		b.Terms = plain
 	}
 	b.best = b.contender
-	for b.Key > 0 && b.room(b.units()+1) >= b.race.given() && b.ctx.Err() == nil {
+	for b.Key > 0 && b.room(b.Net.Units()+1) >= b.race.given() && b.ctx.Err() == nil {
 		// Units that are not worth their terms one by one often are together, so while they are few one may lose a little.
 		bar := b.best.Net.Loss
-		if 2*(b.units()+1)*b.unitSize() <= b.size {
+		if 2*(b.Net.Units()+1)*b.unitSize() <= b.size {
 			bar *= 1 + little
 		}
 		grown, ok := b.addUnit()
@@ -132,7 +130,7 @@ func (b *bout) choose(c contender) contender {
 		subset.Add(term)
 	}
 	// An exchange must gain more than one term does from noise.
-	subset.Resize(b.room(b.data.Units(c.Net)), 1/float64(b.race.train.Len()))
+	subset.Resize(b.room(c.Net.Units()), 1/float64(b.race.train.Len()))
 	c.Terms = subset.Terms()
 	return c
 }
@@ -183,12 +181,13 @@ func (b *bout) addUnit() (grown contender, ok bool) {
 		s := b.race.solvers.Take()
 		var starts []start
 		if s.Load(b.ctx, l.data, below) {
-			random, width := b.race.problem.Random(b.size, 1000*b.Key+l.data.Units(below)), l.data.Width(b.Unit)
+			random, width := b.race.problem.Random(b.size, 1000*b.Key+below.Units()), below.Width()
 			for e := range entrants {
-				pool := b.drawUnits(poolSize, random)
-				gains := s.Gains(b.Unit, pool)
-				best := pool[slices.Index(gains, slices.Max(gains))*width:][:width]
-				starts = append(starts, start{fmt.Sprintf("%s unit of %d weights, expansion %d", b.Unit, width, e+1), below.With(slices.Concat(below.Hidden, best))})
+				pool := l.data.Layer(b.Unit, b.drawUnits(poolSize, random))
+				gains := s.Gains(pool)
+				best := pool.Slice(slices.Index(gains, slices.Max(gains)), 1)
+				name := fmt.Sprintf("%s unit of %d weights, expansion %d", b.Unit, width, e+1)
+				starts = append(starts, start{name, below.With(below.Join(best))})
 			}
 		}
 		b.race.solvers.Return(s)
@@ -197,7 +196,7 @@ func (b *bout) addUnit() (grown contender, ok bool) {
 			attempts[i].Units = b.size
 		}
 		b.attempts, b.searches, b.pruned = append(b.attempts, attempts...), b.searches+winner.Searches, b.pruned+winner.Pruned
-		grown.Net, ok = b.Net.With(winner.Net.Hidden), winner.found()
+		grown.Net, ok = b.Net.With(winner.Net.Layer), winner.found()
 		grown.Net.Damping = winner.Net.Damping
 	})
 	return grown, ok

@@ -119,9 +119,9 @@ func (f family) reads(rows network.Rows) (first, count int) {
 
 // data prepares rows for the family's networks.
 func (f family) data(rows network.Rows) *varpro.Data {
-	terms := []network.Basis{{Kind: network.Constant}}
-	for i := 1; f.Linear && i <= rows.Features(); i++ {
-		terms = append(terms, network.Basis{Kind: network.Linear, Reads: []int{i}})
+	terms := network.Affine(0)
+	if f.Linear {
+		terms = network.Affine(rows.Features())
 	}
 	first, count := f.reads(rows)
 	return varpro.NewData(rows, terms, first, count)

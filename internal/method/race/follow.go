@@ -106,6 +106,6 @@ func (c *climb) checkGround() {
 // ground fits a lane's terms alone.
 func (c *climb) ground(l *lane) foothold {
 	const steps = 10
-	net := c.relax(l, varpro.Net{Unit: c.track.Family.Unit, Decay: l.data.Uniform(1), Squares: l.train.Y.SumSquares() + 1e-300})
+	net := c.relax(l, varpro.Net{Layer: c.layer(c.track.Family), Decay: l.data.Uniform(1), Squares: l.train.Y.SumSquares() + 1e-300})
 	return c.polish(c.ctx, l, &runner{start: start{net: net}}, steps)
 }

@@ -50,7 +50,7 @@ func (r *racer) heat(ctx context.Context, l *lane, starts []start, lastSteps int
 	}
 	var attempts []search.Attempt
 	record := func(run runner, stop string) {
-		attempt := search.Attempt{Units: l.data.Units(run.net), Start: run.name, Steps: run.steps, Stop: stop}
+		attempt := search.Attempt{Units: run.net.Units(), Start: run.name, Steps: run.steps, Stop: stop}
 		if math.IsInf(run.score, 1) {
 			attempt.Stop = "overflow"
 		} else {
@@ -58,7 +58,7 @@ func (r *racer) heat(ctx context.Context, l *lane, starts []start, lastSteps int
 		}
 		attempts = append(attempts, attempt)
 	}
-	robust := hasPoles(l, starts[0].net.Unit)
+	robust := starts[0].net.HasPoles()
 	finalists := 1
 	if robust {
 		finalists = 2
@@ -140,8 +140,8 @@ func (r *racer) polish(ctx context.Context, l *lane, run *runner, steps int) foo
 		prior = nil
 	}
 	// A gain of less than this is a small part of what the parameters get from noise.
-	tolerance := 0.05 * float64(len(run.net.Hidden)+1) / float64(l.data.Values())
-	affordable := int(max(fewestPolishSteps, polishBudget/l.data.StepCost(run.net, l.data.Units(run.net))))
+	tolerance := 0.05 * float64(len(run.net.Weights)+1) / float64(l.data.Values())
+	affordable := int(max(fewestPolishSteps, polishBudget/l.data.StepCost(run.net, run.net.Units())))
 	before, slow := math.Inf(1), 0
 	for i := 0; i < steps && slow < 2 && ctx.Err() == nil; i++ {
 		run.steps++
@@ -160,5 +160,5 @@ func (r *racer) polish(ctx context.Context, l *lane, run *runner, steps int) foo
 		return foothold{}
 	}
 	run.score = run.net.Squares
-	return foothold{Net: run.net, Seed: run.net, Typical: s.RobustLoss(), Values: l.data.Values(), Poles: hasPoles(l, run.net.Unit)}
+	return foothold{Net: run.net, Seed: run.net, Typical: s.RobustLoss(), Values: l.data.Values(), Poles: run.net.HasPoles()}
 }

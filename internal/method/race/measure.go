@@ -36,7 +36,7 @@ func (c *climb) measure(r *rung) {
 	residuals := c.course.joinHeld(func(l int) simd.Mat { return c.course.lanes[l].held.Residuals(c.blocks(l, r.Followers)) })
 	r.test(&c.problem, residuals, c.course.heldY)
 	// Large errors beside a pole are to be expected. Elsewhere they are a fault of the network's.
-	if !hasPoles(c.course.lanes[0], c.track.Family.Unit) && r.Stair.HeldOut != nil {
+	if !c.layer(c.track.Family).HasPoles() && r.Stair.HeldOut != nil {
 		r.Usual = metric.Sum(r.Stair.HeldOut.Errors)
 	}
 	// A fold learns from fewer rows than the model, and so overstates its error. This is Burman's (1989) correction.
@@ -66,10 +66,7 @@ func (c *climb) keepDescending(r, below *rung) {
 		r.standIn(below)
 	}
 	r.Stair.Units = r.Units * c.members
-	rows, kind := c.problem.Rows, c.track.Family.Unit
-	idle := network.Block{Out: make([]float64, rows.Y.Rows), Basis: network.Basis{
-		Kind: kind, Reads: network.Span(c.track.Family.reads(rows)), Weights: make([]float64, c.course.lanes[0].data.Width(kind)),
-	}}
+	idle := c.layer(c.track.Family).IdleBlock(c.problem.Rows.Outputs())
 	r.Stair.Blocks = slices.Concat(r.Stair.Blocks, slices.Repeat([]network.Block{idle}, r.Stair.Units-network.CountUnits(r.Stair.Blocks)))
 }
 

@@ -23,8 +23,8 @@ type narrowing struct{ simd.Mat }
 // two in which they bend most. It reports false if those would be more than half of the inputs.
 func narrow(ctx context.Context, l *lane, net varpro.Net) (narrowing, bool) {
 	const fresh = 3
-	x, features, units := l.data.Inputs(), l.train.Features(), l.data.Units(net)
-	if l.train.Field != network.Real || l.data.Width(net.Unit) != 1+features || features < manyFeatures || 2*(units+fresh) > features {
+	x, features, units := l.data.Inputs(), l.train.Features(), net.Units()
+	if l.train.Field != network.Real || net.Width() != 1+features || features < manyFeatures || 2*(units+fresh) > features {
 		return narrowing{}, false
 	}
 	residuals := l.train.Residuals(l.data.Blocks(net))
@@ -36,7 +36,7 @@ func narrow(ctx context.Context, l *lane, net varpro.Net) (narrowing, bool) {
 		return narrowing{}, false
 	}
 	var directions [][]float64
-	for weights := range slices.Chunk(net.Hidden, x.Rows) {
+	for weights := range slices.Chunk(net.Weights, x.Rows) {
 		directions = append(directions, weights[1:])
 	}
 	return newNarrowing(append(directions, moments.Row(0)[1:], bends[0].Vector, bends[features-1].Vector)), true
@@ -70,22 +70,21 @@ func (n narrowing) lane(l *lane) *lane {
 
 // project returns the same net for the narrow lane.
 func (n narrowing) project(net varpro.Net) varpro.Net {
-	units, decays := len(net.Hidden)/n.Cols, make([]float64, n.Rows)
+	units, decays := net.Units(), make([]float64, n.Rows)
 	hidden := make([]float64, units*n.Rows)
-	simd.MulAddT(simd.Dense(units, n.Rows, hidden), simd.Dense(units, n.Cols, net.Hidden), n.Mat)
+	simd.MulAddT(simd.Dense(units, n.Rows, hidden), simd.Dense(units, n.Cols, net.Weights), n.Mat)
 	for i := range decays {
 		for input, share := range n.Row(i) {
 			decays[i] += share * share * net.Decay.Inputs[input]
 		}
 	}
-	net.Hidden, net.Decay.Inputs = hidden, decays
+	net.Reads, net.Weights, net.Decay.Inputs = network.Span(0, n.Rows), hidden, decays
 	return net
 }
 
-// widen returns the hidden weights of a narrow net as weights on all the inputs.
-func (n narrowing) widen(hidden []float64) []float64 {
-	units := len(hidden) / n.Rows
-	wide := make([]float64, units*n.Cols)
-	simd.Mul(simd.Dense(units, n.Cols, wide), simd.Dense(units, n.Rows, hidden), n.Mat)
-	return wide
+// widen returns the layer of a narrow net with weights on all the inputs, which like reads.
+func (n narrowing) widen(net, like varpro.Net) network.Layer {
+	wide := make([]float64, net.Units()*n.Cols)
+	simd.Mul(simd.Dense(net.Units(), n.Cols, wide), simd.Dense(net.Units(), n.Rows, net.Weights), n.Mat)
+	return like.WithWeights(wide)
 }

@@ -27,7 +27,7 @@ func drawUnits(l *lane, net varpro.Net, errors []float64, wanted int, random *ra
 		if errors[other] > errors[row] {
 			row = other
 		}
-		for range net.Unit.Unit().Projections {
+		for range net.Kind().Unit().Projections {
 			pool = d.appendProjection(pool, row)
 		}
 	}
@@ -53,8 +53,8 @@ type drawer struct {
 func newDrawer(l *lane, net varpro.Net, random *rand.Rand) *drawer {
 	f, x := l.train.Field, l.train.X
 	d := &drawer{field: f, x: x, random: random, width: l.data.Inputs().Rows, resolution: resolution(l.train), spreads: make([]float64, f.Count(x.Rows))}
-	d.waves = hasWaves(l.train) && net.Unit.Unit().Holomorphic()
-	d.known = slices.Collect(slices.Chunk(net.Hidden, d.width))
+	d.waves = hasWaves(l.train) && net.Kind().Unit().Holomorphic()
+	d.known = slices.Collect(slices.Chunk(net.Weights, d.width))
 	means, squares := network.Mean(x), network.MeanSquares(x)
 	for p := int(f); p < x.Rows; p++ {
 		d.spreads[f.Count(p)] = math.Hypot(d.spreads[f.Count(p)], math.Sqrt(max(0, squares[p]-means[p]*means[p])))

@@ -34,17 +34,16 @@ func (r *racer) checkSize() error {
 		return search.Refuse("an ensemble of %d cannot have %d units; ask for a multiple of %d", r.members, p.MaxUnits, r.members)
 	}
 	for _, f := range families(p, r.warps) {
-		if weights := p.MaxUnits / r.members * r.width(f); p.Exactly && weights > maxWeights {
+		if weights := p.MaxUnits / r.members * r.layer(f).Width(); p.Exactly && weights > maxWeights {
 			return search.Refuse("%d units have %d hidden weights, and race fits at most %d; use fewer, or the instant method", p.MaxUnits, weights, maxWeights)
 		}
 	}
 	return nil
 }
 
-// width returns the length of a unit's hidden weights.
-func (r *racer) width(f family) int {
-	_, count := f.reads(r.problem.Rows)
-	return f.Unit.Unit().Projections * r.problem.Rows.Field.Len(count)
+// layer returns the family's layer, with no units.
+func (r *racer) layer(f family) network.Layer {
+	return network.NewLayer(r.problem.Rows.Field, f.Unit, network.Span(f.reads(r.problem.Rows)), nil)
 }
 
 // limit returns the most units that each member of a family's networks may have, and whether the user set that.
@@ -52,15 +51,14 @@ func (r *racer) limit(f family) (units int, asked bool) {
 	p := &r.problem
 	if p.MaxUnits < 0 && p.MaxParams == 0 {
 		weights := min(usualWeights, max(fewWeights, p.Rows.Len()*p.Rows.Y.Rows/2))
-		return min(maxWeights/r.width(f), usualUnits, max(4, weights/r.width(f))), false
+		return min(maxWeights/r.layer(f).Width(), usualUnits, max(4, weights/r.layer(f).Width())), false
 	}
-	units = maxWeights / r.width(f)
+	units = maxWeights / r.layer(f).Width()
 	if p.MaxUnits >= 0 {
 		units = min(units, p.MaxUnits/r.members)
 	}
 	if p.MaxParams > 0 && !p.Exactly {
-		unit := network.Block{Basis: network.Basis{Kind: f.Unit, Weights: make([]float64, r.width(f))}, Out: make([]float64, p.Rows.Y.Rows)}
-		each := r.members * network.CountParams(p.Rows.Field, []network.Block{unit})
+		each := r.members * r.layer(f).UnitParams(p.Rows.Outputs())
 		units = min(units, max(0, p.MaxParams-p.Rows.Y.Rows-2*len(r.warpsOf(f)))/each)
 	}
 	return units, true

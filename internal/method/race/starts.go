@@ -30,7 +30,8 @@ func startsAbove(ctx context.Context, s *varpro.Solver, l *lane, added, count in
 	slices.SortStableFunc(splits, func(a, b varpro.Split) int { return cmp.Compare(a.Curvature, b.Curvature) })
 	var starts []start
 	for i := 0; added == 1 && i < min(count/2, len(splits)); i++ {
-		starts = append(starts, start{fmt.Sprintf("split unit %d", splits[i].Unit+1), below.With(applySplits(below.Hidden, splits[i:i+1], splitOffset))})
+		parted := applySplits(below.Layer, splits[i:i+1], splitOffset)
+		starts = append(starts, start{fmt.Sprintf("split unit %d", splits[i].Unit+1), below.With(parted)})
 	}
 
 	// Of several new units, half come from splits.
@@ -43,8 +44,8 @@ func startsAbove(ctx context.Context, s *varpro.Solver, l *lane, added, count in
 	expansions, each := min(count-len(starts), maxEntrants), added-len(together)
 	fresh := bestUnits(s, l, below, expansions*each, random)
 	parted := splitGently(ctx, s, l, below, together)
-	for e, units := range slices.Collect(slices.Chunk(fresh, len(fresh)/expansions)) {
-		starts = append(starts, start{fmt.Sprintf("expansion %d", e+1), below.With(slices.Concat(parted, units))})
+	for e := range expansions {
+		starts = append(starts, start{fmt.Sprintf("expansion %d", e+1), below.With(parted.Join(fresh.Slice(e*each, each)))})
 	}
 	return starts
 }
@@ -52,78 +53,67 @@ func startsAbove(ctx context.Context, s *varpro.Solver, l *lane, added, count in
 // radialStarts returns count ways to add radial units to the solver's net of holomorphic ones.
 func radialStarts(s *varpro.Solver, l *lane, added, count int, random *rand.Rand) (starts []start) {
 	below := s.Net()
-	fresh := bestUnits(s, l, varpro.Net{Unit: network.Radial, Hidden: below.Hidden}, count*added, random)
-	for units := range slices.Chunk(fresh, len(fresh)/count) {
-		net := below.With(slices.Concat(units, below.Hidden))
-		net.Radials += added
-		starts = append(starts, start{fmt.Sprintf("radial expansion %d", len(starts)+1), net})
+	fresh := bestUnits(s, l, varpro.Net{Layer: l.data.Layer(network.Radial, below.Weights)}, count*added, random)
+	for e := range count {
+		starts = append(starts, start{fmt.Sprintf("radial expansion %d", e+1), below.With(fresh.Slice(e*added, added).Join(below.Layer))})
 	}
 	return starts
 }
 
-// bestUnits returns the hidden weights of count units of net's kind that would add most to the solver's.
+// bestUnits returns count units of net's kind that would add most to the solver's.
 // Each is the best of its own part of a pool, since the best few of the whole are often alike.
-func bestUnits(s *varpro.Solver, l *lane, net varpro.Net, count int, random *rand.Rand) (hidden []float64) {
-	pool, width := drawUnits(l, net, s.SquaredErrors(), count, random), l.data.Width(net.Unit)
-	gains := s.Gains(net.Unit, pool)
+func bestUnits(s *varpro.Solver, l *lane, net varpro.Net, count int, random *rand.Rand) network.Layer {
+	pool := l.data.Layer(net.Kind(), drawUnits(l, net, s.SquaredErrors(), count, random))
+	gains, chosen := s.Gains(pool), []float64(nil)
 	for i := range count {
 		first, end := i*len(gains)/count, (i+1)*len(gains)/count
 		best := first + slices.Index(gains[first:end], slices.Max(gains[first:end]))
-		hidden = append(hidden, pool[best*width:][:width]...)
+		chosen = append(chosen, pool.Slice(best, 1).Weights...)
 	}
-	return hidden
+	return pool.WithWeights(chosen)
 }
 
 // splitGently applies splits with an offset small enough to lose nothing, which in a close fit is very small.
-func splitGently(ctx context.Context, s *varpro.Solver, l *lane, net varpro.Net, splits []varpro.Split) []float64 {
+func splitGently(ctx context.Context, s *varpro.Solver, l *lane, net varpro.Net, splits []varpro.Split) network.Layer {
 	for offset := splitOffset; ; offset /= 4 {
-		hidden := applySplits(net.Hidden, splits, offset)
+		hidden := applySplits(net.Layer, splits, offset)
 		if len(splits) == 0 || offset < splitOffset/100 || s.Load(ctx, l.data, net.With(hidden)) && s.Squares() <= net.Squares {
 			return hidden
 		}
 	}
 }
 
-func applySplits(hidden []float64, splits []varpro.Split, offset float64) []float64 {
-	hidden = slices.Clone(hidden)
+func applySplits(layer network.Layer, splits []varpro.Split, offset float64) network.Layer {
+	hidden := slices.Clone(layer.Weights)
 	for _, split := range splits {
 		width := len(split.Direction)
 		hidden = append(hidden, hidden[split.Unit*width:][:width]...)
 		simd.Axpy(hidden[split.Unit*width:][:width], -offset, split.Direction)
 		simd.Axpy(hidden[len(hidden)-width:], offset, split.Direction)
 	}
-	return hidden
+	return layer.WithWeights(hidden)
 }
 
 // startsBelow returns the solver's net without each of the count units that it would miss least.
-func startsBelow(s *varpro.Solver, l *lane, count int) []start {
+func startsBelow(s *varpro.Solver, count int) []start {
 	above, costs := s.Net(), s.Costs()
-	width, order := l.data.Width(above.Unit), network.Span(0, len(costs))
+	order := network.Span(0, len(costs))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(costs[a], costs[b]) })
 	var starts []start
 	for _, j := range order[:min(count, len(order))] {
-		hidden := slices.Concat(above.Hidden[:j*width], above.Hidden[(j+1)*width:])
-		net := above.With(hidden)
-		if j < net.Radials {
-			net.Radials--
-		}
-		starts = append(starts, start{fmt.Sprintf("drop unit %d", j+1), net})
+		starts = append(starts, start{fmt.Sprintf("drop unit %d", j+1), above.With(above.Without(j))})
 	}
-	if hasPoles(l, above.Unit) && above.Radials == 0 {
-		starts = append(starts, merged(l, above)...)
+	if above.HasPoles() && len(above.Groups) == 1 {
+		starts = append(starts, merged(above)...)
 	}
 	return starts
-}
-
-func hasPoles(l *lane, unit network.Kind) bool {
-	return l.train.Field == network.Complex && unit.Unit().Poles
 }
 
 // merged returns the net with its two most nearly parallel units added together,
 // if there are two. A search often finds a steep unit as two of half its
 // steepness, since σ(z + iπ/2) + σ(z - iπ/2) = 2σ(2z), and neither can be dropped.
-func merged(l *lane, net varpro.Net) []start {
-	units := slices.Collect(slices.Chunk(net.Hidden, l.data.Width(net.Unit)))
+func merged(net varpro.Net) []start {
+	units := slices.Collect(slices.Chunk(net.Weights, net.Width()))
 	var first, second int
 	closest := 0.8
 	for j, a := range units {
@@ -137,8 +127,7 @@ func merged(l *lane, net varpro.Net) []start {
 	if second == 0 {
 		return nil
 	}
-	units[first] = slices.Clone(units[first])
-	simd.Axpy(units[first], math.Copysign(1, closest), units[second])
-	hidden := slices.Concat(slices.Delete(units, second, second+1)...)
-	return []start{{fmt.Sprintf("merge units %d and %d", first+1, second+1), net.With(hidden)}}
+	rest := net.Without(second)
+	simd.Axpy(rest.Slice(first, 1).Weights, math.Copysign(1, closest), units[second])
+	return []start{{fmt.Sprintf("merge units %d and %d", first+1, second+1), net.With(rest)}}
 }

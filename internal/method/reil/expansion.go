@@ -42,11 +42,7 @@ func newExpansion(rows network.Rows, pool *parallel.Pool) *Expansion {
 	for p := range rows.Y.Rows {
 		copy(e.plane(e.targets, p), rows.Y.Row(p))
 	}
-	bases := []network.Basis{{Kind: network.Constant}}
-	for i := 1; i <= rows.Features(); i++ {
-		bases = append(bases, network.Basis{Kind: network.Linear, Reads: []int{i}})
-	}
-	for batch := range slices.Chunk(bases, batchNodes) {
+	for batch := range slices.Chunk(network.Affine(rows.Features()), batchNodes) {
 		e.add(batch, inputShare, never)
 	}
 	return e
@@ -98,18 +94,11 @@ func (e *Expansion) inPieces(vectors simd.Mat, task func(first int, piece simd.M
 func (e *Expansion) evaluate(columns simd.Mat, bases []network.Basis) {
 	f, n := e.rows.Field, e.rows.Len()
 	values := columns.ColRange(0, n)
-	switch first := bases[0]; first.Kind {
-	case network.Constant:
-		values.Copy(e.rows.X)
-	case network.Linear:
-		values.Copy(f.Planes(e.rows.X, first.Reads[0], len(bases)))
-	default:
-		weights := simd.NewMat(columns.Rows, e.rows.X.Rows)
-		for j, node := range bases {
-			f.SetRow(weights, j, 0, node.Weights)
-		}
-		// These are the very values that a prediction will have, which matters for a steep node.
-		first.Kind.Unit().Activate(f, network.Activity{Units: len(bases), Z: values}, weights, e.rows.X)
+	if bases[0].Kind.Unit() == nil {
+		network.EvaluateTerms(f, values, bases, e.rows.X, new(network.Scratch))
+	} else { // These are the very values that a prediction will have, which matters for a steep node.
+		nodes := network.LayerOf(f, bases).Pack(network.Packed{})
+		nodes.Activate(&network.Activity{Z: values}, e.rows.X)
 	}
 	for j := 0; f == network.Complex && j < columns.Rows; j += 2 {
 		z, iz := columns.Row(j), columns.Row(j+1)
@@ -124,14 +113,7 @@ func (e *Expansion) Blocks() []network.Block {
 	f := e.rows.Field
 	weights := e.targets.ColRange(0, e.qr.Rank()).Clone()
 	e.qr.Solve(weights)
-	blocks := make([]network.Block, len(e.bases))
-	for j, basis := range e.bases {
-		blocks[j] = network.Block{Basis: basis, Out: make([]float64, f.Len(weights.Rows))}
-		for k := range weights.Rows {
-			f.Set(blocks[j].Out, k, f.At(weights.Row(k), j))
-		}
-	}
-	return blocks
+	return network.NewBlocks(f, e.bases, weights.Rows, func(k, j int) complex128 { return f.At(weights.Row(k), j) })
 }
 
 // misses returns what the network's sums lack of B, as planes. It is much cheaper than evaluating Blocks.

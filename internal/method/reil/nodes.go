@@ -59,15 +59,12 @@ func (e *Expansion) growBatch(most int, random *rand.Rand, enough func() bool) (
 
 // randomNodes is the paper's step 4. Each weight is uniform, in a range that keeps many inputs from saturating the node.
 func (e *Expansion) randomNodes(count int, random *rand.Rand) []network.Basis {
-	nodes, reads := make([]network.Basis, count), network.Span(0, 1+e.rows.Features())
-	for j := range nodes {
-		weights := make([]float64, e.rows.X.Rows)
-		for i := range weights {
-			weights[i] = (2*random.Float64() - 1) * min(1, 3/math.Sqrt(float64(len(weights))))
-		}
-		nodes[j] = network.Basis{Kind: network.Tanh, Reads: reads, Weights: weights}
+	width := e.rows.X.Rows
+	weights := make([]float64, count*width)
+	for i := range weights {
+		weights[i] = (2*random.Float64() - 1) * min(1, 3/math.Sqrt(float64(width)))
 	}
-	return nodes
+	return network.NewLayer(e.rows.Field, network.Tanh, network.Span(0, 1+e.rows.Features()), weights).Bases()
 }
 
 // steps returns steep nodes, each of which would raise the rank if it came next.

@@ -34,7 +34,7 @@ func Ground(rows network.Rows) Stair {
 		simd.Affine(misses, rows.Y.Row(p), -mean, 1, 0)
 		errors[p] = simd.Dot(misses, misses) / float64(len(misses))
 	}
-	return Stair{Blocks: rows.Layout("", 0).Blocks(means), Errors: errors}
+	return Stair{Blocks: []network.Block{{Basis: network.Basis{Kind: network.Constant}, Out: means}}, Errors: errors}
 }
 
 // A Search is a method's progress on a problem.

@@ -38,6 +38,27 @@ type Block struct {
 	Out []float64
 }
 
+// NewBlocks gives each basis its output weights.
+func NewBlocks(f Field, bases []Basis, outputs int, weight func(output, block int) complex128) []Block {
+	blocks := make([]Block, len(bases))
+	for j, basis := range bases {
+		blocks[j] = Block{basis, make([]float64, f.Len(outputs))}
+		for k := range outputs {
+			f.Set(blocks[j].Out, k, weight(k, j))
+		}
+	}
+	return blocks
+}
+
+// Affine returns the constant and a linear term in each of the first features.
+func Affine(features int) []Basis {
+	bases := []Basis{{Kind: Constant}}
+	for i := range features {
+		bases = append(bases, Basis{Kind: Linear, Reads: []int{1 + i}})
+	}
+	return bases
+}
+
 // A termKind describes a kind that is not a unit.
 type termKind struct {
 	reads   int

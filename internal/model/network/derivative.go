@@ -21,18 +21,17 @@ func (s *Sum) Differentiate(dy, x simd.Mat, scratch *Scratch) {
 			simd.Affine(plane, plane, 0, 0, weight)
 		}
 	}
-	for i := range s.groups {
-		g := &s.groups[i]
-		if g.unit != nil {
-			g.values(s.field, x, scratch)
-			scratch.slopes = scratch.slopes.Reuse(len(g.slopes)*g.out.Cols, x.Cols)
-			g.unit.Differentiate(s.field, scratch.slopes, scratch.activity)
+	for i := range s.batches {
+		b := &s.batches[i]
+		if b.terms == nil {
+			b.values(s.field, x, scratch)
+			scratch.slopes = b.units.Differentiate(scratch.slopes, &scratch.activity)
 		}
-		for output := range g.out.Rows {
-			if g.unit != nil {
-				g.addUnitGradients(s.field, gradient(output), g.out.Row(output), scratch)
+		for output := range b.out.Rows {
+			if b.terms == nil {
+				b.addUnitGradients(s.field, gradient(output), b.out.Row(output), scratch)
 			} else {
-				g.addTermGradients(s.field, gradient(output), g.out.Row(output), x)
+				addTermGradients(s.field, gradient(output), b.terms, b.out.Row(output), x)
 			}
 		}
 	}
@@ -40,30 +39,29 @@ func (s *Sum) Differentiate(dy, x simd.Mat, scratch *Scratch) {
 
 // addUnitGradients takes the gradient v by each unit's value. Where the value
 // moves by A dz + B conj(dz), the gradient by z is conj(A) v + B conj(v).
-func (g *group) addUnitGradients(f Field, gradient simd.Mat, byValue []float64, scratch *Scratch) {
-	scratch.byProjection = scratch.byProjection.Reuse(g.weights.Rows, gradient.Cols)
+func (b *batch) addUnitGradients(f Field, gradient simd.Mat, byValue []float64, scratch *Scratch) {
+	weights := b.units.Matrix
+	scratch.byProjection = scratch.byProjection.Reuse(weights.Rows, gradient.Cols)
 	scratch.byProjection.Clear()
-	for i, slope := range g.slopes {
-		for j := range g.bases {
-			v := -f.At(byValue, j) // as the last step subtracts
-			from, to := f.Planes(scratch.slopes, i*len(g.bases)+j, 1), f.Planes(scratch.byProjection, slope.Projection*len(g.bases)+j, 1)
-			simd.Axpy(to.Row(0), real(v), from.Row(0))
-			if f == Real {
-				continue
-			}
-			simd.Axpy(to.Row(0), imag(v), from.Row(1))
-			if slope.Conjugate {
-				v = -v
-			}
-			simd.Axpy(to.Row(1), imag(v), from.Row(0))
-			simd.Axpy(to.Row(1), -real(v), from.Row(1))
+	for i, slope := range b.units.Slopes {
+		v := -f.At(byValue, slope.Unit) // as the last step subtracts
+		from, to := f.Planes(scratch.slopes, i, 1), f.Planes(scratch.byProjection, slope.Projection, 1)
+		simd.Axpy(to.Row(0), real(v), from.Row(0))
+		if f == Real {
+			continue
 		}
+		simd.Axpy(to.Row(0), imag(v), from.Row(1))
+		if slope.Conjugate {
+			v = -v
+		}
+		simd.Axpy(to.Row(1), imag(v), from.Row(0))
+		simd.Axpy(to.Row(1), -real(v), from.Row(1))
 	}
-	simd.TMulSub(gradient.RowRange(f.Len(g.first), g.weights.Cols), g.weights, scratch.byProjection)
+	simd.TMulSub(gradient.RowRange(f.Len(b.first), weights.Cols), weights, scratch.byProjection)
 }
 
-func (g *group) addTermGradients(f Field, gradient simd.Mat, byValue []float64, x simd.Mat) {
-	for j, b := range g.bases {
+func addTermGradients(f Field, gradient simd.Mat, terms []Basis, byValue []float64, x simd.Mat) {
+	for j, b := range terms {
 		v := f.At(byValue, j)
 		for row := range x.Cols {
 			add := func(column int, z complex128) { f.SetSample(gradient, column, row, f.Sample(gradient, column, row)+z) }

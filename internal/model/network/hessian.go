@@ -94,10 +94,8 @@ func (o *Objective) secondOrderSums(theta []float64) (gram simd.Mat, curvatures 
 	for from := 0; o.reaches(from); from += passRows {
 		p := o.forward(from)
 		blame := o.carryBack(&p)
-		slopes = slopes.Reuse(blame.Rows, blame.Cols)
-		o.unit.Differentiate(f, slopes, p.activity)
-		columns, bends = columns.Reuse(gram.Rows, p.x.Cols), bends.Reuse(slopes.Rows, p.x.Cols)
-		o.unit.Curve(f, bends, slopes, p.activity)
+		slopes = o.hidden.Differentiate(slopes, &p.activity)
+		columns, bends = columns.Reuse(gram.Rows, p.x.Cols), o.hidden.Curve(bends, slopes, &p.activity)
 		f.Planes(columns, 0, 1+l.Units).Copy(p.values)
 		f.Planes(columns, count-l.Outputs, l.Outputs).Copy(p.residuals)
 		for j := range l.Units {

@@ -22,8 +22,8 @@ type riccati struct{ c0, c1, c2 float64 }
 func (r riccati) unit(kind Kind, formula string, onReals func([]float64), onComplex func(re, im []float64)) Unit {
 	return Unit{
 		Kind: kind, Formula: formula, Projections: 1, Poles: r.c2 != 0,
-		activate: func(f Field, a Activity) {
-			z := a.Z
+		activate: func(f Field, s state) {
+			z := s.values
 			if f == Real && z.Stride == z.Cols { // one call serves all units, which matters for a single row
 				onReals(z.Data[:z.Rows*z.Cols])
 				return
@@ -36,10 +36,10 @@ func (r riccati) unit(kind Kind, formula string, onReals func([]float64), onComp
 				}
 			}
 		},
-		slopes: func(f Field, slopes simd.Mat, a Activity) { r.apply(f, slopes, a.Z) },
+		slopes: func(f Field, slopes [maxSlopes]simd.Mat, s state) { r.apply(f, slopes[0], s.values) },
 		chain:  r.chain,
-		curvature: func(f Field, curvatures, slopes simd.Mat, a Activity) {
-			riccati{r.c1, 2 * r.c2, 0}.apply(f, curvatures, a.Z)
+		curvature: func(f Field, curvatures, slopes, values simd.Mat) {
+			riccati{r.c1, 2 * r.c2, 0}.apply(f, curvatures, values)
 			f.Times(curvatures, curvatures, slopes)
 		},
 	}

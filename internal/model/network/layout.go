@@ -35,12 +35,16 @@ func (l Layout) Hidden(theta []float64, j int) []float64 {
 	return theta[l.Field.Len(l.start(j)+l.Outputs):l.Field.Len(l.start(j+1))]
 }
 
+// layer returns the layout's units, with weights of 0.
+func (l Layout) layer() Layer {
+	return NewLayer(l.Field, l.Unit, Span(0, 1+l.Inputs), make([]float64, l.Field.Len(l.Units*(1+l.Inputs))))
+}
+
 // Blocks returns a copy of the network as blocks.
 func (l Layout) Blocks(theta []float64) []Block {
 	blocks := []Block{{Basis{Kind: Constant}, slices.Clone(l.Constant(theta))}}
-	reads := Span(0, 1+l.Inputs)
-	for j := range l.Units {
-		basis := Basis{Kind: l.Unit, Reads: reads, Weights: slices.Clone(l.Hidden(theta, j))}
+	for j, basis := range l.layer().Bases() {
+		copy(basis.Weights, l.Hidden(theta, j))
 		blocks = append(blocks, Block{basis, slices.Clone(l.Out(theta, j))})
 	}
 	return blocks

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -67,8 +68,8 @@ func TestSumMatchesPlainArithmeticRowByRow(t *testing.T) {
 	forEachUnit(t, func(t *testing.T, f Field, unit *Unit, random *rand.Rand) {
 		rows := randomRows(random, f, 4, 2, sumRows+3)
 		bases := []Basis{{Kind: Constant}, {Kind: Linear, Reads: []int{3}}, {Kind: Constant}, {Kind: Conjugate, Reads: []int{2}}}
-		for j := range groupUnits + 2 {
-			reads := [][]int{{0, 1, 2, 3, 4}, {4, 2}}[j*2/groupUnits%2]
+		for j := range batchUnits + 2 {
+			reads := [][]int{{0, 1, 2, 3, 4}, {4, 2}}[j*2/batchUnits%2]
 			bases = append(bases,
 				Basis{Kind: unit.Kind, Reads: reads, Weights: noise(random, f.Len(unit.Projections*len(reads)))},
 				Basis{Kind: Envelope, Reads: []int{1 + random.IntN(4), 1 + random.IntN(4)}, Power: random.IntN(5)})
@@ -96,31 +97,70 @@ func TestSumMatchesPlainArithmeticRowByRow(t *testing.T) {
 	})
 }
 
-func TestSlopesMatchFiniteDifferences(t *testing.T) {
-	const units, h = 3, 1e-6
+// mixedLayer returns units of the given kind on either side of some of every kind, and the same units one by one.
+func mixedLayer(f Field, unit *Unit, random *rand.Rand) (layer Layer, bases []Basis) {
+	reads := Span(0, 3)
+	layer = NewLayer(f, unit.Kind, reads, nil)
+	for _, u := range slices.Concat([]*Unit{unit}, Units(), []*Unit{unit}) {
+		a, b := noise(random, f.Len(3*u.Projections)), noise(random, f.Len(3*u.Projections))
+		layer = layer.Join(NewLayer(f, u.Kind, reads, slices.Concat(a, b)))
+		bases = append(bases, Basis{Kind: u.Kind, Reads: reads, Weights: a}, Basis{Kind: u.Kind, Reads: reads, Weights: b})
+	}
+	return layer, bases
+}
+
+func TestALayerIsCutAndJoinedAsAListOfItsUnitsIs(t *testing.T) {
 	forEachUnit(t, func(t *testing.T, f Field, unit *Unit, random *rand.Rand) {
-		a := Activity{}.Reuse(f, unit, units, 5)
-		copy(a.Z.Data, noise(random, len(a.Z.Data)))
-		z := a.Z.Clone()
-		unit.activate(f, a)
-		slopes := simd.NewMat(f.Len(units*len(unit.Slopes(f))), 5)
-		unit.Differentiate(f, slopes, a)
-		for j := range units {
-			var at, move [2]complex128
-			for p := range unit.Projections {
-				at[p], move[p] = f.Sample(z, p*units+j, 4), h*f.At(noise(random, 2), 0)
+		layer, bases := mixedLayer(f, unit, random)
+		check := func(name string, got Layer, want []Basis) {
+			t.Helper()
+			if got.Units() != len(want) || !reflect.DeepEqual(got.Bases(), want) || got.Kind() != unit.Kind {
+				t.Errorf("%s = %v, want %v", name, got, want)
 			}
-			var got complex128
-			for s, slope := range unit.Slopes(f) {
-				change := move[slope.Projection]
-				if slope.Conjugate {
-					change = cmplx.Conj(change)
-				}
-				got += f.Sample(slopes, s*units+j, 4) * change
+		}
+		for j := range bases {
+			check("Without", layer.Without(j), slices.Concat(bases[:j], bases[j+1:]))
+			for count := range 5 {
+				check("Slice", layer.Slice(j, count), bases[j:min(j+count, len(bases))])
 			}
-			g := oracles[unit.Kind]
-			if want := (g(at[0]+move[0], at[1]+move[1]) - g(at[0]-move[0], at[1]-move[1])) / 2; cmplx.Abs(got-want) > 1e-9*h {
-				t.Errorf("unit %d changes by %v, want %v", j, got, want)
+			if again := layer.Slice(0, j).Join(layer.Slice(j, len(bases))); !reflect.DeepEqual(again, layer) {
+				t.Errorf("cut at %d and joined, it has groups %v, want %v", j, again.Groups, layer.Groups)
+			}
+		}
+		check("WithWeights", layer.WithWeights(slices.Concat(layer.Weights, bases[0].Weights)), slices.Concat(bases, bases[:1]))
+		check("the layer itself", layer, bases)
+	})
+}
+
+func TestAMixedLayersValuesAndSlopesMatchPlainArithmetic(t *testing.T) {
+	const h, row = 1e-6, 4
+	forEachUnit(t, func(t *testing.T, f Field, unit *Unit, random *rand.Rand) {
+		layer, bases := mixedLayer(f, unit, random)
+		x, move := randomRows(random, f, 2, 1, 5).X, noise(random, len(layer.Weights))
+		moved := func(by float64, j int) complex128 {
+			weights := slices.Clone(layer.Weights)
+			simd.Axpy(weights, by, move)
+			return plainValue(f, layer.WithWeights(weights).Bases()[j], x, row)
+		}
+		packed, a := layer.Pack(Packed{}), new(Activity)
+		values := packed.Activate(a, x)
+		slopes, changes := packed.Differentiate(simd.Mat{}, a), make([]complex128, len(bases))
+		for c, slope := range packed.Slopes {
+			var change complex128
+			for i := range layer.Reads {
+				change += h * f.At(move, slope.Weight+i) * f.Sample(x, i, row)
+			}
+			if slope.Conjugate {
+				change = cmplx.Conj(change)
+			}
+			changes[slope.Unit] += f.Sample(slopes, c, row) * change
+		}
+		for j, basis := range bases {
+			if got, want := f.Sample(values, j, row), plainValue(f, basis, x, row); cmplx.Abs(got-want) > 1e-12 {
+				t.Errorf("unit %d = %v, want %v", j, got, want)
+			}
+			if want := (moved(h, j) - moved(-h, j)) / 2; cmplx.Abs(changes[j]-want) > 1e-9*h {
+				t.Errorf("unit %d changes by %v, want %v", j, changes[j], want)
 			}
 		}
 	})

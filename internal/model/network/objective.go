@@ -17,10 +17,10 @@ type Objective struct {
 	ctx    context.Context
 	layout Layout
 	rows   Rows
-	unit   *Unit
 
-	// The weights in real form; out's first column is the constant.
-	hidden, out simd.Mat
+	hidden Packed
+	// out is the output weights in real form. Its first column is the constant.
+	out simd.Mat
 	// Dot products of planes, from which the gradients by hidden and out are read.
 	hiddenDots, outDots simd.Mat
 	// For one pass: the constant and the units' values, f - y, and the residual carried back to each unit.
@@ -33,8 +33,7 @@ func NewObjective(ctx context.Context, l Layout, rows Rows) *Objective {
 	f, pass := l.Field, min(passRows, rows.Len())
 	units, outputs, width := f.Len(l.Units), f.Len(l.Outputs), f.Len(1+l.Inputs)
 	o := &Objective{
-		ctx: ctx, layout: l, rows: rows, unit: l.Unit.Unit(),
-		hidden: simd.NewMat(units, width), hiddenDots: simd.NewMat(units, width),
+		ctx: ctx, layout: l, rows: rows, hidden: l.layer().Pack(Packed{}), hiddenDots: simd.NewMat(units, width),
 		out: simd.NewMat(outputs, int(f)+units), outDots: simd.NewMat(int(f)+units, outputs),
 		values: simd.NewMat(int(f)+units, pass), residuals: simd.NewMat(outputs, pass),
 		blame: simd.NewMat(units, pass),
@@ -69,7 +68,7 @@ func (o *Objective) Gradient(theta, gradient []float64) float64 {
 			blame = o.carryBack(&p)
 		}
 		chained := o.blame.ColRange(0, p.x.Cols)
-		o.unit.chain(f, chained, p.activity.Z, blame)
+		o.hidden.groups[0].chain(f, chained, p.activity.Z, blame)
 		simd.MulAddT(o.hiddenDots, chained, p.x)
 	}
 	for k := range l.Outputs {
@@ -99,7 +98,7 @@ func (o *Objective) load(theta []float64) {
 	f.setColumn(o.out, 0, l.Constant(theta))
 	for j := range l.Units {
 		f.setColumn(o.out, 1+j, l.Out(theta, j))
-		f.SetRow(o.hidden, j, 0, l.Hidden(theta, j))
+		f.SetRow(o.hidden.Matrix, j, 0, l.Hidden(theta, j))
 	}
 }
 
@@ -112,8 +111,8 @@ type pass struct {
 func (o *Objective) forward(from int) pass {
 	f, units, rows := o.layout.Field, o.layout.Units, o.rows.Slice(from, passRows)
 	p := pass{x: rows.X, values: o.values.ColRange(0, rows.Len()), residuals: o.residuals.ColRange(0, rows.Len())}
-	p.activity = Activity{Units: units, Z: f.Planes(p.values, 1, units)}
-	o.unit.Activate(f, p.activity, o.hidden, p.x)
+	p.activity = Activity{Z: f.Planes(p.values, 1, units)}
+	o.hidden.Activate(&p.activity, p.x)
 	simd.Mul(p.residuals, o.out, p.values)
 	p.residuals.AddScaled(-1, rows.Y)
 	return p

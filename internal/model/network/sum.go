@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// With these sizes a group's activity stays in the second-level cache.
+	// With these sizes a batch's activity stays in the second-level cache.
 	sumRows    = 240
-	groupUnits = 60
+	batchUnits = 60
 )
 
 // A Sum is a list of blocks arranged for fast evaluation. It is immutable.
@@ -18,20 +18,19 @@ const (
 type Sum struct {
 	field Field
 	// affine holds the constant and the linear terms.
-	affine simd.Mat
-	groups []group
+	affine  simd.Mat
+	batches []batch
 	// rows is how many are evaluated together.
 	rows int
 }
 
-// A group is some units of one kind, or some terms, and their output weights.
-type group struct {
-	unit   *Unit
-	slopes []Slope
-	bases  []Basis
-	// weights act on the columns of X from first on.
-	first                    int
-	weights, transposed, out simd.Mat
+// A batch is some units of one kind, or else some terms, and their output weights.
+type batch struct {
+	terms []Basis
+	units Packed
+	// first is the first column of X that the units read.
+	first int
+	out   simd.Mat
 }
 
 // Scratch is working memory, which grows to fit. Its zero value is ready to use.
@@ -57,19 +56,19 @@ func Compile(f Field, outputs int, blocks []Block) *Sum {
 		}
 	}
 	s := &Sum{field: f, affine: affineWeights(f, outputs, affine), rows: sumRows}
-	if 3*f.Len(len(terms)+CountUnits(blocks)) <= groupUnits {
+	if 3*f.Len(len(terms)+CountUnits(blocks)) <= batchUnits {
 		s.rows *= 3
 	}
 	// In this order, envelope terms share their square roots.
 	slices.SortStableFunc(terms, func(a, b Block) int {
 		return cmp.Or(a.Reads[len(a.Reads)-1]-b.Reads[len(b.Reads)-1], a.Power-b.Power)
 	})
-	for blocks := range slices.Chunk(terms, groupUnits) {
-		s.groups = append(s.groups, newGroup(f, outputs, nil, blocks))
+	for blocks := range slices.Chunk(terms, batchUnits) {
+		s.batches = append(s.batches, newBatch(f, outputs, blocks))
 	}
 	for _, unit := range units {
-		for blocks := range slices.Chunk(byKind[unit.Kind], groupUnits) {
-			s.groups = append(s.groups, newGroup(f, outputs, unit, blocks))
+		for blocks := range slices.Chunk(byKind[unit.Kind], batchUnits) {
+			s.batches = append(s.batches, newBatch(f, outputs, blocks))
 		}
 	}
 	return s
@@ -95,28 +94,21 @@ func affineWeights(f Field, outputs int, blocks []Block) simd.Mat {
 	return weights
 }
 
-func newGroup(f Field, outputs int, unit *Unit, blocks []Block) group {
-	g := group{unit: unit, out: simd.NewMat(f.Len(outputs), f.Len(len(blocks))), first: blocks[0].Reads[0]}
-	last := g.first
-	for j, b := range blocks {
-		g.bases = append(g.bases, b.Basis)
-		f.setColumn(g.out, j, b.Out)
-		g.first, last = min(g.first, slices.Min(b.Reads)), max(last, slices.Max(b.Reads))
+func newBatch(f Field, outputs int, blocks []Block) batch {
+	b, bases := batch{out: simd.NewMat(f.Len(outputs), f.Len(len(blocks)))}, make([]Basis, len(blocks))
+	for j, block := range blocks {
+		bases[j] = block.Basis
+		f.setColumn(b.out, j, block.Out)
 	}
-	if unit == nil {
-		return g
+	if bases[0].Kind.Unit() == nil {
+		b.terms = bases
+		return b
 	}
-	g.slopes = unit.Slopes(f)
-	g.weights = simd.NewMat(f.Len(unit.Projections*len(blocks)), f.Len(last-g.first+1))
-	for j, b := range blocks {
-		for i := range f.Count(len(b.Weights)) {
-			row, column := i/len(b.Reads)*len(blocks)+j, b.Reads[i%len(b.Reads)]-g.first
-			f.SetEntry(g.weights, row, column, f.Entry(g.weights, row, column)+f.At(b.Weights, i))
-		}
-	}
-	g.transposed = simd.NewMat(g.weights.Cols, g.weights.Rows)
-	simd.Transpose(g.transposed, g.weights)
-	return g
+	layer := LayerOf(f, bases)
+	b.units, b.first = layer.Pack(Packed{}), layer.Reads[0]
+	b.units.transposed = simd.NewMat(b.units.Matrix.Cols, b.units.Matrix.Rows)
+	simd.Transpose(b.units.transposed, b.units.Matrix)
+	return b
 }
 
 // Evaluate sets y to the sum of the blocks on the rows of data in x.
@@ -125,27 +117,19 @@ func (s *Sum) Evaluate(y, x simd.Mat, scratch *Scratch) {
 		count := min(s.rows, x.Cols-from)
 		x, y := x.ColRange(from, count), y.ColRange(from, count)
 		simd.Mul(y, s.affine, x.RowRange(0, s.affine.Cols))
-		for i := range s.groups {
-			g := &s.groups[i]
-			simd.MulAdd(y, g.out, g.values(s.field, x, scratch))
+		for i := range s.batches {
+			b := &s.batches[i]
+			simd.MulAdd(y, b.out, b.values(s.field, x, scratch))
 		}
 	}
 }
 
-func (g *group) values(f Field, x simd.Mat, scratch *Scratch) simd.Mat {
+func (b *batch) values(f Field, x simd.Mat, scratch *Scratch) simd.Mat {
 	a := &scratch.activity
-	if g.unit == nil {
-		a.Z = a.Z.Reuse(g.out.Cols, x.Cols)
-		EvaluateTerms(f, a.Z, g.bases, x, scratch)
-		return a.Z
+	if b.terms == nil {
+		return b.units.Activate(a, x.RowRange(f.Len(b.first), b.units.Matrix.Cols))
 	}
-	*a = a.Reuse(f, g.unit, len(g.bases), x.Cols)
-	x = x.RowRange(f.Len(g.first), g.weights.Cols)
-	if x.Cols == 1 { // vectors then run across the units, and add in the same order
-		simd.TMul(simd.Dense(1, a.Z.Rows, a.Z.Data), x, g.transposed)
-	} else {
-		simd.Mul(a.Z, g.weights, x)
-	}
-	g.unit.activate(f, *a)
-	return a.Values(f)
+	a.Z = a.Z.Reuse(b.out.Cols, x.Cols)
+	EvaluateTerms(f, a.Z, b.terms, x, scratch)
+	return a.Z
 }

@@ -9,52 +9,42 @@ import (
 )
 
 // slopes returns the units' weighted derivatives on a block.
-func (s *Solver) slopes(b *block, scratch *share, kinds int) simd.Mat {
-	f := s.data.field
-	scratch.slopes = scratch.slopes.Reuse(f.Len(kinds*s.units), b.rows)
-	s.unit.Differentiate(f, scratch.slopes, b.activity)
+func (s *Solver) slopes(b *block, scratch *share) simd.Mat {
+	scratch.slopes = s.hidden.Differentiate(scratch.slopes, &b.activity)
 	s.weigh(scratch.slopes, b)
 	return scratch.slopes
 }
 
 // blame returns, for each unit on a block, the sum over outputs of conj(v)·(f - y).
 func (s *Solver) blame(b *block, scratch *share) simd.Mat {
-	scratch.blame = scratch.blame.Reuse(s.data.field.Len(s.units), b.rows)
+	scratch.blame = scratch.blame.Reuse(s.data.field.Len(s.hidden.Units), b.rows)
 	simd.TMul(scratch.blame, s.unitsOut(), b.of(s.residuals))
 	return scratch.blame
-}
-
-// weight returns where in the hidden weights, in numbers, those of a unit's slope start.
-func (s *Solver) weight(unit int, slope network.Slope) int {
-	return (unit*s.unit.Projections + slope.Projection) * len(s.data.reads)
 }
 
 // gradient returns half the loss's derivatives by the hidden weights. The output
 // weights are at their optimum, so their change adds nothing.
 func (s *Solver) gradient() []float64 {
-	f, x, kinds := s.data.field, s.data.x, s.unit.Slopes(s.data.field)
-	dots := s.sum(f.Len(len(kinds)*s.units), x.Rows, func(sum simd.Mat, b *block, scratch *share) {
-		slopes, blame := s.slopes(b, scratch, len(kinds)), s.blame(b, scratch)
-		for k := range kinds {
-			slope := f.Planes(slopes, k*s.units, s.units)
-			f.ConjugateTimes(slope, slope, blame)
+	f, x := s.data.field, s.data.x
+	dots := s.sum(f.Len(len(s.hidden.Slopes)), x.Rows, func(sum simd.Mat, b *block, scratch *share) {
+		slopes, blame := s.slopes(b, scratch), s.blame(b, scratch)
+		for c, slope := range s.hidden.Slopes {
+			column := f.Planes(slopes, c, 1)
+			f.ConjugateTimes(column, column, f.Planes(blame, slope.Unit, 1))
 		}
 		simd.MulAddT(sum, slopes, b.of(x))
 	})
-	gradient := make([]float64, len(s.net.Hidden))
-	for i, w := range s.net.Hidden {
-		gradient[i] = s.net.Decay.Inputs[s.input(i)] * w
+	gradient := make([]float64, len(s.net.Weights))
+	for i, w := range s.net.Weights {
+		gradient[i] = s.net.Decay.Inputs[s.net.input(i)] * w
 	}
-	for k, kind := range kinds {
-		for j := range s.units {
-			row := k*s.units + j
-			if kind.Conjugate {
-				dots.RowRange(2*row+1, 1).Scale(-1)
-			}
-			for i := range s.data.reads {
-				at := s.weight(j, kind) + i
-				f.Set(gradient, at, f.At(gradient, at)+cmplx.Conj(f.Inner(dots, row, i)))
-			}
+	for c, slope := range s.hidden.Slopes {
+		if slope.Conjugate {
+			dots.RowRange(2*c+1, 1).Scale(-1)
+		}
+		for i := range s.data.reads {
+			at := slope.Weight + i
+			f.Set(gradient, at, f.At(gradient, at)+cmplx.Conj(f.Inner(dots, c, i)))
 		}
 	}
 	return gradient
@@ -68,16 +58,15 @@ func (s *Solver) gradient() []float64 {
 // Output k's Jacobian is D times the output weights v, so whatever the number of
 // outputs the matrix is (Σₖ conj(v) vᵀ) ∘ (DᴴD - DᴴΦ (ΦᴴΦ + decay)⁻¹ ΦᴴD).
 func (s *Solver) linearise() {
-	d, f, kinds := s.data, s.data.field, s.unit.Slopes(s.data.field)
+	d, f := s.data, s.data.field
 	terms, linear, width := d.fixed.Rows, s.linear.Rows, len(d.reads)
-	count := d.slopes(s.net, s.units)
-	columns := f.Len(count * width)
+	columns := f.Len(len(s.hidden.Slopes) * width)
 	dots := s.sum(linear+columns, columns, func(sum simd.Mat, b *block, scratch *share) {
-		slopes := s.slopes(b, scratch, len(kinds))
+		slopes := s.slopes(b, scratch)
 		scratch.products = scratch.products.Reuse(columns, b.rows)
-		for c := range count {
+		for c, slope := range s.hidden.Slopes {
 			times := f.Times
-			if kinds[c/s.units].Conjugate {
+			if slope.Conjugate {
 				times = f.ConjugateTimes
 			}
 			times(f.Planes(scratch.products, c*width, width), b.of(d.x), f.Planes(slopes, c, 1))
@@ -101,33 +90,30 @@ func (s *Solver) linearise() {
 		}
 		simd.TMulSub(gram.View(first, first, rows, columns-first), cross.ColRange(first, rows), cross.ColRange(first, columns-first))
 	})
-	s.scatter(gram, kinds)
+	s.scatter(gram)
 }
 
 // scatter weighs the upper triangle of D's projected Gram matrix by the output weights, and sums it into gaussNewton.
-func (s *Solver) scatter(gram simd.Mat, kinds []network.Slope) {
-	f, width, n := s.data.field, len(s.data.reads), len(s.net.Hidden)
-	s.reach = s.reach.Reuse(f.Len(s.units), f.Len(s.units))
+func (s *Solver) scatter(gram simd.Mat) {
+	f, width, n := s.data.field, len(s.data.reads), len(s.net.Weights)
+	s.reach = s.reach.Reuse(f.Len(s.hidden.Units), f.Len(s.hidden.Units))
 	simd.TMul(s.reach, s.unitsOut(), s.unitsOut())
 	s.gaussNewton = s.gaussNewton.Reuse(n, n)
 	clear(s.gaussNewton.Data)
-	if len(kinds) > 1 { // D's columns are then in another order than the weights
+	if len(s.hidden.Slopes) > s.hidden.Units { // D's columns are then in another order than the weights
 		gram.Mirror()
 	}
-	count := s.data.slopes(s.net, s.units)
-	for a := range count {
-		for b := range count {
-			kindA, kindB := kinds[a/s.units], kinds[b/s.units]
-			row, column := s.weight(a%s.units, kindA), s.weight(b%s.units, kindB)
-			if row > column {
+	for a, slopeA := range s.hidden.Slopes {
+		for b, slopeB := range s.hidden.Slopes {
+			if slopeA.Weight > slopeB.Weight {
 				continue
 			}
-			to := s.gaussNewton.View(f.Len(row), f.Len(column), f.Len(width), f.Len(width))
+			to := s.gaussNewton.View(f.Len(slopeA.Weight), f.Len(slopeB.Weight), f.Len(width), f.Len(width))
 			from := gram.View(f.Len(a*width), f.Len(b*width), to.Rows, to.Cols)
-			if reach := f.Entry(s.reach, a%s.units, b%s.units); f == network.Real {
+			if reach := f.Entry(s.reach, slopeA.Unit, slopeB.Unit); f == network.Real {
 				to.AddScaled(real(reach), from)
 			} else {
-				addComplex(to, reach, from, sign(kindA), sign(kindB))
+				addComplex(to, reach, from, sign(slopeA), sign(slopeB))
 			}
 		}
 	}

@@ -29,7 +29,7 @@ func TestSubsetEndsWhereNoExchangeOfTermsHelps(t *testing.T) {
 			terms[i].Stiffness = 1
 		}
 		dictionary, data := varpro.NewDictionary(t.Context(), pool, rows, []int{0, 30, 31}, terms), varpro.NewUnitData(rows, []int{1, 2})
-		net := varpro.Net{Unit: network.Radial, Hidden: []float64{0.5, -1, 0.3, 0.8}, Decay: data.Uniform(0.01)}
+		net := varpro.Net{Layer: data.Layer(network.Radial, []float64{0.5, -1, 0.3, 0.8}), Decay: data.Uniform(0.01)}
 		loss := func(data *varpro.Data) float64 {
 			s := varpro.NewSolver(pool, 1e-6)
 			if !s.Load(t.Context(), data, net) {

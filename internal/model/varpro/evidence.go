@@ -31,12 +31,12 @@ func (t *tally) add(weight, decay, variance float64) {
 func (s *Solver) reestimate(prior *Prior) {
 	f, decay := s.data.field, s.net.Decay
 	inputs := make([]tally, len(decay.Inputs))
-	if s.units > 0 {
+	if s.hidden.Units > 0 {
 		if !s.factorise(1e-13) {
 			return
 		}
 		for i, variance := range linalg.InverseDiagonal(s.factor, &s.scratch) {
-			inputs[s.input(i)].add(s.net.Hidden[i], decay.Inputs[s.input(i)], variance)
+			inputs[s.net.input(i)].add(s.net.Weights[i], decay.Inputs[s.net.input(i)], variance)
 		}
 	}
 	var constant, terms, units tally

@@ -1,32 +1,28 @@
 package varpro
 
 import (
-	"slices"
-
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/linalg"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
-// Gains returns how much of the loss each candidate unit of a kind would remove, with the
+// Gains returns how much of the loss each candidate unit would remove, with the
 // hidden weights held still. This is the REIL paper's rank expansion, with the columns screened.
-func (s *Solver) Gains(kind network.Kind, candidates []float64) []float64 {
+func (s *Solver) Gains(candidates network.Layer) []float64 {
 	const together = 48
 	var gains []float64
-	for some := range slices.Chunk(candidates, together*s.data.Width(kind)) {
-		gains = s.appendGains(gains, kind.Unit(), some)
+	for from := 0; from < candidates.Units(); from += together {
+		gains = s.appendGains(gains, candidates.Slice(from, together))
 	}
 	return gains
 }
 
-func (s *Solver) appendGains(gains []float64, unit *network.Unit, candidates []float64) []float64 {
+func (s *Solver) appendGains(gains []float64, candidates network.Layer) []float64 {
 	d, f := s.data, s.data.field
-	count, terms, linear, outputs := len(candidates)/d.Width(unit.Kind), d.fixed.Rows, s.linear.Rows, d.y.Rows
-	s.scratch = s.arrange(s.scratch, candidates)
+	count, terms, linear, outputs := candidates.Units(), d.fixed.Rows, s.linear.Rows, d.y.Rows
+	s.candidates = candidates.Pack(s.candidates)
 	dots := s.sum(linear+outputs+1, f.Len(count), func(sum simd.Mat, b *block, scratch *share) {
-		scratch.activity = scratch.activity.Reuse(f, unit, count, b.rows)
-		unit.Activate(f, scratch.activity, s.scratch, b.of(d.x))
-		values := scratch.activity.Values(f)
+		values := s.candidates.Activate(&scratch.activity, b.of(d.x))
 		s.weigh(values, b)
 		simd.MulAddT(sum.RowRange(0, terms), b.of(d.fixed), values)
 		simd.MulAddT(sum.RowRange(terms, linear-terms), b.values, values)
@@ -53,7 +49,7 @@ func (s *Solver) appendGains(gains []float64, unit *network.Unit, candidates []f
 func (s *Solver) Costs() []float64 {
 	f, terms := s.data.field, s.data.fixed.Rows
 	variances := linalg.InverseDiagonal(s.linear.ColRange(0, s.linear.Rows), &s.scratch)
-	costs := make([]float64, s.units)
+	costs := make([]float64, s.hidden.Units)
 	for j := range costs {
 		costs[j] = s.out.ColRange(terms+f.Len(j), 1).SumSquares() / variances[terms+f.Len(j)]
 	}
@@ -71,22 +67,25 @@ type Split struct {
 // curvature. These are the ways down from the C-SSF paper's gamma regions, and
 // they need only the unit's own block of the Hessian.
 func (s *Solver) Splits() []Split {
-	unit, first := s.net.Unit.Unit(), s.net.Radials
-	if !unit.Holomorphic() {
+	var units []int
+	for j, basis := range s.net.Bases() {
+		if basis.Kind.Unit().Holomorphic() {
+			units = append(units, j)
+		}
+	}
+	if units == nil {
 		return nil
 	}
-	f, n, count := s.data.field, s.data.x.Rows, s.units-first
-	dots := s.sum(count*n, n, func(sum simd.Mat, b *block, scratch *share) {
-		slopes, blame := f.Planes(s.slopes(b, scratch, len(s.unit.Slopes(f))), first, count), s.blame(b, scratch)
-		bends := scratch.activity.Z.Reuse(slopes.Rows, b.rows)
-		scratch.activity.Z = bends
-		unit.Curve(f, bends, slopes, b.activity.Part(f, first, count))
-		for j := range count {
-			network.AddCurvature(f, sum.RowRange(j*n, n), b.of(s.data.x), f.Planes(bends, j, 1), f.Planes(blame, first+j, 1), &scratch.products)
+	f, n := s.data.field, s.data.x.Rows
+	dots := s.sum(len(units)*n, n, func(sum simd.Mat, b *block, scratch *share) {
+		scratch.bends = s.hidden.Curve(scratch.bends, s.slopes(b, scratch), &b.activity)
+		x, blame := b.of(s.data.x), s.blame(b, scratch)
+		for j, unit := range units {
+			network.AddCurvature(f, sum.RowRange(j*n, n), x, f.Planes(scratch.bends, unit, 1), f.Planes(blame, unit, 1), &scratch.products)
 		}
 	})
 	var splits []Split
-	for j := range count {
+	for j, unit := range units {
 		hessian := simd.NewMat(n, n)
 		for a := range f.Count(n) {
 			for b := range f.Count(n) {
@@ -98,7 +97,7 @@ func (s *Solver) Splits() []Split {
 			continue
 		}
 		for _, pair := range pairs[:min(2, n)] {
-			splits = append(splits, Split{first + j, pair.Vector, pair.Value})
+			splits = append(splits, Split{unit, pair.Vector, pair.Value})
 		}
 	}
 	return splits

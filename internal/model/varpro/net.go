@@ -60,23 +60,24 @@ func (d *Data) Values() int { return d.y.Cols * d.y.Rows }
 // Inputs returns the columns that the units read.
 func (d *Data) Inputs() simd.Mat { return d.x }
 
-// Width returns the length of one unit's hidden weights.
-func (d *Data) Width(unit network.Kind) int { return unit.Unit().Projections * d.x.Rows }
+// Layer returns units of one kind that read the data's columns.
+func (d *Data) Layer(kind network.Kind, weights []float64) network.Layer {
+	return network.NewLayer(d.field, kind, d.reads, weights)
+}
 
-// StepCost returns about how many floating-point operations a step takes, for a net like the given one but of any size.
+// StepCost returns about how many floating-point operations a step takes, for a net whose last group has grown or shrunk to a given total.
 func (d *Data) StepCost(like Net, units int) float64 {
 	columns := float64(d.columns(like, units))
 	return columns*columns*(float64(d.Rows())+columns) + 2*d.passCost(units)
 }
 
-// columns returns the planes in a net's Jacobian.
+// columns returns the planes in such a net's Jacobian.
 func (d *Data) columns(like Net, units int) int {
-	return d.fixed.Rows + d.field.Len(units) + d.slopes(like, units)*d.x.Rows
-}
-
-// slopes counts a net's slopes, less those of holomorphic units by a conjugate, which are 0 and come last.
-func (d *Data) slopes(like Net, units int) int {
-	return units*len(like.Unit.Unit().Slopes(d.field)) + like.Radials
+	slopes := (units - like.Units()) * like.Kind().Unit().CountSlopes(d.field)
+	for _, g := range like.Groups {
+		slopes += g.Units * g.Kind.Unit().CountSlopes(d.field)
+	}
+	return d.fixed.Rows + d.field.Len(units) + slopes*d.x.Rows
 }
 
 // passCost is the same for solving for the output weights and finding the gradient.
@@ -88,12 +89,8 @@ func (d *Data) passCost(units int) float64 {
 
 // A Net is a network with its penalties. Its slices are never changed in place.
 type Net struct {
-	Unit network.Kind
-	// Radials is how many of the first units are radial instead. Only a complex net of a holomorphic kind may have any.
-	Radials int
-	// Hidden has each unit's weights in turn.
-	Hidden []float64
-	Decay  Decay
+	network.Layer
+	Decay Decay
 	// Damping is where Levenberg-Marquardt left off, or 0 at the start.
 	Damping float64
 
@@ -119,29 +116,13 @@ func (d *Data) Uniform(decay float64) Decay {
 	return Decay{Inputs: slices.Repeat([]float64{decay}, len(d.reads)), Terms: decay, Units: decay}
 }
 
-// With returns an unsolved net that has other hidden weights.
-func (n Net) With(hidden []float64) Net {
-	return Net{Unit: n.Unit, Radials: n.Radials, Hidden: hidden, Decay: n.Decay, Damping: min(firstDamping, 1e3*n.Damping)}
+// With returns an unsolved net that has another layer.
+func (n Net) With(layer network.Layer) Net {
+	return Net{Layer: layer, Decay: n.Decay, Damping: min(firstDamping, 1e3*n.Damping)}
 }
-
-// Units returns a net's number of units.
-func (d *Data) Units(n Net) int { return len(n.Hidden) / d.Width(n.Unit) }
 
 // Blocks returns a solved net as blocks.
 func (d *Data) Blocks(n Net) []network.Block {
-	f, bases := d.field, slices.Clone(d.terms)
-	for weights := range slices.Chunk(n.Hidden, d.Width(n.Unit)) {
-		bases = append(bases, network.Basis{Kind: n.Unit, Reads: d.reads, Weights: weights})
-	}
-	for j := range n.Radials {
-		bases[len(d.terms)+j].Kind = network.Radial
-	}
-	blocks := make([]network.Block, len(bases))
-	for j, basis := range bases {
-		blocks[j] = network.Block{Basis: basis, Out: make([]float64, d.y.Rows)}
-		for k := range f.Count(d.y.Rows) {
-			f.Set(blocks[j].Out, k, f.Entry(n.Out, k, j))
-		}
-	}
-	return blocks
+	f, bases := d.field, slices.Concat(d.terms, n.Bases())
+	return network.NewBlocks(f, bases, f.Count(d.y.Rows), func(k, j int) complex128 { return f.Entry(n.Out, k, j) })
 }

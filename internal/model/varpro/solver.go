@@ -33,17 +33,16 @@ type Solver struct {
 	reweighed   Data
 	weights     []float64
 
-	net   Net
-	unit  *network.Unit
-	units int
+	net Net
+	// hidden is the net's layer, and candidates those that Gains is trying.
+	hidden, candidates network.Packed
 
 	blocks []block
 	shares []share
 	// residuals is f - y, weighted.
 	residuals simd.Mat
-	// hidden is the hidden weights in real form. The square of linear is the
-	// Cholesky factor of the output weights' normal equations.
-	hidden, linear simd.Mat
+	// The square of linear is the Cholesky factor of the output weights' normal equations.
+	linear simd.Mat
 
 	stepper
 }
@@ -58,9 +57,9 @@ type block struct {
 
 // A share is one task's blocks and working memory.
 type share struct {
-	blocks                       []block
-	sum, slopes, blame, products simd.Mat
-	activity                     network.Activity
+	blocks                              []block
+	sum, slopes, bends, blame, products simd.Mat
+	activity                            network.Activity
 }
 
 // NewSolver returns a solver that spreads many rows over the pool's idle threads.
@@ -74,7 +73,7 @@ func NewSolver(pool *parallel.Pool, enough float64) *Solver {
 func (s *Solver) Load(ctx context.Context, data *Data, net Net) bool {
 	s.ctx = ctx
 	s.plain, s.data, s.weights = data, data, nil
-	s.net, s.unit, s.units = net, net.Unit.Unit().AfterRadials(net.Radials), data.Units(net)
+	s.net = net
 	s.residuals = s.residuals.Reuse(data.y.Rows, data.Rows())
 
 	count := (data.Rows() + blockRows - 1) / blockRows
@@ -82,7 +81,7 @@ func (s *Solver) Load(ctx context.Context, data *Data, net Net) bool {
 	for i := range s.blocks {
 		s.blocks[i].from, s.blocks[i].rows = i*blockRows, min(blockRows, data.Rows()-i*blockRows)
 	}
-	shares, columns := 1, data.columns(net, s.units)
+	shares, columns := 1, data.columns(net, net.Units())
 	for shares < maxShares && 2*shares*shareBlocks <= count+1 && (shares == 1 || 2*shares*columns*columns <= maxSharedValues) {
 		shares *= 2
 	}
@@ -90,7 +89,7 @@ func (s *Solver) Load(ctx context.Context, data *Data, net Net) bool {
 	for i := range s.shares {
 		s.shares[i].blocks = s.blocks[i*count/shares : (i+1)*count/shares]
 	}
-	return s.moveTo(net.Hidden)
+	return s.moveTo(net.Weights)
 }
 
 // resize keeps the elements beyond a slice's length, and so their storage.
@@ -109,7 +108,7 @@ func (s *Solver) Net() Net {
 // sum returns the total of what add adds to a matrix of the given shape for each block.
 // It is valid until the next sum.
 func (s *Solver) sum(rows, cols int, add func(sum simd.Mat, b *block, scratch *share)) simd.Mat {
-	s.share(float64(s.data.Rows())*float64(2*rows*cols+100*s.units), len(s.shares), func(i int) {
+	s.share(float64(s.data.Rows())*float64(2*rows*cols+100*s.hidden.Units), len(s.shares), func(i int) {
 		sh := &s.shares[i]
 		sh.sum = sh.sum.Reuse(rows, cols)
 		clear(sh.sum.Data)
@@ -148,37 +147,23 @@ func (s *Solver) weigh(planes simd.Mat, b *block) {
 	}
 }
 
-// arrange returns hidden weights in real form, in the order that network.Activity has.
-func (s *Solver) arrange(reuse simd.Mat, hidden []float64) simd.Mat {
-	f, width, projections := s.data.field, s.data.x.Rows, s.unit.Projections
-	units := len(hidden) / (width * projections)
-	m := reuse.Reuse(f.Len(projections*units), width)
-	for row := range projections * units {
-		f.SetRow(m, row%projections*units+row/projections, 0, hidden[row*width:][:width])
-	}
-	return m
-}
-
 // moveTo sets the hidden weights, and solves for the rest.
 func (s *Solver) moveTo(hidden []float64) bool {
-	f := s.data.field
-	s.net.Hidden, s.hidden = hidden, s.arrange(s.hidden, hidden)
-	return s.solve(func(b *block) {
-		b.activity = b.activity.Reuse(f, s.unit, s.units, b.rows)
-		s.unit.Activate(f, b.activity, s.hidden, b.of(s.data.x))
-	})
+	s.net.Weights = hidden
+	s.hidden = s.net.Pack(s.hidden)
+	return s.solve(func(b *block) { s.hidden.Activate(&b.activity, b.of(s.data.x)) })
 }
 
 // solve sets the output weights, the residuals and the loss, having run activate, unless it is nil, on each block.
 func (s *Solver) solve(activate func(*block)) bool {
 	d, f := s.data, s.data.field
-	terms, units, outputs := d.fixed.Rows, f.Len(s.units), d.y.Rows
+	terms, units, outputs := d.fixed.Rows, f.Len(s.hidden.Units), d.y.Rows
 	n := terms + units
 	dots := s.sum(n, units+outputs, func(sum simd.Mat, b *block, _ *share) {
 		if activate != nil {
 			activate(b)
 		}
-		b.values = b.activity.Values(f)
+		b.values = s.hidden.Values(&b.activity)
 		if s.weights != nil {
 			b.weighted = b.weighted.Reuse(units, b.rows)
 			b.weighted.Copy(b.values)
@@ -202,7 +187,7 @@ func (s *Solver) solve(activate func(*block)) bool {
 	if s.ctx.Err() != nil || !linalg.Cholesky(s.linear) {
 		return false
 	}
-	penalty := s.solveOutputs() + s.hiddenPenalty()
+	penalty := s.solveOutputs() + s.net.hiddenPenalty()
 	s.net.Squares = s.sum(1, 1, func(sum simd.Mat, b *block, _ *share) {
 		residuals := b.of(s.residuals)
 		simd.Mul(residuals, s.out.ColRange(0, terms), b.of(d.fixed))
@@ -235,7 +220,7 @@ func (s *Solver) solveOutputs() (penalty float64) {
 }
 
 func (s *Solver) unitsOut() simd.Mat {
-	return s.out.ColRange(s.data.fixed.Rows, s.data.field.Len(s.units))
+	return s.out.ColRange(s.data.fixed.Rows, s.data.field.Len(s.hidden.Units))
 }
 
 // outDecay returns the decay on the output weights of a term or, past those, a unit.
@@ -252,11 +237,11 @@ func (s *Solver) outDecay(block int) float64 {
 }
 
 // input returns which column element i of the hidden weights reads.
-func (s *Solver) input(i int) int { return s.data.field.Count(i % s.data.x.Rows) }
+func (n *Net) input(i int) int { return n.Field.Count(i) % len(n.Reads) }
 
-func (s *Solver) hiddenPenalty() (penalty float64) {
-	for i, w := range s.net.Hidden {
-		penalty += s.net.Decay.Inputs[s.input(i)] * w * w
+func (n *Net) hiddenPenalty() (penalty float64) {
+	for i, w := range n.Weights {
+		penalty += n.Decay.Inputs[n.input(i)] * w * w
 	}
 	return penalty
 }

@@ -32,27 +32,27 @@ const (
 // limited-memory BFGS steps that start from that matrix, for about as long again.
 func (s *Solver) Step(reestimate *Prior) (gain float64) {
 	s.timid = false
-	if s.units > 0 {
+	if s.hidden.Units > 0 {
 		s.linearise()
 	}
 	if reestimate != nil {
 		s.reestimate(reestimate)
 	}
-	if s.units == 0 {
+	if s.hidden.Units == 0 {
 		return 0
 	}
 	start, gradient := s.net, s.gradient()
 	damping := cmp.Or(start.Damping, firstDamping)
 	for refusals := range maxRefusals {
-		if s.factorise(damping) && s.moveTo(s.stepFrom(start.Hidden, gradient, nil)) && s.net.Loss < start.Loss {
+		if s.factorise(damping) && s.moveTo(s.stepFrom(start.Weights, gradient, nil)) && s.net.Loss < start.Loss {
 			s.timid = refusals == 0 && damping > leastDamping && s.damped > slices.Min(start.Decay.Inputs)
 			s.net.Damping = max(damping/5, leastDamping)
-			s.followUp(start.Hidden, gradient)
+			s.followUp(start.Weights, gradient)
 			return 1 - s.net.Loss/start.Loss
 		}
 		damping *= 6
 	}
-	s.moveTo(start.Hidden)
+	s.moveTo(start.Weights)
 	s.net.Damping = 0
 	return 0
 }
@@ -69,7 +69,7 @@ func (s *Solver) factorise(damping float64) bool {
 	for i := range n {
 		copy(s.factor.Row(i)[i:], s.gaussNewton.Row(i)[i:])
 		clear(s.factor.Row(i)[:i])
-		s.factor.Add(i, i, s.net.Decay.Inputs[s.input(i)])
+		s.factor.Add(i, i, s.net.Decay.Inputs[s.net.input(i)])
 		mean += s.factor.At(i, i) / float64(n)
 	}
 	s.damped = damping * mean
@@ -107,15 +107,15 @@ func difference(a, b []float64) []float64 {
 
 // followUp goes on from a step that began at hidden, with the same factor.
 func (s *Solver) followUp(hidden, gradient []float64) {
-	count := int(min(maxFollowUps, s.data.StepCost(s.net, s.units)/s.data.passCost(s.units)-2))
+	count := int(min(maxFollowUps, s.data.StepCost(s.net, s.hidden.Units)/s.data.passCost(s.hidden.Units)-2))
 	var secants []secant
 	for ; count > 0; count-- {
 		here, slope := s.net, s.gradient()
-		pair := secant{step: difference(here.Hidden, hidden), change: difference(slope, gradient)}
+		pair := secant{step: difference(here.Weights, hidden), change: difference(slope, gradient)}
 		if pair.curvature = simd.Dot(pair.step, pair.change); pair.curvature > 0 {
 			secants = append(secants, pair)
 		}
-		hidden, gradient = here.Hidden, slope
+		hidden, gradient = here.Weights, slope
 		end := s.stepFrom(hidden, gradient, secants)
 		if s.moveTo(end) && s.net.Loss < here.Loss {
 			if s.net.Loss > here.Loss*(1-s.enough) {

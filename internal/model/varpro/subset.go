@@ -45,21 +45,19 @@ type Subset struct {
 
 // Subset returns the fit of a net's units alone. The data must be of the dictionary's rows.
 func (d *Dictionary) Subset(ctx context.Context, data *Data, net Net) *Subset {
-	f, units := d.rows.Field, data.Units(net)
+	f, units := d.rows.Field, net.Units()
 	s := &Subset{dictionary: d, field: f, decay: net.Decay, terms: len(d.terms), inputs: len(d.terms) + units, loss: d.rows.Y.SumSquares()}
 	s.rounding = roundingRidge * s.loss
 	if units > 0 {
-		solver := Solver{data: data, unit: net.Unit.Unit(), net: net}
-		activity := network.Activity{}.Reuse(f, solver.unit, units, data.Rows())
-		solver.unit.Activate(f, activity, solver.arrange(simd.Mat{}, net.Hidden), data.x)
-		values := activity.Values(f)
+		hidden := net.Pack(network.Packed{})
+		values := hidden.Activate(new(network.Activity), data.x)
 		s.unitDots = simd.NewMat(values.Rows, f.Len(s.inputs)+data.y.Rows)
 		s.unitDots.ColRange(0, f.Len(s.terms)).Copy(d.dotsWith(ctx, values.Rows, func(planes simd.Mat, _ network.Rows, from int, _ *network.Scratch) {
 			planes.Copy(values.ColRange(from, planes.Cols))
 		}))
 		simd.MulAddT(s.unitDots.ColRange(f.Len(s.terms), values.Rows), values, values)
 		simd.MulAddT(s.unitDots.ColRange(f.Len(s.inputs), data.y.Rows), values, data.y)
-		s.loss += solver.hiddenPenalty()
+		s.loss += net.hiddenPenalty()
 	}
 	s.fresh, s.floor, s.pull = make([]float64, s.inputs), make([]float64, s.inputs), make([][]complex128, d.rows.Outputs())
 	for j := range s.inputs {
@@ -267,13 +265,7 @@ func (s *Subset) solve() (weights, triangle simd.Mat) {
 
 // Blocks returns the fit of a subset that has no units.
 func (s *Subset) Blocks() []network.Block {
-	f, blocks := s.field, make([]network.Block, len(s.members))
 	weights, _ := s.solve()
-	for i, term := range s.members {
-		blocks[i] = network.Block{Basis: s.dictionary.bases[term], Out: make([]float64, f.Len(len(s.pull)))}
-		for k := range s.pull {
-			f.Set(blocks[i].Out, k, f.At(weights.Row(k), i))
-		}
-	}
-	return blocks
+	weight := func(k, j int) complex128 { return s.field.At(weights.Row(k), j) }
+	return network.NewBlocks(s.field, s.dictionary.pick(s.members), weights.Rows, weight)
 }

@@ -14,8 +14,6 @@ import (
 	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
-const testUnits = 2
-
 type fixture struct {
 	random *rand.Rand
 	rows   network.Rows
@@ -31,33 +29,40 @@ func (x *fixture) noise(values []float64) []float64 {
 	return values
 }
 
-func (x *fixture) loss(t *testing.T, hidden []float64) float64 {
+// unit draws weights small enough to keep tanh's poles, which spoil finite differences, away from the rows.
+func (x *fixture) unit(kind network.Kind) network.Layer {
+	weights := x.noise(make([]float64, x.data.Layer(kind, nil).Width()))
+	simd.Scale(weights, 0.7, weights)
+	return x.data.Layer(kind, weights)
+}
+
+func (x *fixture) loss(t *testing.T, layer network.Layer) float64 {
 	t.Helper()
 	s := NewSolver(parallel.NewPool(1), 1e-6)
-	if !s.Load(t.Context(), x.data, x.net.With(hidden)) {
+	if !s.Load(t.Context(), x.data, x.net.With(layer)) {
 		t.Fatal("the net overflows")
 	}
 	return s.Net().Loss
 }
 
-// forEachUnit gives a solver loaded with a random net on random rows, of two features and two outputs.
+// forEachUnit gives a solver loaded with a random net of two units, on random rows of two features and two outputs.
 func forEachUnit(t *testing.T, test func(*testing.T, *fixture)) {
 	for _, f := range []network.Field{network.Real, network.Complex} {
-		var forms []Net
+		var pairs [][2]network.Kind
 		for _, unit := range network.Units() {
-			if forms = append(forms, Net{Unit: unit.Kind}); f == network.Complex && unit.Holomorphic() {
-				forms = append(forms, Net{Unit: unit.Kind, Radials: 1})
+			for _, first := range slices.Compact([]network.Kind{network.Radial, unit.Kind, network.Gated}) {
+				pairs = append(pairs, [2]network.Kind{first, unit.Kind})
 			}
 		}
-		for _, form := range forms {
-			t.Run(fmt.Sprint(form.Unit, "/", f, "/", form.Radials), func(t *testing.T) {
+		for _, kinds := range pairs {
+			t.Run(fmt.Sprint(kinds, f), func(t *testing.T) {
 				x := &fixture{random: rand.New(rand.NewPCG(1, 2)), rows: network.NewRows(f, 2, 2, 3*blockRows+5), solver: NewSolver(parallel.NewPool(2), 1e-6)}
 				x.noise(x.rows.X.Data)
 				x.noise(x.rows.Y.Data)
 				x.rows.X.Scale(0.5)
 				network.SetConstant(f, x.rows.X)
 				x.data = NewData(x.rows, []network.Basis{{Kind: network.Constant}, {Kind: network.Conjugate, Reads: []int{1}}}, 0, 3)
-				x.net = form.With(x.noise(make([]float64, testUnits*x.data.Width(form.Unit))))
+				x.net.Layer = x.unit(kinds[0]).Join(x.unit(kinds[1]))
 				x.net.Decay = Decay{Inputs: []float64{0.1, 0.2, 0.3}, Terms: 0.4, Units: 0.5}
 				if !x.solver.Load(t.Context(), x.data, x.net) {
 					t.Fatal("the net overflows")
@@ -72,10 +77,10 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	const h = 1e-5
 	forEachUnit(t, func(t *testing.T, x *fixture) {
 		for i, got := range x.solver.gradient() {
-			up, down := slices.Clone(x.net.Hidden), slices.Clone(x.net.Hidden)
+			up, down := slices.Clone(x.net.Weights), slices.Clone(x.net.Weights)
 			up[i] += h
 			down[i] -= h
-			if want := (x.loss(t, up) - x.loss(t, down)) / (4 * h); math.Abs(got-want) > 1e-6 {
+			if want := (x.loss(t, x.net.WithWeights(up)) - x.loss(t, x.net.WithWeights(down))) / (4 * h); math.Abs(got-want) > 1e-6 {
 				t.Errorf("gradient[%d] = %v, want %v", i, got, want)
 			}
 		}
@@ -87,15 +92,15 @@ func TestGaussNewtonMatchesTheFullJacobiansSchurComplement(t *testing.T) {
 	const h = 1e-6
 	forEachUnit(t, func(t *testing.T, x *fixture) {
 		net := x.solver.Net()
-		net.Hidden = slices.Clone(net.Hidden)
+		net.Weights = slices.Clone(net.Weights)
 		blocks := x.data.Blocks(net)
 		if got, want := net.Squares, x.rows.Residuals(blocks).SumSquares(); math.Abs(got/want-1) > 1e-12 {
 			t.Errorf("squares = %v, but the blocks give %v", got, want)
 		}
 		var weights []*float64
 		var decays []float64
-		for i := range net.Hidden {
-			weights, decays = append(weights, &net.Hidden[i]), append(decays, 0)
+		for i := range net.Weights {
+			weights, decays = append(weights, &net.Weights[i]), append(decays, 0)
 		}
 		for j, block := range blocks {
 			for k := range block.Out {
@@ -116,7 +121,7 @@ func TestGaussNewtonMatchesTheFullJacobiansSchurComplement(t *testing.T) {
 		var full, solved, removed mat.Dense
 		full.Mul(jacobian, jacobian.T())
 		full.Add(&full, mat.NewDiagDense(len(decays), decays))
-		n, all := len(net.Hidden), len(weights)
+		n, all := len(net.Weights), len(weights)
 		if err := solved.Solve(full.Slice(n, all, n, all), full.Slice(n, all, 0, n)); err != nil {
 			t.Fatal(err)
 		}
@@ -136,12 +141,11 @@ func TestGaussNewtonMatchesTheFullJacobiansSchurComplement(t *testing.T) {
 func TestGainsAndCostsAreWhatAUnitChanges(t *testing.T) {
 	forEachUnit(t, func(t *testing.T, x *fixture) {
 		clear(x.net.Decay.Inputs)
-		width, whole := x.data.Width(x.net.Unit), x.loss(t, x.net.Hidden)
-		candidate := x.noise(make([]float64, width))
-		if got, want := x.solver.Gains(x.net.Unit, candidate)[0], whole-x.loss(t, slices.Concat(x.net.Hidden, candidate)); math.Abs(got-want) > 1e-8 {
+		whole, candidate := x.loss(t, x.net.Layer), x.unit(x.net.Kind())
+		if got, want := x.solver.Gains(candidate)[0], whole-x.loss(t, x.net.Join(candidate)); math.Abs(got-want) > 1e-8 {
 			t.Errorf("gain = %v, want %v", got, want)
 		}
-		if got, want := x.solver.Costs()[1], x.loss(t, x.net.Hidden[:width])-whole; math.Abs(got-want) > 1e-8 {
+		if got, want := x.solver.Costs()[1], x.loss(t, x.net.Without(1))-whole; math.Abs(got-want) > 1e-8 {
 			t.Errorf("cost = %v, want %v", got, want)
 		}
 	})
@@ -176,9 +180,9 @@ func TestRobustStepsRecoverANetDespiteOutliers(t *testing.T) {
 		x.rows.Y.AddScaled(1, x.rows.Residuals(truth))
 		x.rows.Y.Add(0, 100, 1)
 		x.data = NewData(x.rows, x.data.terms, 0, 3)
-		start := slices.Clone(x.net.Hidden)
+		start := slices.Clone(x.net.Weights)
 		simd.Axpy(start, 0.02, x.noise(make([]float64, len(start))))
-		x.solver.Load(t.Context(), x.data, x.net.With(start))
+		x.solver.Load(t.Context(), x.data, x.net.With(x.net.WithWeights(start)))
 		for range 30 {
 			x.solver.Reweigh()
 			x.solver.Step(nil)
@@ -192,8 +196,7 @@ func TestRobustStepsRecoverANetDespiteOutliers(t *testing.T) {
 // Threads share a stock of solvers, so anything that one remembered would make results depend on timing.
 func TestAUsedSolverStepsAsANewOneDoes(t *testing.T) {
 	forEachUnit(t, func(t *testing.T, x *fixture) {
-		unitless := x.net.With(nil)
-		unitless.Radials = 0
+		unitless := x.net.With(x.net.Slice(0, 0))
 		for _, net := range []Net{unitless, x.net} {
 			used, fresh, prior := x.solver, NewSolver(parallel.NewPool(1), 1e-6), &Prior{TypicalWeight: 1, Caution: 1}
 			held := x.net
@@ -202,7 +205,7 @@ func TestAUsedSolverStepsAsANewOneDoes(t *testing.T) {
 			used.Step(nil)
 			used.Reweigh()
 			outcome := func(s *Solver) string {
-				return fmt.Sprint(s.Load(t.Context(), x.data, net), s.Step(prior), s.Timid(), s.Net().Hidden, s.Net().Decay, s.Net().Loss)
+				return fmt.Sprint(s.Load(t.Context(), x.data, net), s.Step(prior), s.Timid(), s.Net().Weights, s.Net().Decay, s.Net().Loss)
 			}
 			if got, want := outcome(used), outcome(fresh); got != want {
 				t.Errorf("got %s, want %s", got, want)

@@ -66,7 +66,7 @@ func (f *Finder) pilot(w Window, record network.Rows, plain []shape) pilot {
 	rows := f.lagged(w, record)
 	none := varpro.NewUnitData(rows, []int{0})
 	subset := varpro.NewDictionary(f.ctx, f.pool, rows, []int{0}, w.terms(shapes, 1)).
-		Subset(f.ctx, none, varpro.Net{Unit: network.Radial, Decay: none.Uniform(ridge * float64(rows.Len()))})
+		Subset(f.ctx, none, varpro.Net{Decay: none.Uniform(ridge * float64(rows.Len()))})
 	subset.Keep(0)
 	subset.Grow(mostTerms, leastGain/float64(rows.Len()))
 	p := pilot{blocks: subset.Blocks()}
