@@ -30,11 +30,8 @@ func (e evaluator) slopes(out simd.Mat, rows network.Rows, random *rand.Rand) []
 	for i, batch := range e.batches {
 		batch.Activate(&a, x)
 		derivatives = batch.Differentiate(derivatives, &a)
+		batch.Chain(derivatives, f.Planes(weights, e.terms()+i*batchUnits, batch.Units))
 		byProjection := derivatives.RowRange(0, batch.Matrix.Rows) // less the slopes by conjugates, which come last
-		for c, slope := range batch.Slopes[:f.Count(byProjection.Rows)] {
-			column := f.Planes(byProjection, c, 1)
-			f.ConjugateTimes(column, column, f.Planes(weights, e.terms()+i*batchUnits+slope.Unit, 1))
-		}
 		byProjection.Scale(-1)
 		simd.TMulSub(gradients, batch.Matrix, byProjection)
 	}

@@ -40,7 +40,7 @@ func (f Field) Set(v []float64, i int, z complex128) {
 
 // Planes returns the planes of count columns of data, from the given one on.
 func (f Field) Planes(m simd.Mat, from, count int) simd.Mat {
-	return m.RowRange(f.Len(from), f.Len(count))
+	return m.View(int(f)*from, 0, int(f)*count, m.Cols) // RowRange would keep this from being inlined
 }
 
 // Sample returns the value of a column of data in one row.

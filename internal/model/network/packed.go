@@ -74,12 +74,17 @@ func (l Layer) Pack(reuse Packed) Packed {
 		}
 	}
 	p.Matrix = reuse.Matrix.Reuse(l.Field.Len(projections), l.Field.Len(len(l.Reads)))
+	p.SetWeights(l.Weights)
+	return p
+}
+
+// SetWeights gives the same units other weights, in the order of Layer.Weights.
+func (p *Packed) SetWeights(weights []float64) {
 	for _, s := range p.Slopes {
 		if !s.Conjugate {
-			l.Field.SetRow(p.Matrix, s.Projection, 0, l.Weights[l.Field.Len(s.Weight):][:p.Matrix.Cols])
+			p.field.SetRow(p.Matrix, s.Projection, 0, weights[p.field.Len(s.Weight):][:p.Matrix.Cols])
 		}
 	}
-	return p
 }
 
 // Activate returns the units' values, given the columns that they read. If a.Z has the right shape, it may be a view.
@@ -122,6 +127,17 @@ func (p *Packed) Differentiate(reuse simd.Mat, a *Activity) simd.Mat {
 		g.slopes(f, slopes, g.state(f, a))
 	}
 	return all
+}
+
+// Chain replaces each slope by its conjugate times its unit's column of y.
+func (p *Packed) Chain(slopes, y simd.Mat) {
+	f := p.field
+	for _, g := range p.groups {
+		for _, at := range g.slopeAt[:g.CountSlopes(f)] {
+			part := f.Planes(slopes, at, g.count)
+			f.ConjugateTimes(part, part, f.Planes(y, g.first, g.count))
+		}
+	}
 }
 
 // Curve returns a column of data for each unit, given the slopes: its second derivative if it is holomorphic, or else stale values.

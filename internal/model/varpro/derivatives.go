@@ -28,10 +28,7 @@ func (s *Solver) gradient() []float64 {
 	f, x := s.data.field, s.data.x
 	dots := s.sum(f.Len(len(s.hidden.Slopes)), x.Rows, func(sum simd.Mat, b *block, scratch *share) {
 		slopes, blame := s.slopes(b, scratch), s.blame(b, scratch)
-		for c, slope := range s.hidden.Slopes {
-			column := f.Planes(slopes, c, 1)
-			f.ConjugateTimes(column, column, f.Planes(blame, slope.Unit, 1))
-		}
+		s.hidden.Chain(slopes, blame)
 		simd.MulAddT(sum, slopes, b.of(x))
 	})
 	gradient := make([]float64, len(s.net.Weights))

@@ -73,7 +73,7 @@ func NewSolver(pool *parallel.Pool, enough float64) *Solver {
 func (s *Solver) Load(ctx context.Context, data *Data, net Net) bool {
 	s.ctx = ctx
 	s.plain, s.data, s.weights = data, data, nil
-	s.net = net
+	s.net, s.hidden = net, net.Pack(s.hidden)
 	s.residuals = s.residuals.Reuse(data.y.Rows, data.Rows())
 
 	count := (data.Rows() + blockRows - 1) / blockRows
@@ -150,7 +150,7 @@ func (s *Solver) weigh(planes simd.Mat, b *block) {
 // moveTo sets the hidden weights, and solves for the rest.
 func (s *Solver) moveTo(hidden []float64) bool {
 	s.net.Weights = hidden
-	s.hidden = s.net.Pack(s.hidden)
+	s.hidden.SetWeights(hidden)
 	return s.solve(func(b *block) { s.hidden.Activate(&b.activity, b.of(s.data.x)) })
 }
 
