@@ -88,7 +88,7 @@ func (o *Options) forJob() fit.Options {
 }
 
 func (o *Options) roles() dataset.Roles {
-	return dataset.Roles{Targets: o.Targets, Inputs: o.Inputs, Ignore: o.Ignore, Group: o.Group, Classify: o.Classify}
+	return dataset.Roles{Targets: o.Targets, Inputs: o.Inputs, Ignore: o.Ignore, Group: o.Group, Order: o.Order, Classify: o.Classify}
 }
 
 // problem returns a problem with no data yet.

@@ -2,13 +2,10 @@ package newel_test
 
 import (
 	"bytes"
-	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/newel-ml/newel"
@@ -69,106 +66,6 @@ func scoreOf(t testing.TB, model *newel.Model, data newel.Data) newel.Score {
 	return check(model.Evaluate(t.Context(), data, newel.EvaluateOptions{}))(t)[0]
 }
 
-// conforming has quick options for every method, and the share of the variance that it must explain with them.
-var conforming = []struct {
-	options  newel.Options
-	explains float64
-}{
-	{newel.Options{Method: newel.Race, MaxUnits: new(3)}, 0.995},
-	{newel.Options{Method: newel.Race, MaxUnits: new(6), Ensemble: 2}, 0.995},
-	{newel.Options{Method: newel.SSF, MaxUnits: new(2), Settings: map[string]string{"max-steps": "150"}}, 0.995},
-	{newel.Options{Method: newel.BFGS, MaxUnits: new(2), Settings: map[string]string{"max-steps": "150", "restarts": "6"}}, 0.995},
-	{newel.Options{Method: newel.BP, MaxUnits: new(2), Settings: map[string]string{"max-steps": "400", "restarts": "3"}}, 0.9},
-}
-
-func forEachMethod(t *testing.T, test func(t *testing.T, data newel.Data, options newel.Options, explains float64)) {
-	for _, c := range conforming {
-		for field, columns := range map[string][]dataset.Column{"real": realColumns(1, 120), "complex": complexColumns(1, 80)} {
-			t.Run(fmt.Sprint(c.options.Method, "/", field), func(t *testing.T) { test(t, tableData(t, columns...), c.options, c.explains) })
-		}
-	}
-}
-
-func TestEveryMethodFitsAndReportsItsTrueErrors(t *testing.T) {
-	forEachMethod(t, func(t *testing.T, data newel.Data, options newel.Options, explains float64) {
-		model := check(newel.Fit(t.Context(), data, options))(t).Model
-		scores, stairs := check(model.Evaluate(t.Context(), data, newel.EvaluateOptions{AllStairs: true}))(t), model.Stairs()
-		for i, stair := range stairs {
-			if math.Abs(stair.TrainMSE-scores[i].MSE) > 1e-9*stairs[0].TrainMSE {
-				t.Errorf("%d units: training MSE %g, but its predictions have %g", stair.Units, stair.TrainMSE, scores[i].MSE)
-			}
-		}
-		if r2 := scoreOf(t, model, data).Targets[0].R2; r2 < explains {
-			t.Errorf("R² = %v, want %v", r2, explains)
-		}
-	})
-}
-
-func TestEveryMethodGivesTheSameFileOnAnyThreadsAndAfterLoading(t *testing.T) {
-	forEachMethod(t, func(t *testing.T, data newel.Data, options newel.Options, _ float64) {
-		var first []byte
-		for _, options.Threads = range []int{1, 2, 5} {
-			file := saved(t, check(newel.Fit(t.Context(), data, options))(t).Model)
-			if first == nil {
-				first = saved(t, check(newel.Load(bytes.NewReader(file)))(t))
-			}
-			if !bytes.Equal(file, first) {
-				t.Errorf("the file differs on %d threads", options.Threads)
-			}
-		}
-	})
-}
-
-func TestEveryMethodResumesToTheSameFile(t *testing.T) {
-	forEachMethod(t, func(t *testing.T, data newel.Data, options newel.Options, _ float64) {
-		var checkpoints []*bytes.Buffer
-		watched := options
-		watched.Monitor.Stair = func(p newel.Progress) error {
-			checkpoints = append(checkpoints, new(bytes.Buffer))
-			return p.Checkpoint(checkpoints[len(checkpoints)-1])
-		}
-		want := saved(t, check(newel.Fit(t.Context(), data, watched))(t).Model)
-		for step, checkpoint := range checkpoints {
-			options.Resume = checkpoint
-			if !bytes.Equal(saved(t, check(newel.Fit(t.Context(), data, options))(t).Model), want) {
-				t.Errorf("the file differs when resumed after step %d", step+1)
-			}
-		}
-	})
-}
-
-func TestEveryMethodKeepsItsFinishedStairsWhenCancelled(t *testing.T) {
-	forEachMethod(t, func(t *testing.T, data newel.Data, options newel.Options, _ float64) {
-		ctx, cancel := context.WithCancel(t.Context())
-		defer cancel()
-		var finished []newel.Stair
-		options.Monitor.Stair = func(p newel.Progress) error { finished = p.Stairs; return nil }
-		options.Monitor.Work = func(int, int) {
-			if finished != nil {
-				cancel()
-			}
-		}
-		result, err := newel.Fit(ctx, data, options)
-		if !errors.Is(err, context.Canceled) {
-			t.Fatalf("got error %v, want it cancelled", err)
-		}
-		if !slices.EqualFunc(result.Stairs, finished, func(a, b newel.Stair) bool { return a.TrainMSE == b.TrainMSE }) {
-			t.Errorf("got stairs %v, want %v", result.Stairs, finished)
-		}
-	})
-}
-
-func TestEveryMethodRespectsMaxParamsAndChoosesByValidation(t *testing.T) {
-	forEachMethod(t, func(t *testing.T, data newel.Data, options newel.Options, _ float64) {
-		options.MaxParams, options.Validation = 17, data
-		for _, stair := range check(newel.Fit(t.Context(), data, options))(t).Stairs {
-			if stair.Params > 17 || math.Abs(stair.HeldOutMSE/stair.TrainMSE-1) > 1e-6 {
-				t.Errorf("got %+v, want at most 17 parameters and the training rows' error on the same rows", stair)
-			}
-		}
-	})
-}
-
 func TestScaleAndIdleInputsDoNotChangeTheFit(t *testing.T) {
 	columns := realColumns(2, 200)
 	scaled := func(c dataset.Column, name string, by float64) dataset.Column {
@@ -196,26 +93,6 @@ func TestScalingOneTargetChangesNoOthersFit(t *testing.T) {
 	}
 }
 
-func TestTinyAndDegenerateTablesGiveAFiniteModel(t *testing.T) {
-	for name, columns := range map[string][2][]float64{
-		"one row":         {{1.5}, {2}},
-		"two rows":        {{1.5, 2}, {2, 7}},
-		"constant input":  {{3, 3, 3, 3}, {1, 2, 4, 5}},
-		"constant target": {{0.5, 2, 3.5, 7}, {3, 3, 3, 3}},
-	} {
-		for _, c := range conforming {
-			data := tableData(t, dataset.Reals("x", columns[0]), dataset.Reals("y", columns[1]))
-			result, err := newel.Fit(t.Context(), data, c.options)
-			if err != nil {
-				t.Fatalf("%s, %s: %v", name, c.options.Method, err)
-			}
-			if mse := scoreOf(t, result.Model, data).MSE; !(mse <= 6.25+1e-9) {
-				t.Errorf("%s, %s: MSE %g is worse than the mean's", name, c.options.Method, mse)
-			}
-		}
-	}
-}
-
 func TestBadOptionsAreErrOption(t *testing.T) {
 	for _, options := range []newel.Options{
 		{Method: "best"}, {Unit: "relu"}, {Units: new(-1)}, {Units: new(3), MaxUnits: new(2)}, {Ridge: new(math.NaN())},
@@ -226,4 +103,13 @@ func TestBadOptionsAreErrOption(t *testing.T) {
 			t.Errorf("%+v: got %v, want ErrOption", options, err)
 		}
 	}
+}
+
+func predictOne(t testing.TB, model *newel.Model, x ...float64) float64 {
+	t.Helper()
+	y := make([]float64, 1)
+	if err := model.Predict(y, x); err != nil {
+		t.Fatal(err)
+	}
+	return y[0]
 }

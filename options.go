@@ -21,6 +21,9 @@ type Options struct {
 	Targets, Inputs, Ignore []string
 	// Group names a column whose equal values mark rows that must be held out together.
 	Group string
+	// Order names a column of times, as numbers or ISO 8601 dates. Rows are then held out in stretches of time.
+	// The column is no input unless Inputs names it.
+	Order string
 	// Classify reads the target as labels even if it is numbers.
 	Classify bool
 	// Signal, if set, says that the rows are samples in time. A stair's size then counts
@@ -125,6 +128,9 @@ func (o *Options) check() error {
 	case o.Group != "" && slices.Contains([]Method{REIL, SSF, BFGS, BP}, o.Method):
 		return search.Refuse("method %s holds no rows out, so a group would have no effect; ignore the column, or use the default method",
 			o.Method)
+	case o.Order != "" && (o.Group != "" || o.Basis != nil || o.Signal != nil || slices.Contains([]Method{REIL, SSF, BFGS, BP}, o.Method)):
+		return search.Refuse("an order says how race or instant holds out a table's rows, so it cannot go with " +
+			"a group, a basis, a signal or another method")
 	case o.Unit != "" && network.Kind(o.Unit).Unit() == nil:
 		var names []string
 		for _, unit := range network.Units() {

@@ -3,6 +3,7 @@ package newel_test
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"math"
 	"math/cmplx"
 	"math/rand/v2"
@@ -175,7 +176,7 @@ func TestRaceMixesUnitsForATargetThatIsPartlyHolomorphic(t *testing.T) {
 	}
 }
 
-func TestRaceLeavesOutWildTargets(t *testing.T) {
+func TestMistypedTargetsDoNotSpoilTheFitAndStillCount(t *testing.T) {
 	for name, draw := range map[string]func(uint64, int) []dataset.Column{"real": realColumns, "complex": complexColumns} {
 		columns := draw(9, 300)
 		y := columns[len(columns)-1].Re
@@ -188,15 +189,13 @@ func TestRaceLeavesOutWildTargets(t *testing.T) {
 			return p.Checkpoint(checkpoints[len(checkpoints)-1])
 		}
 		result := check(newel.Fit(t.Context(), data, watched))(t)
-		rmse, radius := scoreOf(t, result.Model, tableData(t, draw(10, 300)...)).RMSE, check(result.Model.Interval(0.95))(t)[0]
-		if rmse > 0.016 || math.Abs(heldOutRMSE(result.Model)/rmse-1) > 0.2 || math.Abs(radius/rmse-1.85) > 0.4 {
-			t.Errorf("%s: RMSE %g, estimated %g with a radius of %g; want the noise of 0.01 in each part", name, rmse, heldOutRMSE(result.Model), radius)
+		rmse, own := scoreOf(t, result.Model, tableData(t, draw(10, 300)...)).RMSE, scoreOf(t, result.Model, data).RMSE
+		if rmse > 0.016 || math.Abs(heldOutRMSE(result.Model)/own-1) > 0.01 {
+			t.Errorf("%s: RMSE %g on clean rows, want the noise of 0.01 in each part; estimated %g, want %g", name, rmse, heldOutRMSE(result.Model), own)
 		}
-		if !strings.Contains(strings.Join(result.Notes, ""), "row 18 of those read, and 1 more") {
+		notes := strings.Join(result.Notes, "")
+		if !strings.Contains(notes, "row 18 of those read, and 1 more") || !strings.Contains(notes, fmt.Sprintf("%.4g with that, and 0.0", own)) {
 			t.Errorf("%s: notes %q", name, result.Notes)
-		}
-		if by := result.Model.Spec().HeldOutBy; !strings.Contains(by, "leaving out a few rows with wild targets") {
-			t.Errorf("%s: the model says only that its estimate is from %s", name, by)
 		}
 		for step, checkpoint := range checkpoints {
 			resumed := options
@@ -206,8 +205,14 @@ func TestRaceLeavesOutWildTargets(t *testing.T) {
 			}
 		}
 		options.Settings = map[string]string{"wild": "keep"}
-		if kept := check(newel.Fit(t.Context(), data, options))(t); kept.Stairs[0].TrainMSE < 1e7 {
-			t.Errorf("%s: asked to keep them, the error is only %g", name, kept.Stairs[0].TrainMSE)
+		if kept := scoreOf(t, fitModel(t, data, options), data).RMSE; kept >= own {
+			t.Errorf("%s: least squares has RMSE %g, and the usual fit %g", name, kept, own)
+		}
+		options.Settings["wild"] = "drop"
+		dropped := fitModel(t, data, options)
+		radius, by := check(dropped.Interval(0.95))(t)[0], dropped.Spec().HeldOutBy
+		if math.Abs(heldOutRMSE(dropped)/rmse-1) > 0.2 || math.Abs(radius/rmse-1.85) > 0.4 || !strings.Contains(by, "leaving out a few rows") {
+			t.Errorf("%s: asked to drop them, estimated %g with a radius of %g, by %s", name, heldOutRMSE(dropped), radius, by)
 		}
 	}
 }
@@ -240,17 +245,17 @@ func TestRaceKeepsRareTargetsThatItCanPredict(t *testing.T) {
 	y := drawn(400, func(i int) float64 { return x[i] + 50*float64(i/394) + 0.05*random.NormFloat64() })
 	data := tableData(t, dataset.Reals("x", x), dataset.Reals("y", y))
 	result := check(newel.Fit(t.Context(), data, newel.Options{MaxUnits: new(3)}))(t)
-	if rmse := scoreOf(t, result.Model, data).RMSE; rmse > 0.1 || strings.Contains(strings.Join(result.Notes, ""), "wild") {
+	if rmse := scoreOf(t, result.Model, data).RMSE; rmse > 0.1 || strings.Contains(strings.Join(result.Notes, ""), "far from") {
 		t.Errorf("RMSE %g, with notes %q", rmse, result.Notes)
 	}
 }
 
 func TestRaceFindsAFewMixturesOfManyInputs(t *testing.T) {
-	const inputs = 30
+	const inputs = 40
 	for seed := range uint64(3) {
 		random := rand.New(rand.NewPCG(seed, 12))
 		normals := func(int) []float64 { return drawn(inputs, func(int) float64 { return random.NormFloat64() }) }
-		weights, x := drawn(3, normals), drawn(700, normals)
+		weights, x := drawn(3, normals), drawn(600, normals)
 		y := drawn(len(x), func(i int) []float64 {
 			z := drawn(3, func(j int) float64 { return floats.Dot(weights[j], x[i]) / floats.Norm(weights[j], 2) })
 			return []float64{math.Tanh(2*z[0]) + z[1]*z[2]/2 + 0.05*random.NormFloat64()}
@@ -263,11 +268,55 @@ func TestRaceFindsAFewMixturesOfManyInputs(t *testing.T) {
 }
 
 func TestRaceFindsAnInteractionAmongManyIdleInputs(t *testing.T) {
-	random := rand.New(rand.NewPCG(10, 10))
-	x := drawn(300, func(int) []float64 { return drawn(25, func(int) float64 { return random.NormFloat64() }) })
-	y := drawn(300, func(i int) []float64 { return []float64{x[i][0] + x[i][1]*x[i][2] + 0.1*random.NormFloat64()} })
-	model := check(newel.Fit(t.Context(), check(newel.FromRows(x, y))(t), newel.Options{MaxUnits: new(4)}))(t).Model
-	if got := heldOutRMSE(model); got > 0.3 {
-		t.Errorf("held-out RMSE %g; a linear model has 1", got)
+	for rows, want := range map[int]float64{100: 0.6, 300: 0.3} {
+		random := rand.New(rand.NewPCG(5, 10))
+		x := drawn(rows, func(int) []float64 { return normals(random, 25) })
+		y := drawn(rows, func(i int) []float64 { return []float64{x[i][0] + x[i][1]*x[i][2] + 0.1*random.NormFloat64()} })
+		model := fitModel(t, check(newel.FromRows(x, y))(t), newel.Options{MaxUnits: new(4)})
+		if got := heldOutRMSE(model); got > want {
+			t.Errorf("%d rows: held-out RMSE %g; a linear model has 1", rows, got)
+		}
+	}
+}
+
+// Folds seldom find all four units by themselves at the first try, and must still vouch for them.
+func TestRaceChoosesThePapersNetworkWhereFoldsFindItLate(t *testing.T) {
+	for _, seed := range []uint64{2, 7} {
+		data := tableData(t, check(papers.FindSample("teacher"))(t).Train(seed)...)
+		if model := fitModel(t, data, newel.Options{MaxUnits: new(5)}); model.Units() != 4 {
+			t.Errorf("seed %d: chose %d units of %+v", seed, model.Units(), model.Stairs())
+		}
+	}
+}
+
+func TestRaceFindsAFastComplexWaveWithOneUnit(t *testing.T) {
+	x := drawn(400, func(i int) float64 { return float64(i) / 400 })
+	y := drawn(400, func(i int) complex128 { return cmplx.Exp(complex(-x[i], 700*x[i])) })
+	data := tableData(t, dataset.Reals("x", x), dataset.Complexes("y", y))
+	if rmse := scoreOf(t, fitModel(t, data, newel.Options{MaxUnits: new(1)}), data).RMSE; rmse > 1e-4 {
+		t.Errorf("RMSE %g", rmse)
+	}
+}
+
+func TestRaceFitsASaturationWithOneRadialUnit(t *testing.T) {
+	random := rand.New(rand.NewPCG(14, 14))
+	x := drawn(200, func(int) float64 { return 4*random.Float64() - 2 })
+	y := drawn(200, func(i int) complex128 {
+		z := complex(3*x[i], 0.5)
+		return z / cmplx.Sqrt(1+z*cmplx.Conj(z))
+	})
+	data := tableData(t, dataset.Reals("x", x), dataset.Complexes("y", y))
+	if rmse := scoreOf(t, fitModel(t, data, newel.Options{MaxUnits: new(1)}), data).RMSE; rmse > 1e-4 {
+		t.Errorf("RMSE %g", rmse)
+	}
+}
+
+func TestRaceSpendsNoUnitOnALinearPart(t *testing.T) {
+	random := rand.New(rand.NewPCG(15, 15))
+	a, b := normals(random, 200), normals(random, 200)
+	y := drawn(200, func(i int) float64 { return a[i] + math.Tanh(3*b[i]) })
+	data := tableData(t, dataset.Reals("a", a), dataset.Reals("b", b), dataset.Reals("y", y))
+	if rmse := scoreOf(t, fitModel(t, data, newel.Options{MaxUnits: new(1)}), data).RMSE; rmse > 1e-4 {
+		t.Errorf("RMSE %g", rmse)
 	}
 }

@@ -88,6 +88,9 @@ func fromGob[T any](data []byte) (value T, err error) {
 type firstSchema struct{ Options Options }
 
 func (fn *firstSchema) ProcessElement(ctx context.Context, path string) (schema []byte, err error) {
+	if fn.Options.Roles.Order != "" {
+		return nil, errors.New("a pipeline samples its files in no order, so it takes no order column; use a group")
+	}
 	err = withFile(ctx, path, fn.Options.Reading, func(source dataset.Source) error {
 		examples, err := intake.Assign(source, nil, fn.Options.Roles)
 		if err == nil {

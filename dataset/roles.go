@@ -8,6 +8,8 @@ type Roles struct {
 	Targets, Inputs, Ignore []string
 	// Group names a column whose equal values mark rows that are held out together.
 	Group string
+	// Order names a column of times, as numbers or ISO 8601 dates. Rows are then held out in stretches of time.
+	Order string
 	// Classify reads the targets as labels, even if they are numbers.
 	Classify bool
 	// DropMissing leaves out rows with an empty or NaN cell, which are otherwise an error.

@@ -40,14 +40,14 @@ var testFunctions = []testFunction{
 		}},
 	{"branin", []float64{-5, 0}, []float64{10, 15}, [2]int{20, 40}, func(x []float64) float64 {
 		u := x[0] / math.Pi
-		return math.Pow(x[1]-1.275*u*u+5*u-6, 2) + (10-1.25/math.Pi)*math.Cos(x[0]) + 10
+		return square(x[1]-1.275*u*u+5*u-6) + (10-1.25/math.Pi)*math.Cos(x[0]) + 10
 	}},
 	{"hartmann", make([]float64, 6), slices.Repeat([]float64{1}, 6), [2]int{60, 200}, hartmann},
 	{"ishigami", slices.Repeat([]float64{-math.Pi}, 3), slices.Repeat([]float64{math.Pi}, 3), [2]int{40, 100}, func(x []float64) float64 {
-		return math.Sin(x[0])*(1+0.1*math.Pow(x[2], 4)) + 7*math.Pow(math.Sin(x[1]), 2)
+		return math.Sin(x[0])*(1+0.1*math.Pow(x[2], 4)) + 7*square(math.Sin(x[1]))
 	}},
 	{"friedman", make([]float64, 10), slices.Repeat([]float64{1}, 10), [2]int{50, 100}, func(x []float64) float64 {
-		return 10*math.Sin(math.Pi*x[0]*x[1]) + 20*math.Pow(x[2]-0.5, 2) + 10*x[3] + 5*x[4]
+		return 10*math.Sin(math.Pi*x[0]*x[1]) + 20*square(x[2]-0.5) + 10*x[3] + 5*x[4]
 	}},
 }
 
@@ -59,7 +59,7 @@ func hartmann(x []float64) (sum float64) {
 	}
 	for well, depth := range []float64{1, 1.2, 3, 3.2} {
 		for i := range x {
-			depth *= math.Exp(-widths[well][i] * math.Pow(x[i]-centres[well][i]/1e4, 2))
+			depth *= math.Exp(-widths[well][i] * square(x[i]-centres[well][i]/1e4))
 		}
 		sum -= depth
 	}
@@ -108,8 +108,8 @@ func curves() (cases []benchCase) {
 		{"sine~", 168, 0.17, func(x float64) float64 { return math.Sin(16 * math.Pi * x) }},
 		{"cosine~", 30, 0.05, func(x float64) float64 { return math.Cos(4 * math.Pi * x) }},
 		{"chirp~", 300, 0.03, func(x float64) float64 { return math.Sin(40 * x * x) }},
-		{"peak~", 201, 0.02, func(x float64) float64 { return 1 + x + 20/(1+math.Pow((x-0.4)/0.002, 2)) }},
-		{"bump~", 60, 0.02, func(x float64) float64 { return math.Exp(-math.Pow((x-0.5)/0.05, 2)) }},
+		{"peak~", 201, 0.02, func(x float64) float64 { return 1 + x + 20/(1+square((x-0.4)/0.002)) }},
+		{"bump~", 60, 0.02, func(x float64) float64 { return math.Exp(-square((x - 0.5) / 0.05)) }},
 		{"knee", 21, 0, func(x float64) float64 { return 3.4 + 0.7*x - math.Exp(-30*x) }},
 		{"step~", 100, 0.02, func(x float64) float64 { return math.Tanh(60*(x-0.3)) + x }},
 		{"decay~", 40, 0.005, func(x float64) float64 { return math.Exp(-5*x) * math.Cos(12*x) }},
@@ -126,3 +126,5 @@ func curves() (cases []benchCase) {
 	}
 	return cases
 }
+
+func square(x float64) float64 { return x * x }

@@ -246,7 +246,7 @@ func fooled(o outcome) (labels []string) {
 	if o.chosen.Params <= m.NumberLen()*len(m.Outputs) {
 		return []string{"constant"}
 	}
-	variance := math.Pow(m.Outputs[0].Scale, 2)
+	variance := square(m.Outputs[0].Scale)
 	if share := m.Outputs[0].Center[0]; m.Classes() != nil {
 		variance = share * (1 - share)
 	}

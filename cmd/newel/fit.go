@@ -21,6 +21,7 @@ type fitCmd struct {
 	Inputs   []string `group:"Columns" placeholder:"COL" help:"The columns to predict from (default: the others)."`
 	Ignore   []string `group:"Columns" placeholder:"COL" help:"Columns to leave out."`
 	Group    string   `group:"Columns" placeholder:"COL" help:"Rows with the same value here are held out together."`
+	Order    string   `group:"Columns" placeholder:"COL" help:"A column of times. Rows are held out in stretches of time."`
 	Classify bool     `group:"Columns" help:"The target is a label, even if it is a number."`
 
 	signalFlags `group:"Signals"`
@@ -119,7 +120,7 @@ func (c *fitCmd) Run(env *environment) error {
 
 func (c *fitCmd) options() newel.Options {
 	return newel.Options{
-		Targets: c.Target, Inputs: c.Inputs, Ignore: c.Ignore, Group: c.Group, Classify: c.Classify,
+		Targets: c.Target, Inputs: c.Inputs, Ignore: c.Ignore, Group: c.Group, Order: c.Order, Classify: c.Classify,
 		Method: newel.Method(c.Method), Unit: c.Unit, Settings: c.Set,
 		MaxUnits: c.MaxUnits, Units: c.Units, MaxParams: c.MaxParams, Time: c.Time,
 		Ensemble: c.Ensemble, Ridge: c.Ridge, NoScale: c.NoScale, Seed: c.Seed, Threads: c.Threads, KeepState: c.State != "",

@@ -33,7 +33,7 @@ type Summary struct {
 
 // result makes a model of the search's stairs. If it was stopped, it may lack the size that was asked for.
 func (j *Job) result(stopped bool) (*Result, error) {
-	stairs, verdict := j.search.Stairs(), j.verdict()
+	stairs, verdict := j.stairs(), j.verdict()
 	want, top := j.options.MaxUnits, stairs[len(stairs)-1]
 	if j.options.Exactly && top.Units == want {
 		verdict.Units, verdict.Reason = want, "that size was asked for"
@@ -114,7 +114,7 @@ func appendBasis(key []byte, b network.Basis) []byte {
 // describeErrors returns a stair without its blocks, with errors in the targets' units.
 func (j *Job) describeErrors(stair search.Stair, verdict search.Verdict) spec.Stair {
 	described := spec.Stair{Units: stair.Units, Params: j.params(stair, verdict), TrainMSE: j.coder.TargetErrors(stair.Errors)}
-	if held := j.heldOut(stair); held != nil {
+	if held := stair.HeldOut; held != nil {
 		mse := j.coder.TargetErrors(held.Errors)
 		described.HeldOut = &spec.HeldOut{Rows: held.Rows, MSE: mse, Accuracy: held.Accuracy, Coverage: held.Coverage}
 		for k, radii := range held.Radii {

@@ -1,69 +1,80 @@
 package fit
 
 import (
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/internal/numeric/metric"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/validate"
 )
 
-// verdict chooses among the stairs so far: by the search's own rule if it has
-// one, else by the validation rows, else by an information criterion.
-func (j *Job) verdict() search.Verdict {
+// stairs returns the search's. If it holds no rows out itself, they get their errors on any validation rows.
+func (j *Job) stairs() []search.Stair {
+	stairs, rows := j.search.Stairs(), j.problem.Validation
+	if _, ok := j.search.(search.Judge); ok || rows.Len() == 0 {
+		return stairs
+	}
+	stairs = slices.Clone(stairs)
+	for i, stair := range stairs {
+		if _, ok := j.validated[stair.Units]; !ok {
+			j.validated[stair.Units] = validate.Summarise(rows, rows.Residuals(stair.Blocks), simd.Mat{}, j.problem.Classes)
+		}
+		stairs[i].HeldOut = j.validated[stair.Units]
+	}
+	return stairs
+}
+
+// verdict chooses among the stairs so far: as the search says, or else by the validation rows, or else by an information criterion.
+func (j *Job) verdict() (v search.Verdict) {
+	stairs := j.stairs()
 	if judge, ok := j.search.(search.Judge); ok {
-		return judge.Verdict()
+		v = judge.Verdict()
+	} else if j.problem.Validation.Len() > 0 {
+		j.problem.ChooseByValidation(&v, stairs)
+	} else {
+		v.Units, v.Reason = stairs[j.chooseBySchwarz(stairs)].Units, "it has the lowest Bayesian information criterion"
 	}
-	score, verdict := j.informationCriterion, search.Verdict{Reason: "it has the lowest Bayesian information criterion"}
-	if j.problem.Validation.Len() > 0 {
-		score = j.validationError
-		verdict = search.Verdict{Reason: "it has the lowest validation error", HeldOutBy: j.problem.ValidationDescription()}
+	if v.Reason == "" {
+		v.Reason = j.explain(stairs, v)
 	}
-	best := math.Inf(1)
-	for _, stair := range j.search.Stairs() {
-		if s := score(stair); s < best {
-			best, verdict.Units = s, stair.Units
-		}
-	}
-	return verdict
+	return v
 }
 
-// heldOut returns a stair's error on rows that it did not see, or nil.
-func (j *Job) heldOut(stair search.Stair) *search.HeldOut {
-	if _, ok := j.search.(search.Judge); ok || j.problem.Validation.Len() == 0 {
-		return stair.HeldOut
+// explain words a choice by held-out rows from the errors that the user is shown, so that it is true of them.
+func (j *Job) explain(stairs []search.Stair, v search.Verdict) string {
+	chosen := stairs[slices.IndexFunc(stairs, func(s search.Stair) bool { return s.Units == v.Units })]
+	lowest := stairs[search.Lowest(stairs, j.problem.InTargetUnits)]
+	if chosen.HeldOut == nil {
+		return "no stair has a finite held-out error"
 	}
-	if _, ok := j.validated[stair.Units]; !ok {
-		rows := j.problem.Validation
-		j.validated[stair.Units] = j.problem.Summarise(rows.Residuals(stair.Blocks), rows.Y)
+	excess := j.problem.RMSE(chosen.HeldOut.Errors)/j.problem.RMSE(lowest.HeldOut.Errors) - 1
+	switch {
+	case !(excess > 0) && j.problem.Validation.Len() > 0:
+		return "it has the lowest validation error"
+	case !(excess > 0):
+		return "it has the lowest held-out error"
+	case len(chosen.Blocks) == 1 && v.Links == nil:
+		return "nothing predicts held-out rows clearly better than the mean does"
 	}
-	return j.validated[stair.Units]
+	return fmt.Sprintf("the lowest held-out RMSE, of stair %d, is only %.2g%% lower, and may be so by chance", lowest.Units, 100*excess/(1+excess))
 }
 
-func (j *Job) validationError(stair search.Stair) float64 {
-	if held := j.heldOut(stair); held != nil {
-		return metric.Mean(held.Errors)
-	}
-	return math.Inf(1)
-}
-
-// informationCriterion is Schwarz's, with a noise level for each target. Its
-// penalty has Hurvich and Tsai's factor, which grows without bound as the
-// parameters come near the number of values that they fit.
-func (j *Job) informationCriterion(stair search.Stair) float64 {
+// chooseBySchwarz allows each target a noise level of its own.
+func (j *Job) chooseBySchwarz(stairs []search.Stair) int {
 	const rounding = 1e-28 // errors below this share of the variance are all alike
-	f := j.problem.Rows.Field
-	perTarget := float64(f.Len(j.problem.Total))
-	values, params := perTarget*float64(len(j.frame.Outputs)), float64(network.CountParams(f, stair.Blocks))
-	if params >= values-1 {
-		return math.Inf(1)
-	}
-	criterion := params * math.Log(values) * values / (values - params - 1)
-	variances := j.coder.TargetErrors(j.search.Stairs()[0].Errors)
-	for t, mse := range j.coder.TargetErrors(stair.Errors) {
-		if variances[t] > 0 {
-			criterion += values / float64(len(variances)) * math.Log(mse/variances[t]+rounding)
+	f, variances := j.problem.Rows.Field, j.coder.TargetErrors(stairs[0].Errors)
+	values, criteria := j.problem.Total*j.problem.Rows.Y.Rows, make([]float64, len(stairs))
+	for i, stair := range stairs {
+		loss := 1.0
+		for t, mse := range j.coder.TargetErrors(stair.Errors) {
+			if variances[t] > 0 {
+				loss *= math.Pow(mse/variances[t]+rounding, 1/float64(len(variances)))
+			}
 		}
+		criteria[i] = validate.Penalised(loss, math.Log(float64(values)), float64(network.CountParams(f, stair.Blocks)), values)
 	}
-	return criterion
+	return slices.Index(criteria, slices.Min(criteria))
 }

@@ -12,10 +12,12 @@ import (
 	"github.com/newel-ml/newel/internal/method/instant"
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/radio/study"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/intake"
+	"github.com/newel-ml/newel/internal/validate"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -54,13 +56,13 @@ type Job struct {
 	// times has the time spent on each size.
 	times map[int]time.Duration
 	// validated remembers the validation error of each size.
-	validated map[int]*search.HeldOut
+	validated map[int]*validate.HeldOut
 }
 
 func newJob(options Options, method method) *Job {
 	return &Job{
 		options: options, method: method, problem: options.Problem,
-		times: map[int]time.Duration{}, validated: map[int]*search.HeldOut{},
+		times: map[int]time.Duration{}, validated: map[int]*validate.HeldOut{},
 	}
 }
 
@@ -126,6 +128,7 @@ func (j *Job) start(notes []string) (err error) {
 		}
 	}
 	j.frame.Method = j.method.name
+	j.problem.InTargetUnits = func(errors []float64) float64 { return metric.Mean(j.coder.TargetErrors(errors)) }
 	j.search, err = j.method.start(j.problem)
 	if err != nil {
 		return err
@@ -188,7 +191,7 @@ func (j *Job) climb(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		stairs := j.search.Stairs()
+		stairs := j.stairs()
 		j.times[stairs[len(stairs)-1].Units] += time.Since(began)
 		j.finished = !more || j.farEnough()
 		if report := j.options.OnStair; report != nil {

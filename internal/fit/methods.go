@@ -10,6 +10,7 @@ import (
 	"github.com/newel-ml/newel/internal/method/reil"
 	"github.com/newel-ml/newel/internal/method/restart"
 	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/method/signal"
 	"github.com/newel-ml/newel/internal/method/ssf"
 	"github.com/newel-ml/newel/internal/model/network"
 )
@@ -29,7 +30,7 @@ type method struct {
 
 var (
 	raceMethod    = method{name: "race", start: race.New, streams: true}
-	signalMethod  = method{name: "race", start: race.NewSignal, streams: true}
+	signalMethod  = method{name: "race", start: signal.New, streams: true}
 	instantMethod = method{name: "instant", start: instant.New, streams: true}
 )
 

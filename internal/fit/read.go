@@ -10,6 +10,7 @@ import (
 	"github.com/newel-ml/newel/internal/radio/capture"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/intake"
+	"github.com/newel-ml/newel/internal/validate"
 )
 
 // read surveys the data, fixes its scaling and gives it to the problem.
@@ -31,12 +32,21 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 
 	p := &j.problem
 	p.Rows, p.Total = j.coder.Rows(network.Rows{}, j.inputs, survey.Sample.Targets()), survey.Rows
-	p.Specimens = survey.Sample.Specimens().Loosen(len(j.frame.Features))
+	if !j.method.plain {
+		p.Specimens = validate.Study(p.Rows, validate.Known{Groups: survey.Sample.Groups, Times: survey.Sample.Times, Name: j.nameFeature})
+	}
+	if p.Specimens.Note != "" && o.Validation.Source == nil && j.method.name != "reil" {
+		notes = append(notes, p.Specimens.Note)
+	}
 	p.Scan = func(ctx context.Context) iter.Seq2[network.Rows, error] { return j.coder.Scan(ctx, examples) }
 	if p.Rows.Len() == p.Total {
 		p.Scan = scanMemory(p.Rows)
 	}
 	return slices.Concat(examples.Notes(), notes, capture.Hint(j.frame.Schema, j.inputs, survey.Sample.Targets())), j.readValidation(ctx)
+}
+
+func (j *Job) nameFeature(feature int) string {
+	return j.frame.Schema.Inputs[j.frame.Features[feature-1].Column].Name
 }
 
 // readValidation gives the problem what it needs to score held-out rows: the classes, and any rows of the user's.

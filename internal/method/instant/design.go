@@ -8,6 +8,7 @@ import (
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/validate"
 )
 
 const (
@@ -60,14 +61,15 @@ type pilot struct {
 // design chooses the kind of unit and the scale. Then, for as long as that
 // helps, it turns the units towards the slopes of the last fit.
 func (l *learner) design(ctx context.Context) (design, error) {
-	plain := design{Blank: l.blank, Recipes: slices.Repeat([]Recipe{{Scale: 1, Stray: usualStray}}, len(l.folds))}
+	plain := design{Blank: l.blank, Recipes: slices.Repeat([]Recipe{{Scale: 1, Stray: usualStray}}, l.folds())}
 	if l.top == 0 {
 		return plain, nil
 	}
-	d := designer{learner: l, ctx: ctx, planes: make([]simd.Mat, len(l.folds))}
-	for _, f := range l.folds {
-		d.train = append(d.train, l.Rows.Select(pick(f.train, max(pilotRows, 4*l.Rows.Features()))))
-		d.held = append(d.held, f.held.Select(evenly(f.held.Len(), pilotHeld)))
+	d := designer{learner: l, ctx: ctx, planes: make([]simd.Mat, l.folds())}
+	for fold := range l.folds() {
+		held := l.plan.HeldBy(fold)
+		d.train = append(d.train, l.Rows.Select(validate.Thin(l.plan.Train(fold), max(pilotRows, 4*l.Rows.Features()))))
+		d.held = append(d.held, held.Select(evenly(held.Len(), pilotHeld)))
 	}
 	var best pilot
 	best.Score.Loss = math.Inf(1)
@@ -107,15 +109,15 @@ func (l *learner) kinds() []network.Kind {
 
 func (d designer) try(plan design, notches ...notch) pilot {
 	units := min(pilotUnits, d.top)
-	trials := parallel.Map(d.Pool, len(d.folds), func(i int) trial {
-		e := plan.Recipes[i].grow(&d.Problem, plan.Blank, units, pick(d.folds[i].train, d.train[i].Len())).evaluator(d.store)
+	trials := parallel.Map(d.Pool, d.folds(), func(i int) trial {
+		e := plan.Recipes[i].grow(&d.Problem, plan.Blank, units, validate.Thin(d.plan.Train(i), d.train[i].Len())).evaluator(d.store)
 		sums, _ := e.sum(d.ctx, d.Pool, oneBlock(d.train[i]), false) // it fails only if cancelled
 		d.planes[i] = e.planesOf(d.Pool, d.held[i], d.planes[i])
 		return trial{e.Layer, sums, d.planes[i]}
 	})
 	plan.Score.Loss = math.Inf(1)
 	if d.ctx.Err() == nil {
-		p := panel{pool: d.Pool, store: d.store, trials: trials, rungs: []rung{rung(units)}, floor: roughRidge}
+		p := panel{pool: d.Pool, store: d.store, trials: trials, sizes: []size{size(units)}, floor: roughRidge}
 		if d.Ridge != nil {
 			p.fixed = new(max(*d.Ridge, roughRidge*float64(d.train[0].Len())))
 		}

@@ -8,12 +8,12 @@ import (
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/validate"
 )
 
 // Keys of the random streams.
 const (
-	foldStream = iota
-	unitStream
+	unitStream = 1 + iota // the folds have 0
 	directionStream
 )
 
@@ -40,7 +40,7 @@ type Recipe struct {
 func (r Recipe) grow(p *search.Problem, l Layer, units int, rows []int) Layer {
 	const probes = 128
 	f, before := l.Field, l.Units()
-	probe := network.Gather(p.Rows.X, pick(rows, probes))
+	probe := network.Gather(p.Rows.X, validate.Thin(rows, probes))
 	l.Weights = slices.Concat(l.Weights, make([][]float64, units-before))
 	p.Pool.For(units-before, func(i int) {
 		random := p.Random(unitStream, before+i)

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/internal/validate"
+	"github.com/newel-ml/newel/internal/numeric/hashing"
 )
 
 // ErrRepeat is wrapped by the error for rows that a state has already.
@@ -34,7 +34,7 @@ func (f Fingerprints) take(blocks Blocks, fingerprint *uint64) Blocks {
 		count := 0
 		for rows, err := range blocks {
 			if err == nil {
-				for _, hash := range validate.HashRows(rows.X, rows.Y) {
+				for _, hash := range hashing.Rows(rows.X, rows.Y) {
 					*fingerprint += hash
 					if count++; f.has(*fingerprint) {
 						err = fmt.Errorf("%w: the state already has the data up to row %d", ErrRepeat, count)

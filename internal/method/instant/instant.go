@@ -6,12 +6,14 @@ package instant
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/validate"
 )
 
 const (
@@ -25,6 +27,8 @@ const (
 	cheapWork = 1e8
 	// A fold that is summed by itself uses at most this many rows.
 	mostFoldRows = 1 << 15
+	// A fold holds out not many more than mostHeld rows, and shapes its layer on at most so many.
+	mostHeld = 4096
 )
 
 // A Keeper is a search that leaves a state, to which rows can be added later.
@@ -36,7 +40,7 @@ type Keeper interface {
 
 type learner struct {
 	search.Problem
-	holdout
+	plan  *validate.Plan
 	blank Layer
 	store *store
 	// top is the most units that the layer may have.
@@ -67,8 +71,9 @@ func New(p search.Problem) (search.Search, error) {
 	// Many inputs or outputs make each fold dear.
 	const foldWork = 1 << 26
 	width := l.blank.Width()
-	if l.holdout, err = newHoldout(&p, max(2, foldWork/(width*width*min(width, p.Total)))); err != nil {
-		return nil, err
+	l.plan = p.Plan(validate.Limits{Folds: max(2, foldWork/(width*width*min(width, p.Total))), HeldRows: mostHeld})
+	if l.plan.Held.Len() == 0 && p.KeepState {
+		return nil, errors.New("the rows are all of one group or have the same inputs, so none can be held out to shape a state; give more rows, or validation data")
 	}
 	l.progress.Stairs = []search.Stair{search.Ground(p.Rows)}
 	l.progress.Verdict.Reason = "the fit was stopped before it had any other"
@@ -89,13 +94,17 @@ func (l *learner) Kept() *State            { return l.progress.State }
 
 // Step fits a larger layer than the last, and replaces all the stairs.
 func (l *learner) Step(ctx context.Context) (bool, error) {
-	plan := l.progress.Design
-	if plan == nil {
+	if l.plan.Held.Len() == 0 {
+		l.progress.Verdict.Reason = search.TooFewRows
+		return false, nil
+	}
+	d := l.progress.Design
+	if d == nil {
 		chosen, err := l.design(ctx)
 		if err != nil {
 			return false, err
 		}
-		plan = &chosen
+		d = &chosen
 	}
 	units, streaming := l.top, l.Rows.Len() < l.Total
 	if first := l.progress.Design == nil; !l.Exactly && (first || !streaming) {
@@ -106,7 +115,7 @@ func (l *learner) Step(ctx context.Context) (bool, error) {
 	}
 	// Data that is not in memory is read just once more, for the largest layer.
 	sampled := streaming && units < l.top
-	next, err := l.fit(ctx, *plan, units, sampled)
+	next, err := l.fit(ctx, *d, units, sampled)
 	if err != nil {
 		return false, err
 	}
@@ -116,14 +125,14 @@ func (l *learner) Step(ctx context.Context) (bool, error) {
 }
 
 // fit draws a layer and fits it to all the rows, or to the sample.
-func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool) (progress, error) {
+func (l *learner) fit(ctx context.Context, d design, units int, sampled bool) (progress, error) {
 	// The pilot, and then the last layer's ridge, show whether the data is clean enough to need every digit.
 	rows := float64(l.Total)
-	delicate := plan.Delicate && plan.Score.Ridge < safeRidge*float64(min(l.Rows.Len(), pilotRows))
+	delicate := d.Delicate && d.Score.Ridge < safeRidge*float64(min(l.Rows.Len(), pilotRows))
 	if l.Ridge != nil {
 		delicate = *l.Ridge < safeRidge*rows
 	}
-	e, blocks := l.draw(plan, 0, units), l.scan(ctx)
+	e, blocks := l.draw(d, 0, units), l.scan(ctx)
 	var fingerprint uint64
 	if sampled {
 		blocks = oneBlock(l.Rows)
@@ -134,32 +143,31 @@ func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool)
 	if err != nil {
 		return progress{}, err
 	}
-	p, err := l.panel(ctx, plan, e, all, delicate)
+	p, err := l.panel(ctx, d, e, all, delicate)
 	if err != nil {
 		return progress{}, err
 	}
-	plan.Score = l.chooseRidge(ctx, p, plan.Score, units)
+	d.Score = l.chooseRidge(ctx, p, d.Score, units)
 	if err := ctx.Err(); err != nil {
 		return progress{}, err
 	}
-	residuals := p.residuals(plan.Score.Ridge)
-	solved, ok := all.solve(l.Pool, e.Layer, plan.Score.Ridge, l.store.square(e.Width()))
-	if !ok || residuals == nil || math.IsInf(plan.Score.Loss, 0) {
+	residuals := p.residuals(d.Score.Ridge)
+	solved, ok := all.solve(l.Pool, e.Layer, d.Score.Ridge, l.store.square(e.Width()))
+	if !ok || residuals == nil || math.IsInf(d.Score.Loss, 0) {
 		return progress{}, errOverflow
 	}
 
-	stairs, y := solved.stairs(l.Pool, all, p.rungs), l.targets()
-	l.Pool.For(len(stairs), func(i int) { stairs[i].HeldOut = l.Summarise(residuals[i], y) })
-	chosen, reason := len(stairs)-1, reasonAsked
-	if !l.Exactly {
-		chosen, reason = chooseRung(residuals, l.specimens)
+	stairs := solved.stairs(l.Pool, all, p.sizes)
+	chosen, verdict := len(stairs)-1, search.Verdict{Reason: reasonAsked, HeldOutBy: l.plan.Description}
+	if choice := choose(&l.Problem, l.plan, stairs, residuals); !l.Exactly {
+		chosen, verdict.Reason = choice, ""
 	}
-	next := progress{Design: &plan, Stairs: descending(stairs, chosen), Units: units}
-	next.Verdict = search.Verdict{Units: stairs[chosen].Units, Reason: reason, HeldOutBy: l.description}
-	next.Verdict.Notes = l.notes(plan, chosen == 0, sampled, units == l.top && next.Verdict.Units == units)
+	verdict.Units = stairs[chosen].Units
+	verdict.Notes = l.notes(d, chosen == 0, sampled, units == l.top && verdict.Units == units)
+	next := progress{Design: &d, Stairs: descending(stairs, chosen), Verdict: verdict, Units: units}
 	if l.KeepState && !sampled {
 		next.State = &State{Sums: all, Fingerprints: Fingerprints{fingerprint}, Basis: Basis{
-			Layer: e.Layer, Recipe: l.recipe(plan, 0, units), Ridge: plan.Score.Ridge, Chosen: int(p.rungs[chosen]),
+			Layer: e.Layer, Recipe: l.recipe(d, 0, units), Ridge: d.Score.Ridge, Chosen: int(p.sizes[chosen]),
 			RidgeAsked: l.Ridge != nil, SizeAsked: l.Exactly,
 			ChosenOn: all.Rows, Repeats: float64(l.Rows.Len()) / float64(l.Specimens.Count),
 		}}
@@ -170,7 +178,7 @@ func (l *learner) fit(ctx context.Context, plan design, units int, sampled bool)
 // chooseRidge tunes the ridge for a layer of the given size, from the score of the last one.
 func (l *learner) chooseRidge(ctx context.Context, p panel, last score, units int) score {
 	if l.Exactly {
-		p.rungs = p.rungs[len(p.rungs)-1:]
+		p.sizes = p.sizes[len(p.sizes)-1:]
 	} else if units > usualUnits && l.Ridge == nil && l.progress.Units >= fewestUnits {
 		// A search would now be most of the work. A ridge in step with the units smooths as the last one did.
 		last.Ridge *= float64(units) / float64(l.progress.Units)
@@ -191,8 +199,8 @@ func (l *learner) chooseRidge(ctx context.Context, p panel, last score, units in
 //
 // A classifier with more units than the pilot spends them on steeper ones, since the edges of classes are
 // sharp, and on directions that its rows did not need, since rows from a new source may.
-func (l *learner) recipe(plan design, fold, units int) Recipe {
-	r := plan.Recipes[fold]
+func (l *learner) recipe(d design, fold, units int) Recipe {
+	r := d.Recipes[fold]
 	if l.Classes != nil && units > pilotUnits {
 		surplus := float64(units) / pilotUnits
 		r.Scale, r.Stray = r.Scale*math.Pow(surplus, 1.0/6), r.Stray*math.Pow(surplus, 2.0/3)
@@ -201,8 +209,8 @@ func (l *learner) recipe(plan design, fold, units int) Recipe {
 }
 
 // draw returns a fold's layer. The first fold's is the model's.
-func (l *learner) draw(plan design, fold, units int) evaluator {
-	return l.recipe(plan, fold, units).grow(&l.Problem, plan.Blank, units, pick(l.folds[fold].train, mostHeld)).evaluator(l.store)
+func (l *learner) draw(d design, fold, units int) evaluator {
+	return l.recipe(d, fold, units).grow(&l.Problem, d.Blank, units, validate.Thin(l.plan.Train(fold), mostHeld)).evaluator(l.store)
 }
 
 // scan reads all the rows, and reports its progress.
@@ -219,40 +227,43 @@ func (l *learner) scan(ctx context.Context) Blocks {
 	}
 }
 
+// folds counts validation rows as one.
+func (l *learner) folds() int { return max(1, len(l.plan.Folds)) }
+
 // panel returns the trials of a layer's size, given the first fold's layer and its sums on all the rows.
-func (l *learner) panel(ctx context.Context, plan design, first evaluator, all Sums, delicate bool) (panel, error) {
-	p := panel{pool: l.Pool, store: l.store, rungs: rungs(first.Units()), fixed: l.Ridge, floor: safeRidge, trials: make([]trial, len(l.folds))}
+func (l *learner) panel(ctx context.Context, d design, first evaluator, all Sums, delicate bool) (panel, error) {
+	p := panel{pool: l.Pool, store: l.store, sizes: sizes(first.Units()), fixed: l.Ridge, floor: safeRidge, trials: make([]trial, l.folds())}
 	if delicate {
 		p.floor = leastRidge
 	}
 	// Beyond the sample there may be more rows of a held-out specimen, which could not be taken out.
 	separable := all.Rows == l.Rows.Len() || l.Specimens.By == ""
-	failures := make([]error, len(l.folds))
-	l.Pool.For(len(l.folds), func(i int) {
+	failures := make([]error, l.folds())
+	l.Pool.For(l.folds(), func(i int) {
 		e := first
 		if i > 0 {
-			e = l.draw(plan, i, first.Units())
+			e = l.draw(d, i, first.Units())
 		}
-		t := trial{layer: e.Layer, held: e.planesOf(l.Pool, l.folds[i].held, simd.Mat{})}
+		t := trial{layer: e.Layer, held: e.planesOf(l.Pool, l.plan.HeldBy(i), simd.Mat{})}
 		switch {
 		case l.Validation.Len() > 0:
 			t.sums = all
 		case i == 0 && separable && !delicate:
 			t.sums = all.without(l.Pool, t.held, l.store)
 		default:
-			t.sums, failures[i] = e.sum(ctx, l.Pool, oneBlock(l.Rows.Select(pick(l.folds[i].train, mostFoldRows))), delicate)
+			t.sums, failures[i] = e.sum(ctx, l.Pool, oneBlock(l.Rows.Select(validate.Thin(l.plan.Train(i), mostFoldRows))), delicate)
 		}
 		p.trials[i] = t
 	})
 	return p, cmp.Or(failures...)
 }
 
-func (l *learner) notes(plan design, constant, sampled, atTop bool) []string {
+func (l *learner) notes(d design, constant, sampled, atTop bool) []string {
 	var notes []string
 	if constant {
-		notes = append(notes, "the inputs do not predict the targets on held-out rows, so the model is a constant")
+		notes = append(notes, l.plan.WhyConstant())
 	} else if l.Ridge == nil {
-		notes = append(notes, fmt.Sprintf("the ridge is %.3g, chosen on held-out rows", plan.Score.Ridge))
+		notes = append(notes, fmt.Sprintf("the ridge is %.3g, chosen on held-out rows", d.Score.Ridge))
 	}
 	if sampled {
 		notes = append(notes, fmt.Sprintf("the stairs are fitted to an even sample of %d rows", l.Rows.Len()))

@@ -6,8 +6,9 @@ import (
 
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/validate"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -81,50 +82,16 @@ func (l Layer) checkRoom(units int) error {
 	return nil
 }
 
-// sizeMargin is how much worse than the best a smaller stair may be, and still be chosen.
-const sizeMargin = 1.01
+const reasonAsked = "that size was asked for"
 
-// Reasons for a choice of size.
-const (
-	reasonAsked    = "that size was asked for"
-	reasonHeldOut  = "it is the smallest within 1% of the lowest held-out error"
-	reasonConstant = "nothing predicts held-out rows clearly better than the mean does"
-)
-
-// chooseRung returns the place of the best among rungs that start with the constant, given their held-out residuals.
-func chooseRung(residuals []simd.Mat, specimens []int) (chosen int, reason string) {
-	// Below this loss, rungs differ only by rounding.
-	const rounding = 1e-26
-	least := math.Inf(1)
-	for _, r := range residuals {
-		least = min(least, loss(r))
-	}
-	for loss(residuals[chosen]) > sizeMargin*least+rounding*loss(residuals[0]) {
-		chosen++
-	}
-	// The best of many fits to noise is often a little better than the mean.
-	if chosen == 0 || !clearlyBetter(residuals[chosen], residuals[0], specimens) {
-		return 0, reasonConstant
-	}
-	return chosen, reasonHeldOut
-}
-
-// clearlyBetter reports whether one fit's gain over another is more than chance would give.
-func clearlyBetter(residuals, others simd.Mat, specimens []int) bool {
-	const standardErrors, plainShare = 2, 0.5
-	if loss(residuals) < plainShare*loss(others) { // a few large targets would hide even this from the test below
-		return true
-	}
-	byRow := columnSquares(others)
-	simd.Axpy(byRow, -1, columnSquares(residuals))
-	var gains []float64
-	places := map[int]int{}
-	for row, specimen := range specimens {
-		if _, ok := places[specimen]; !ok {
-			places[specimen], gains = len(gains), append(gains, 0)
-		}
-		gains[places[specimen]] += byRow[row]
-	}
-	mean := metric.Sum(gains) / float64(len(gains))
-	return mean > standardErrors*standardError(gains)
+// choose gives stairs that start with the constant their held-out errors, and returns the place of the best.
+// Its ridge leaves a wide layer with an unknown number of free parameters, so only held-out rows count.
+func choose(p *search.Problem, plan *validate.Plan, stairs []search.Stair, residuals []simd.Mat) int {
+	const rounding = 1e-26 // below this share of the variance, errors differ only by rounding
+	measured := parallel.Map(p.Pool, len(stairs), func(i int) search.Measured {
+		m := p.Judge(plan, stairs[i], residuals[i])
+		stairs[i] = m.Stair
+		return m
+	})
+	return search.Choose(plan, measured, validate.Rule{Exact: rounding * measured[0].Loss}).Chosen
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/linalg"
 	"github.com/newel-ml/newel/internal/numeric/simd"
@@ -52,7 +53,7 @@ func (s Sums) solve(pool *parallel.Pool, l Layer, ridge float64, r simd.Mat) (so
 		linalg.Join(r, timesI(s.Matrix))
 		conjugate(r)
 	}
-	lengths := columnSquares(r)
+	lengths := loss.SquaredErrors(nil, r)
 	simd.Sqrt(lengths)
 	for j := range unknowns {
 		share := dependentShare

@@ -51,7 +51,7 @@ func TestSolutionsMeetTheNormalEquations(t *testing.T) {
 			if !ok {
 				t.Fatal("no solution")
 			}
-			for _, stair := range s.stairs(pool, sums, rungs(e.Units())) {
+			for _, stair := range s.stairs(pool, sums, sizes(e.Units())) {
 				residuals := rows.Residuals(stair.Blocks)
 				if want := network.MeanSquares(residuals); !floats.EqualApprox(stair.Errors, want, 1e-10) {
 					t.Errorf("%d units: the errors are %v, want %v", stair.Units, stair.Errors, want)
@@ -82,7 +82,7 @@ func TestIllConditionedComplexStairsHaveTheErrorsTheyReport(t *testing.T) {
 	e := Recipe{Scale: 0.2}.grow(p, Layer{Field: f, Features: 3, Outputs: 1, Linear: true, Kind: network.Exp}, 100, network.Span(0, count)).evaluator(newStore())
 	sums, _ := e.sum(t.Context(), p.Pool, oneBlock(rows), false)
 	s, _ := sums.solve(p.Pool, e.Layer, safeRidge*count, sums.Matrix.Clone())
-	for _, stair := range s.stairs(p.Pool, sums, rungs(e.Units())) {
+	for _, stair := range s.stairs(p.Pool, sums, sizes(e.Units())) {
 		if want := network.MeanSquares(rows.Residuals(stair.Blocks)); !floats.EqualApprox(stair.Errors, want, 1e-4) {
 			t.Errorf("%d units: the errors are %v, want %v", stair.Units, stair.Errors, want)
 		}

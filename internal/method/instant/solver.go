@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/method/search"
-	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/linalg"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/validate"
 )
 
 // A solver is the search that turns a state into stairs. It is finished as soon as it is made.
@@ -69,28 +69,25 @@ func (v *solver) solve() error {
 	if !ok {
 		return errOverflow
 	}
-	wanted, all := rung(min(basis.Chosen, v.top)), rungs(v.top)
+	wanted, all := size(min(basis.Chosen, v.top)), sizes(v.top)
 	chosen, listed := slices.BinarySearch(all, wanted)
 	if !listed {
 		all = slices.Insert(all, chosen, wanted)
 	}
 	stairs := solved.stairs(v.Pool, sums, all)
-	var residuals []simd.Mat
+	validated := -1
 	if v.Validation.Len() > 0 {
-		verdict.HeldOutBy = v.ValidationDescription()
-		residuals = parallel.Map(v.Pool, len(stairs), func(i int) simd.Mat {
-			r := v.Validation.Residuals(stairs[i].Blocks)
-			stairs[i].HeldOut = v.Summarise(r, v.Validation.Y)
-			return r
-		})
+		plan := v.Plan(validate.Limits{})
+		residuals := parallel.Map(v.Pool, len(stairs), func(i int) simd.Mat { return v.Validation.Residuals(stairs[i].Blocks) })
+		validated, verdict.HeldOutBy = choose(&v.Problem, plan, stairs, residuals), plan.Description
 	} else {
 		verdict.Notes = append(verdict.Notes, "a state keeps no rows to hold out, so the model has no error estimate or intervals; validation data gives both")
 	}
 	switch {
 	case basis.SizeAsked:
 		verdict.Reason = reasonAsked
-	case residuals != nil:
-		chosen, verdict.Reason = chooseRung(residuals, network.Span(0, v.Validation.Len()))
+	case validated >= 0:
+		chosen, verdict.Reason = validated, ""
 	case outgrown:
 		if larger := chosen + supported(stairs[chosen:], specimens); larger > chosen {
 			chosen, verdict.Reason = larger, "the rows added since the first fit support that size"
@@ -136,7 +133,7 @@ func (v *solver) retune(basis Basis, gram Sums, specimens float64) float64 {
 			if !(next < last) {
 				break
 			}
-			if last = next; next*sizeMargin < least {
+			if last = next; next*validate.Margin < least {
 				best, least = ridge, next
 			}
 		}
@@ -151,5 +148,5 @@ func supported(stairs []search.Stair, specimens float64) int {
 		scores[i] = crossValidated(stair.Errors, float64(len(stair.Blocks)), specimens)
 	}
 	least := slices.Min(scores)
-	return max(0, slices.IndexFunc(scores, func(score float64) bool { return score <= sizeMargin*least }))
+	return max(0, slices.IndexFunc(scores, func(score float64) bool { return score <= validate.Margin*least }))
 }

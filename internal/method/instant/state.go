@@ -51,7 +51,7 @@ func (b *Basis) Match(other *Basis) error {
 	case b.Ridge != other.Ridge:
 		return fmt.Errorf("their ridges differ, %v and %v", b.Ridge, other.Ridge)
 	case b.Chosen != other.Chosen:
-		return fmt.Errorf("they use %d and %d of their units", rung(b.Chosen).units(), rung(other.Chosen).units())
+		return fmt.Errorf("they use %d and %d of their units", size(b.Chosen).units(), size(other.Chosen).units())
 	}
 	return nil
 }

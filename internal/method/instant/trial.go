@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
@@ -46,18 +47,18 @@ func (e evaluator) planesOf(pool *parallel.Pool, rows network.Rows, reuse simd.M
 	return planes
 }
 
-// A panel is one trial for each fold, to be judged together at some rungs.
+// A panel is one trial for each fold, to be judged together at some sizes.
 type panel struct {
 	pool   *parallel.Pool
 	store  *store
 	trials []trial
-	rungs  []rung
+	sizes  []size
 	// fixed is the user's ridge, or nil. Otherwise floor is the least for each row.
 	fixed *float64
 	floor float64
 }
 
-// residuals returns f - y on the held-out rows of all the folds, at each rung, or nil if a fit failed.
+// residuals returns f - y on the held-out rows of all the folds, at each size, or nil if a fit failed.
 func (p panel) residuals(ridge float64) []simd.Mat {
 	starts := []int{0}
 	for i, t := range p.trials {
@@ -65,7 +66,7 @@ func (p panel) residuals(ridge float64) []simd.Mat {
 	}
 	l := p.trials[0].layer
 	targets := l.Field.Len(l.Outputs)
-	residuals := make([]simd.Mat, len(p.rungs))
+	residuals := make([]simd.Mat, len(p.sizes))
 	for i := range residuals {
 		residuals[i] = simd.NewMat(targets, starts[len(p.trials)])
 	}
@@ -76,8 +77,8 @@ func (p panel) residuals(ridge float64) []simd.Mat {
 		if !ok {
 			return false
 		}
-		p.pool.For(len(p.rungs), func(i int) {
-			out, part := s.out(p.rungs[i].planes(l)), residuals[i].ColRange(starts[fold], t.held.Cols)
+		p.pool.For(len(p.sizes), func(i int) {
+			out, part := s.out(p.sizes[i].planes(l)), residuals[i].ColRange(starts[fold], t.held.Cols)
 			simd.Mul(part, out, t.held.RowRange(0, out.Cols))
 			part.AddScaled(-1, t.held.RowRange(t.held.Rows-targets, targets))
 		})
@@ -89,22 +90,12 @@ func (p panel) residuals(ridge float64) []simd.Mat {
 	return residuals
 }
 
-// loss returns the mean over rows of the squared residuals, or infinity if that is not a number.
-func loss(residuals simd.Mat) float64 {
+// meanSquare returns the mean over rows of the squared residuals, or infinity if that is not a number.
+func meanSquare(residuals simd.Mat) float64 {
 	if squares := residuals.SumSquares(); !math.IsNaN(squares) {
 		return squares / float64(residuals.Cols)
 	}
 	return math.Inf(1)
-}
-
-// columnSquares returns the sum of the squares in each column, which for planes is each row of data.
-func columnSquares(m simd.Mat) []float64 {
-	sums, squares := make([]float64, m.Cols), make([]float64, m.Cols)
-	for i := range m.Rows {
-		simd.Times(squares, m.Row(i), m.Row(i))
-		simd.Axpy(sums, 1, squares)
-	}
-	return sums
 }
 
 // standardError returns that of the mean of the values, which it overwrites.
@@ -114,7 +105,7 @@ func standardError(values []float64) float64 {
 	return math.Sqrt(simd.Dot(values, values)) / count
 }
 
-// A score is the ridge with which some rung did best on held-out rows, and its loss there.
+// A score is the ridge with which some size did best on held-out rows, and its loss there.
 type score struct {
 	Notch       notch
 	Ridge, Loss float64
@@ -125,8 +116,8 @@ type score struct {
 func (p panel) score(n notch, ridge float64) score {
 	s := score{Notch: n, Ridge: ridge, Loss: math.Inf(1)}
 	for _, residuals := range p.residuals(ridge) {
-		if l := loss(residuals); l < s.Loss {
-			s.Loss, s.Doubt = l, standardError(columnSquares(residuals))
+		if l := meanSquare(residuals); l < s.Loss {
+			s.Loss, s.Doubt = l, standardError(loss.SquaredErrors(nil, residuals))
 		}
 	}
 	return s

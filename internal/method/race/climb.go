@@ -3,157 +3,245 @@ package race
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/method/halving"
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/model/varpro"
 )
 
-const (
-	// A heat has as many starts as heatBudget operations buy, up to maxEntrants.
-	maxEntrants, heatBudget = 14, 1e9
-	// A net replaces another of its size if it has less than this share of the error.
-	mendShare = 0.9
-	maxDrops  = 6
-	// Where holomorphic units leave more than stalledShare of the error below, radialEntrants starts try radial ones.
-	stalledShare, radialEntrants = 0.6, 2
-)
-
-// A climb is the work of one step on one track.
-type climb struct {
+// A climber is the work of one step on one ladder.
+type climber struct {
 	*racer
-	ctx      context.Context
-	track    *track
-	course   *course
-	attempts []search.Attempt
+	*ladder
+	ctx       context.Context
+	staircase *staircase
+	index     int
+	sample    *sample
+	attempts  []search.Attempt
 	// draws counts the pools drawn, so that no two are the same.
 	draws int
 }
 
-// entrants returns how many starts a heat at this size can afford.
-func (c *climb) entrants(l *lane, from varpro.Net, units int) int {
-	const stepsEach = 15
-	cost := stepsEach * l.data.StepCost(from, units)
-	if from.HasPoles() { // they part the loss into many more basins
-		return int(max(1, min(2*maxEntrants, 4*heatBudget/cost)))
-	}
-	return int(max(1, min(maxEntrants, heatBudget/cost)))
+func (r *racer) climber(ctx context.Context, s *staircase, index int) *climber {
+	return &climber{racer: r, ladder: &s.Ladders[index], ctx: ctx, staircase: s, index: index, sample: r.samples[s.Family][index/r.members]}
 }
 
-// up finds the lead of a new top rung. It then steps down, for as long as dropping a unit mends the
-// rung below, and climbs again from the lowest that was mended.
-func (c *climb) up() {
-	t := c.track
-	top := len(t.Rungs) - 1
-	c.stepUp(top)
+// extend finds a net for each stair that lacks one. Only the main search races many starts for it.
+func (c *climber) extend() {
+	for at := len(c.Optima); at < len(c.staircase.Stairs) && c.ctx.Err() == nil; at++ {
+		c.Optima, c.Loose = append(c.Optima, halving.Optimum{}), append(c.Loose, halving.Optimum{})
+		switch {
+		case at == 0:
+			c.Optima[0] = c.fitTerms(c.ctx, c.staircase.Family, c.sample)
+		case c.index == 0:
+			c.search(at)
+		default:
+			c.stepUp(at, 1)
+		}
+	}
+}
+
+// keepUp extends a fold's ladder, and searches as hard as the main search did wherever that found much more.
+// It takes no weights from it, since those have seen the fold's held-out rows.
+func (c *climber) keepUp() {
+	c.extend()
+	c.draws = 500
+	for at := max(1, min(c.Measured, c.staircase.Ladders[0].Measured)); at < len(c.Optima) && c.ctx.Err() == nil; at++ {
+		if c.lags(at) {
+			c.search(at)
+		}
+	}
+}
+
+// lags reports whether a fold's net of some size fits its rows much worse than the main search's does.
+func (c *climber) lags(at int) bool {
+	return c.index > 0 && c.meanSquare(c.index, at) > tuning.lagFactor*c.meanSquare(0, at)
+}
+
+// standIn returns the ladder's net for a stair. A fold that has missed what the model found says nothing of the
+// model. It often finds that with a unit or two more, so its smallest net that fits about as well stands for it.
+func (c *climber) standIn(at int) varpro.Net {
+	if c.index < c.members || c.searchesOnFold() || !c.lags(at) {
+		return c.Optima[at].Net
+	}
+	for above := at + 1; above < len(c.Optima); above++ {
+		if ratio := c.meanSquare(c.index, above) / c.meanSquare(0, at); ratio <= tuning.lagFactor && ratio*tuning.lagFactor >= 1 {
+			return c.Optima[above].Net
+		}
+	}
+	return c.Optima[at].Net
+}
+
+func (c *climber) meanSquare(ladder, at int) float64 {
+	return c.staircase.Ladders[ladder].Optima[at].Net.Squares / float64(c.samples[c.staircase.Family][ladder/c.members].Data.Values())
+}
+
+// carry fits another ladder's nets to this one's rows, which include that one's.
+func (c *climber) carry(from *ladder) {
+	c.Measured = min(c.Measured, from.Measured)
+	c.Optima = c.Optima[:c.Measured]
+	for _, optimum := range from.Optima[c.Measured:] {
+		if carried := c.sample.Polish(c.ctx, optimum.Net, tuning.carrySteps); carried.Found() {
+			optimum = carried
+		} else if len(c.Optima) > 0 {
+			optimum = c.Optima[len(c.Optima)-1]
+		}
+		c.Optima = append(c.Optima, optimum)
+	}
+}
+
+// fitTerms fits a net of no units.
+func (r *racer) fitTerms(ctx context.Context, f family, s *sample) halving.Optimum {
+	const steps = 10
+	net := varpro.Net{Layer: f.layer(s.rows), Decay: s.Data.Uniform(1), Squares: r.target.variance*float64(s.Data.Rows()) + 1e-300}
+	return s.Polish(ctx, r.relax(s, net, tuning.growthDecay), steps)
+}
+
+// search races all the starts that a stair can afford. It then steps down, for as long as dropping a unit mends the
+// stair below, and climbs again from the lowest that was mended.
+func (c *climber) search(top int) {
+	c.stepUp(top, math.MaxInt)
 	lowest := top
 	for lowest > 1 && c.stepDown(lowest) {
 		lowest--
 	}
 	for above := lowest + 1; above <= top; above++ {
-		c.stepUp(above)
+		c.stepUp(above, math.MaxInt)
 	}
 }
 
-func (c *climb) stepUp(to int) {
-	below, units := c.track.Rungs[to-1], c.track.Rungs[to].Units
+// affordable returns how many starts a race at this size can have.
+func (s *sample) affordable(from varpro.Net, units int) int {
+	starts := min(tuning.mostStarts, tuning.startBudget/(tuning.stepsEach*s.Data.StepCost(from, units)))
+	if from.HasPoles() {
+		starts = min(tuning.poleFactor*tuning.mostStarts, tuning.poleFactor*tuning.poleFactor*starts)
+	}
+	return int(max(1, starts))
+}
+
+func (c *climber) random(units int) *rand.Rand {
 	c.draws++
-	winner, attempts := c.grow(c.course.lanes[0], below.Lead.Seed, units, math.MaxInt, -c.draws)
+	return c.Random(units, (c.index*1000+len(c.staircase.Stairs))*1000+c.draws)
+}
+
+// stepUp offers a stair the best of at most so many ways to grow the net below it.
+func (c *climber) stepUp(to, mostStarts int) {
+	below, units := c.Optima[to-1], c.staircase.Sizes[to]
+	winner, attempts := c.grow(c.sample, c.relax(c.sample, below.Seed, tuning.growthDecay), units, mostStarts)
 	c.offer(to, winner, attempts)
-	if lead := &c.track.Rungs[to].Lead; !lead.found() { // every start overflowed
-		*lead = below.Lead
+	if !c.Optima[to].Found() { // every start overflowed
+		c.Optima[to] = below
 	}
-	if c.mixes() && winner.Net.Squares > stalledShare*below.Lead.Net.Squares {
-		c.addRadials(to, below.Lead.Seed)
+	squares := c.Optima[to].Net.Squares
+	if squares > tuning.stalledShare*below.Net.Squares && c.mixes() && mostStarts > 1 {
+		c.addRadials(to, below.Seed)
+	}
+	if squares > tuning.stalledShare*c.Optima[0].Net.Squares && c.Ridge == nil {
+		c.growLoose(to, mostStarts)
 	}
 }
 
-// mixes reports whether the track's units can fit only what is holomorphic, and others may join them.
-func (c *climb) mixes() bool {
-	p := &c.problem
-	return p.Rows.Field == network.Complex && p.Unit == "" && c.track.Family.Unit.Unit().Holomorphic() && !hasWaves(p.Rows)
+// growLoose adds to a chain of nets that have next to no decay, and offers a stair its last. A unit that explains
+// only a small part of a curve looks like noise to the evidence, which shuts it. Several together do not.
+func (c *climber) growLoose(to, mostStarts int) {
+	loose, below := *c.sample, c.Optima[to-1].Seed
+	loose.Prior = nil
+	if c.Loose[to-1].Found() {
+		below = c.Loose[to-1].Net
+	}
+	winner, attempts := c.grow(&loose, c.relax(&loose, below, tuning.weakDecay), c.staircase.Sizes[to], mostStarts)
+	if c.Loose[to] = winner; winner.Found() {
+		c.offer(to, c.sample.Polish(c.ctx, winner.Net, tuning.polishSteps), attempts)
+	}
 }
 
-// addRadials offers a rung the net below it with radial units added.
-func (c *climb) addRadials(to int, below varpro.Net) {
-	l, units, s := c.course.lanes[0], c.track.Rungs[to].Units, c.solvers.Take()
-	var starts []start
-	if s.Load(c.ctx, l.data, c.relax(l, below)) {
-		starts = radialStarts(s, l, units-below.Units(), radialEntrants, c.problem.Random(units, -c.draws))
-	}
-	c.solvers.Return(s)
-	winner, attempts := c.heat(c.ctx, l, starts, polishSteps)
+// mixes reports whether the family's units can fit only what is holomorphic, and others may join them.
+func (c *climber) mixes() bool {
+	return c.Rows.Field == network.Complex && c.Unit == "" && c.staircase.Family.Unit.Unit().Holomorphic() && !hasWaves(c.Rows)
+}
+
+// addRadials offers a stair the net below it with radial units added.
+func (c *climber) addRadials(to int, below varpro.Net) {
+	const count = 4
+	units := c.staircase.Sizes[to]
+	starts := c.sample.startsFrom(c.ctx, c.relax(c.sample, below, tuning.growthDecay), func(s *varpro.Solver) []halving.Start {
+		return radialStarts(s, c.sample, units-below.Units(), count, c.random(units))
+	})
+	winner, attempts := c.sample.Run(c.ctx, starts, tuning.polishSteps)
 	c.offer(to, winner, attempts)
 }
 
-// grow returns the best net of the given size that a heat of at most so many starts finds from a smaller one.
-func (c *climb) grow(l *lane, below varpro.Net, units, most, key int) (foothold, []search.Attempt) {
-	n, ok := narrow(c.ctx, l, below)
+// grow returns the best net of the given size that a race of at most so many starts finds from a smaller one.
+func (c *climber) grow(wide *sample, below varpro.Net, units, mostStarts int) (halving.Optimum, []search.Attempt) {
+	race := func(on *sample, below varpro.Net, mostStarts int) (halving.Optimum, []search.Attempt) {
+		return on.Run(c.ctx, on.startsFrom(c.ctx, below, func(s *varpro.Solver) []halving.Start {
+			return startsAbove(c.ctx, s, on, units-below.Units(), min(mostStarts, on.affordable(below, units)), c.random(units))
+		}), tuning.polishSteps)
+	}
+	n, ok := narrow(c.ctx, wide, below)
 	if !ok {
-		return c.heat(c.ctx, l, c.starts(l, below, units, most, key), polishSteps)
+		return race(wide, below, mostStarts)
 	}
-	slim := n.lane(l)
-	best, attempts := c.heat(c.ctx, slim, c.starts(slim, n.project(below), units, max(2, most), key), polishSteps)
-	if !best.found() {
+	best, attempts := race(n.sample(wide), n.project(below), max(2, mostStarts))
+	if !best.Found() {
 		return best, attempts
 	}
-	widened := c.relax(l, below).With(n.widen(best.Net, below))
-	winner, last := c.heat(c.ctx, l, []start{{"the best narrow net, widened", widened}}, polishSteps)
+	widened := halving.Start{Name: "the best narrow net, widened", Net: below.With(n.widen(best.Net, below))}
+	winner, last := wide.Run(c.ctx, []halving.Start{widened}, tuning.polishSteps)
 	winner.Searches, winner.Pruned = winner.Searches+best.Searches, best.Pruned
 	return winner, append(attempts, last...)
 }
 
-func (c *climb) starts(l *lane, below varpro.Net, units, most, key int) []start {
-	s := c.solvers.Take()
-	defer c.solvers.Return(s)
-	if !s.Load(c.ctx, l.data, c.relax(l, below)) {
+// startsFrom calls find with a solver that holds the net, unless that overflows.
+func (s *sample) startsFrom(ctx context.Context, net varpro.Net, find func(*varpro.Solver) []halving.Start) []halving.Start {
+	solver := s.Solvers.Take()
+	defer s.Solvers.Return(solver)
+	if !solver.Load(ctx, s.Data, net) {
 		return nil
 	}
-	return startsAbove(c.ctx, s, l, units-below.Units(), min(most, c.entrants(l, below, units)), c.problem.Random(units, key))
+	return find(solver)
 }
 
-// relax eases the decay before a net grows, so that an input which has not mattered yet can come to.
-func (r *racer) relax(l *lane, net varpro.Net) varpro.Net {
-	if r.problem.Ridge != nil {
-		net.Decay = l.data.Uniform(*r.problem.Ridge)
+// relax eases the decay to some multiple of the noise before a net grows, so that an input which has not mattered yet can come to.
+func (r *racer) relax(s *sample, net varpro.Net, multiple float64) varpro.Net {
+	if r.Ridge != nil {
+		net.Decay = s.Data.Uniform(*r.Ridge)
 		return net
 	}
-	const precision = 3
-	limit := precision * net.Squares / float64(l.data.Values())
+	limit := multiple * net.Squares / float64(s.Data.Values())
 	net.Decay.Inputs = slices.Clone(net.Decay.Inputs)
 	for i, decay := range net.Decay.Inputs {
-		net.Decay.Inputs[i] = min(decay, limit/math.Pow(max(1, l.prior.TypicalWeight), 2))
+		net.Decay.Inputs[i] = min(decay, limit/math.Pow(max(1, s.prior.TypicalWeight), 2))
 	}
 	net.Decay.Units = min(net.Decay.Units, limit)
 	return net
 }
 
-func (c *climb) stepDown(from int) (mended bool) {
-	l, above, below := c.course.lanes[0], c.track.Rungs[from], c.track.Rungs[from-1]
-	count := c.entrants(l, above.Lead.Seed, below.Units) / 2
+func (c *climber) stepDown(from int) (mended bool) {
+	above, below, units := c.Optima[from], c.Optima[from-1], c.staircase.Sizes[from-1]
+	count := min(c.sample.affordable(above.Seed, units)/2, tuning.mostDrops)
 	// Unless the new unit made a real difference, the net without it is the one below.
-	if above.Lead.Seed.Units() != below.Units+1 || count < 2 || above.Lead.Net.Squares > mendShare*below.Lead.Net.Squares {
+	if above.Seed.Units() != units+1 || count < 2 || above.Net.Squares > tuning.betterShare*below.Net.Squares {
 		return false
 	}
-	s := c.solvers.Take()
-	var starts []start
-	if s.Load(c.ctx, l.data, above.Lead.Seed) {
-		starts = startsBelow(s, min(count, maxDrops))
-	}
-	c.solvers.Return(s)
-	winner, attempts := c.heat(c.ctx, l, starts, polishSteps)
-	c.offer(from-1, winner, attempts)
-	return c.track.Rungs[from-1].Lead.Net.Squares < mendShare*below.Lead.Net.Squares
+	starts := c.sample.startsFrom(c.ctx, above.Seed, func(s *varpro.Solver) []halving.Start { return startsBelow(s, count) })
+	winner, attempts := c.sample.Run(c.ctx, starts, tuning.polishSteps)
+	return c.offer(from-1, winner, attempts)
 }
 
-// offer gives a rung to a heat's winner, if it is the first or is clearly better.
-func (c *climb) offer(at int, winner foothold, attempts []search.Attempt) {
+// offer gives a stair to a race's winner, if it is the first or is clearly better.
+func (c *climber) offer(at int, winner halving.Optimum, attempts []search.Attempt) (taken bool) {
 	c.attempts = append(c.attempts, attempts...)
-	lead := &c.track.Rungs[at].Lead
-	searches, pruned := lead.Searches+winner.Searches, lead.Pruned+winner.Pruned
-	if winner.found() && (!lead.found() || winner.Net.Squares < mendShare*lead.Net.Squares) {
-		*lead, c.track.Checked = winner, min(c.track.Checked, at)
+	held := &c.Optima[at]
+	winner = c.slowest(winner)
+	searches, pruned := held.Searches+winner.Searches, held.Pruned+winner.Pruned
+	taken = winner.Found() && (!held.Found() || winner.Net.Squares < tuning.betterShare*held.Net.Squares)
+	if taken {
+		*held, c.Measured = winner, min(c.Measured, at)
 	}
-	lead.Searches, lead.Pruned = searches, pruned
+	held.Searches, held.Pruned = searches, pruned
+	return taken
 }

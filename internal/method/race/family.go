@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/model/varpro"
 )
@@ -14,36 +13,27 @@ type family struct {
 	Unit network.Kind
 	// Warped evens out the skewed features.
 	Warped bool
-	// Steep expects units that change within a small part of the inputs' range.
-	Steep bool
 	// Sparse expects most inputs not to matter.
 	Sparse bool
 	// Linear adds a linear term for each feature.
 	Linear bool
 }
 
-// With manyFeatures, a target is likely to depend on only a few of them, or on a few mixtures.
-const manyFeatures = 10
-
 // families lists the forms worth trying. A tanh is a sigmoid with other weights, so only one of them is.
-func families(p *search.Problem, warps []search.Warp) []family {
-	const fineResolution = 30
+func (r *racer) families() []family {
 	all := []family{{Unit: network.Tanh}}
-	if p.Unit != "" {
-		all = []family{{Unit: p.Unit}}
-	} else if p.Rows.Field == network.Complex {
+	if r.Unit != "" {
+		all = []family{{Unit: r.Unit}}
+	} else if r.Rows.Field == network.Complex {
 		all = []family{{Unit: network.Sigmoid}, {Unit: network.Exp}, {Unit: network.Radial}}
 	}
-	if p.Rows.Field == network.Real && resolution(p.Rows) >= fineResolution {
-		all = append(all, family{Unit: all[0].Unit, Steep: true})
-	}
-	if p.Rows.Features() >= manyFeatures {
+	if r.Rows.Features() >= tuning.manyFeatures {
 		all = append(all, family{Unit: all[0].Unit, Sparse: true})
 	}
-	if p.Rows.Field == network.Real && p.MaxParams == 0 {
+	if r.Rows.Field == network.Real && r.MaxParams == 0 {
 		all = append(all, family{Unit: all[0].Unit, Linear: true})
 	}
-	if len(warps) > 0 {
+	if len(r.warps) > 0 {
 		all = append(all, family{Unit: all[0].Unit, Warped: true})
 	}
 	return all
@@ -60,19 +50,6 @@ func resolution(rows network.Rows) float64 {
 	return math.Pow(float64(rows.Len()), 1/float64(max(dimensions, 1)))
 }
 
-// handicap corrects a family's merit on the first stairs for what they do not show.
-// Linear terms are a head start that larger nets make up. A warp keeps the rows of
-// a long tail near the others, which pays more on new rows than on the training ones.
-func (f family) handicap() float64 {
-	switch {
-	case f.Linear:
-		return math.Log(1.5)
-	case f.Warped:
-		return -math.Log(1.2)
-	}
-	return 0
-}
-
 // hasWaves reports whether the features are real in a complex network, so that a unit can oscillate without growing.
 func hasWaves(rows network.Rows) bool {
 	for p := 1; p < rows.X.Rows; p += 2 {
@@ -86,8 +63,6 @@ func hasWaves(rows network.Rows) bool {
 // typicalWeight returns the size of hidden weight that the family expects, before the data says otherwise.
 func (f family) typicalWeight(rows network.Rows) float64 {
 	switch {
-	case f.Steep:
-		return min(100, max(5, resolution(rows)/20))
 	case f.Unit == network.Exp && hasWaves(rows):
 		return max(1, resolution(rows)/4)
 	case f.Sparse:
@@ -115,6 +90,11 @@ func (f family) reads(rows network.Rows) (first, count int) {
 		return 1, rows.Features()
 	}
 	return 0, 1 + rows.Features()
+}
+
+// layer returns the family's layer of no units.
+func (f family) layer(rows network.Rows) network.Layer {
+	return network.NewLayer(rows.Field, f.Unit, network.Span(f.reads(rows)), nil)
 }
 
 // data prepares rows for the family's networks.

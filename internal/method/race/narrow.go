@@ -21,13 +21,16 @@ type narrowing struct{ simd.Mat }
 
 // narrow returns the directions that a net reads, the one in which its errors rise, and the
 // two in which they bend most. It reports false if those would be more than half of the inputs.
-func narrow(ctx context.Context, l *lane, net varpro.Net) (narrowing, bool) {
+func narrow(ctx context.Context, on *sample, net varpro.Net) (narrowing, bool) {
 	const fresh = 3
-	x, features, units := l.data.Inputs(), l.train.Features(), net.Units()
-	if l.train.Field != network.Real || net.Width() != 1+features || features < manyFeatures || 2*(units+fresh) > features {
+	x, features, units := on.Data.Inputs(), on.rows.Features(), net.Units()
+	if on.rows.Field != network.Real || net.Width() != 1+features || features < tuning.manyFeatures || 2*(units+fresh) > features {
 		return narrowing{}, false
 	}
-	residuals := l.train.Residuals(l.data.Blocks(net))
+	residuals := on.rows.Residuals(on.Data.Blocks(net))
+	if on.rows.Weights != nil {
+		network.Weigh(residuals, on.rows.Weights)
+	}
 	squares, weighted, moments := network.MeanSquares(residuals), x.Clone(), simd.NewMat(x.Rows, x.Rows)
 	network.Weigh(weighted, residuals.Row(floats.MaxIdx(squares)))
 	simd.MulAddT(moments, weighted, x)
@@ -60,15 +63,16 @@ func newNarrowing(directions [][]float64) narrowing {
 	return narrowing{basis.RowRange(0, rank)}
 }
 
-// lane returns a lane whose units read only the directions.
-func (n narrowing) lane(l *lane) *lane {
-	train := l.train
-	train.X = simd.NewMat(n.Rows, train.Len())
-	simd.Mul(train.X, n.Mat, l.train.X)
-	return &lane{data: l.data.Reading(train.X), prior: l.prior, train: train}
+// sample returns one whose units read only the directions.
+func (n narrowing) sample(wide *sample) *sample {
+	narrow := *wide
+	narrow.rows.X = simd.NewMat(n.Rows, wide.rows.Len())
+	simd.Mul(narrow.rows.X, n.Mat, wide.rows.X)
+	narrow.Data = wide.Data.Reading(narrow.rows.X)
+	return &narrow
 }
 
-// project returns the same net for the narrow lane.
+// project returns the same net for the narrow sample.
 func (n narrowing) project(net varpro.Net) varpro.Net {
 	units, decays := net.Units(), make([]float64, n.Rows)
 	hidden := make([]float64, units*n.Rows)

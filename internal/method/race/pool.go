@@ -12,13 +12,13 @@ import (
 )
 
 // drawUnits returns the hidden weights of a pool of random units, at least a few for each that is wanted.
-func drawUnits(l *lane, net varpro.Net, errors []float64, wanted int, random *rand.Rand) []float64 {
-	d := newDrawer(l, net, random)
+func drawUnits(on *sample, net varpro.Net, errors []float64, wanted int, random *rand.Rand) []float64 {
+	d := newDrawer(on, net, random)
 	const fewestEach, usualEach, most, mostValues = 8, 48, 256, 2_000_000
-	count := max(fewestEach*wanted, min(usualEach*wanted, most, mostValues/l.data.Rows()))
+	count := max(fewestEach*wanted, min(usualEach*wanted, most, mostValues/on.Data.Rows()))
 	if d.waves {
 		// Enough to put one within the main lobe of any frequency.
-		count = max(count, min(int(2*d.resolution), 5*mostValues/l.data.Rows()))
+		count = max(count, min(int(2*d.resolution), 5*mostValues/on.Data.Rows()))
 	}
 	var pool []float64
 	for range count {
@@ -34,7 +34,7 @@ func drawUnits(l *lane, net varpro.Net, errors []float64, wanted int, random *ra
 	return pool
 }
 
-// A drawer draws weights that suit a lane's inputs, whatever their scale.
+// A drawer draws weights that suit a sample's inputs, whatever their scale.
 type drawer struct {
 	field  network.Field
 	x      simd.Mat
@@ -50,10 +50,10 @@ type drawer struct {
 	waves bool
 }
 
-func newDrawer(l *lane, net varpro.Net, random *rand.Rand) *drawer {
-	f, x := l.train.Field, l.train.X
-	d := &drawer{field: f, x: x, random: random, width: l.data.Inputs().Rows, resolution: resolution(l.train), spreads: make([]float64, f.Count(x.Rows))}
-	d.waves = hasWaves(l.train) && net.Kind().Unit().Holomorphic()
+func newDrawer(on *sample, net varpro.Net, random *rand.Rand) *drawer {
+	f, x := on.rows.Field, on.rows.X
+	d := &drawer{field: f, x: x, random: random, width: on.Data.Inputs().Rows, resolution: resolution(on.rows), spreads: make([]float64, f.Count(x.Rows))}
+	d.waves = hasWaves(on.rows) && net.Kind().Unit().Holomorphic()
 	d.known = slices.Collect(slices.Chunk(net.Weights, d.width))
 	means, squares := network.Mean(x), network.MeanSquares(x)
 	for p := int(f); p < x.Rows; p++ {

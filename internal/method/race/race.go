@@ -4,166 +4,186 @@
 package race
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
+	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/varpro"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/validate"
 )
 
 type racer struct {
-	problem search.Problem
+	search.Problem
 	// members is the size of the ensemble, or 1.
-	members int
-	plan    plan
-	warps   []search.Warp
-	courses map[family]*course
-	solvers parallel.Stock[*varpro.Solver]
+	members  int
+	wild     wildSetting
+	plan     *validate.Plan
+	warps    []search.Warp
+	lattices []lattice
+	solvers  parallel.Stock[*varpro.Solver]
+	// target is what the nets are fitted to, and samples has each family's training sets of it.
+	target  *target
+	samples map[family][]*sample
 	state   state
 }
 
 type state struct {
-	// Tracks holds the families still in the running, the best first. Only that one is sure to be checked.
-	Tracks []track
-	// Climbed says that no more rungs will be added, and Capped that only the usual limit stopped them.
-	Climbed, Capped bool
-	Signal          signalState
+	// Staircases has one for each family that is still in the running, the best first. Only that one is sure to be measured.
+	Staircases []staircase
+	search.Climb
+	// Outliers are rows of no weight. Plain is the staircase that was climbed with them, once there are any.
+	Outliers []int
+	Plain    *staircase
 }
 
 // New returns a race on the problem.
 func New(p search.Problem) (search.Search, error) {
-	keepWild := false
-	if err := p.Settings.Apply(map[string]search.Parser{"wild": func(text string) error {
-		if keepWild = text == "keep"; !keepWild && text != "drop" {
-			return errors.New("want keep or drop")
-		}
-		return nil
-	}}); err != nil {
+	r := &racer{Problem: p, members: max(1, p.Ensemble), warps: findWarps(p.Rows), lattices: findLattices(p.Rows)}
+	if err := cmp.Or(p.Settings.Apply(map[string]search.Parser{"wild": r.wild.parse}), r.checkSize()); err != nil {
 		return nil, err
 	}
-	r, err := newRacer(p)
-	switch {
-	case err != nil:
-		return nil, err
-	case keepWild || p.Classes != nil:
-		return r, nil
+	limits := validate.Limits{HeldRows: tuning.heldRows}
+	if p.Rows.Len() > tuning.manyRows && p.Specimens.Count > tuning.manyRows/15 {
+		limits.Folds = 1
 	}
-	return sift(r)
-}
-
-func newRacer(p search.Problem) (*racer, error) {
-	r := &racer{problem: p, members: max(1, p.Ensemble), plan: newPlan(&p), courses: map[family]*course{}}
-	r.warps = findWarps(p.Rows)
-	if err := r.checkSize(); err != nil {
-		return nil, err
-	}
+	r.plan = p.Plan(limits)
 	r.solvers.New = func() *varpro.Solver { return varpro.NewSolver(p.Pool, 1e-6) }
-	for _, f := range families(&p, r.warps) {
-		r.courses[f] = r.plan.course(f, applyWarps(p.Rows, r.warpsOf(f)), applyWarps(p.Validation, r.warpsOf(f)))
-		t := track{Family: f}
-		t.Rungs = []rung{{Lead: r.climb(context.Background(), &t).ground(r.courses[f].lanes[0])}}
-		r.state.Tracks = append(r.state.Tracks, t)
-	}
-	r.climb(context.Background(), &r.state.Tracks[0]).check(nil)
+	r.state.Staircases = r.begin(context.Background(), nil)
 	return r, nil
 }
 
-func (r *racer) warpsOf(f family) []search.Warp {
-	if f.Warped {
-		return r.warps
+// begin returns each family's staircase of no units.
+func (r *racer) begin(ctx context.Context, outliers []int) (staircases []staircase) {
+	r.weigh(outliers)
+	for _, f := range r.families() {
+		s := staircase{Family: f, Sizes: []int{0}, Stairs: make([]search.Measured, 1), Ladders: make([]ladder, r.ladders())}
+		r.climber(ctx, &s, 0).extend()
+		staircases = append(staircases, s)
 	}
-	return nil
+	r.measure(ctx, &staircases[0])
+	return staircases
 }
 
-func (r *racer) climb(ctx context.Context, t *track) *climb {
-	return &climb{racer: r, ctx: ctx, track: t, course: r.courses[t.Family], draws: 1000 * len(t.Rungs)}
-}
-
-func (r *racer) Step(ctx context.Context) (bool, error) {
-	return r.step(ctx, func(next *state) []search.Attempt {
-		if !r.worthClimbing(next.Tracks) {
-			return nil
-		}
-		return r.climbAll(ctx, next)
-	}, func(t *track, above, below *rung) { r.climb(ctx, t).keepDescending(above, below) })
-}
-
-// step has climb work on a copy of the state, which it keeps unless ctx ends. Once the
-// climb is over, a race on a sample takes one more step to measure its rungs on all the rows.
-func (r *racer) step(ctx context.Context, climb func(*state) []search.Attempt, keepDescending func(t *track, above, below *rung)) (bool, error) {
-	next := state{Tracks: slices.Clone(r.state.Tracks), Climbed: true, Capped: r.state.Capped, Signal: r.state.Signal}
-	for i := range next.Tracks {
-		next.Tracks[i].Rungs = slices.Clone(next.Tracks[i].Rungs)
+// Step works on a copy of the state, which it keeps unless ctx ends.
+func (r *racer) Step(ctx context.Context) (more bool, err error) {
+	r.weigh(r.state.Outliers)
+	next := r.state
+	next.Staircases = slices.Clone(next.Staircases)
+	for i := range next.Staircases {
+		next.Staircases[i] = next.Staircases[i].clone()
 	}
-	sampled := r.problem.Total > r.problem.Rows.Len()
 	var attempts []search.Attempt
-	if t := &next.Tracks[0]; !r.state.Climbed {
-		attempts = climb(&next)
+	if next.Climbed {
+		err = r.measureAll(ctx, &next.Staircases[0])
 	} else {
-		if err := r.measureAll(ctx, t); err != nil {
-			return false, err
-		}
-		for i := 1; i < len(t.Rungs); i++ {
-			keepDescending(t, &t.Rungs[i], &t.Rungs[i-1])
-		}
+		attempts = r.climb(ctx, &next)
 	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return false, err
 	}
-	for i := 0; i < len(attempts) && r.problem.Trace != nil; i++ {
-		r.problem.Trace(attempts[i])
-	}
-	more := !next.Climbed || sampled && !r.state.Climbed
-	r.state = next
+	more, r.state = r.EndStep(r.state.Climb, next.Climb, attempts), next
 	return more, nil
 }
 
-func (r *racer) Stairs() []search.Stair {
-	var stairs []search.Stair
-	for _, rung := range r.state.Tracks[0].Rungs {
-		stairs = append(stairs, rung.Stair)
+// climb adds a stair if one is worth it. At the top, it looks for outliers, and may begin again.
+func (r *racer) climb(ctx context.Context, s *state) (attempts []search.Attempt) {
+	if r.worthClimbing(s.Staircases) {
+		attempts = r.addStairs(ctx, s)
 	}
-	return stairs
+	if ctx.Err() != nil {
+		return nil
+	}
+	best := &s.Staircases[0]
+	limit, asked := r.limit(best.Family)
+	s.Climb = search.Stop(r.worthClimbing(s.Staircases), best.size() >= limit, asked)
+	if s.Climbed {
+		r.reviewOutliers(ctx, s)
+	}
+	return attempts
 }
+
+// addStairs adds a stair to every staircase that has room for one, and drops those that have fallen behind.
+func (r *racer) addStairs(ctx context.Context, s *state) (attempts []search.Attempt) {
+	var climbers []*climber
+	size := r.nextSize(&s.Staircases[0])
+	for i := range s.Staircases {
+		c := &s.Staircases[i]
+		if limit, _ := r.limit(c.Family); c.size() < min(size, limit) {
+			c.Sizes, c.Stairs = append(c.Sizes, min(size, limit)), append(c.Stairs, search.Measured{})
+			climbers = append(climbers, r.climber(ctx, c, 0))
+		}
+	}
+	// The best family is likely to stay so. Its folds climb meanwhile, which keeps the threads busy.
+	for l := 1; l < r.ladders() && !r.carries(l); l++ {
+		climbers = append(climbers, r.climber(ctx, &s.Staircases[0], l))
+	}
+	var done atomic.Int64
+	r.Pool.For(len(climbers), func(i int) {
+		climbers[i].extend()
+		r.Progress(int(done.Add(1)), len(climbers))
+	})
+	if ctx.Err() != nil {
+		return nil
+	}
+	for _, c := range climbers {
+		if c.index == 0 {
+			attempts = append(attempts, c.attempts...)
+		}
+	}
+	s.Staircases = r.rank(ctx, s.Staircases, size)
+	r.measure(ctx, &s.Staircases[0])
+	return attempts
+}
+
+// rank sorts the staircases. After the first few sizes it drops those well
+// behind the best, and all the others once they are costly to keep.
+func (r *racer) rank(ctx context.Context, staircases []staircase, size int) []staircase {
+	merits := map[family]float64{}
+	for i := range staircases {
+		merits[staircases[i].Family] = r.merit(ctx, &staircases[i])
+	}
+	slices.SortStableFunc(staircases, func(a, b staircase) int { return cmp.Compare(merits[a.Family], merits[b.Family]) })
+	if size < tuning.trialUnits {
+		return staircases
+	}
+	best := staircases[0].Family
+	return slices.DeleteFunc(staircases, func(s staircase) bool {
+		costly := size >= tuning.singleUnits || r.stepCost(&s, size) > tuning.costlyStep
+		return s.Family != best && (costly || merits[s.Family] > merits[best]*tuning.behindFactor)
+	})
+}
+
+// merit compares families by their best stairs. Between the values of a
+// sweep only held-out rows can show it. Otherwise it is a typical training error, with Schwarz's price for parameters.
+func (r *racer) merit(ctx context.Context, s *staircase) float64 {
+	best := math.Inf(1)
+	if r.Specimens.Swept != nil {
+		r.measure(ctx, s)
+		for _, stair := range s.Stairs {
+			best = min(best, stair.HeldOutLoss())
+		}
+		return best
+	}
+	values := r.samples[s.Family][0].Data.Values()
+	for _, optimum := range s.Ladders[0].Optima {
+		best = min(best, validate.Penalised(optimum.Typical, math.Log(float64(values)), optimum.Net.Effective, values))
+	}
+	return best
+}
+
+func (r *racer) Stairs() []search.Stair { return search.StairsOf(r.state.Staircases[0].Stairs) }
 
 func (r *racer) State() any { return &r.state }
 
 func (r *racer) Verdict() search.Verdict {
-	rungs := r.state.Tracks[0].Rungs
-	return r.verdict(choose(rungs).leanLarger(rungs))
-}
-
-func (r *racer) verdict(c choice) search.Verdict {
-	t := &r.state.Tracks[0]
-	chosen := &t.Rungs[c.chosen]
-	v := search.Verdict{Units: chosen.Stair.Units, HeldOutBy: r.plan.description, Warps: r.warpsOf(t.Family)}
-	switch {
-	case len(chosen.Held) == 0:
-		v.Reason = "there are too few distinct rows to test anything larger"
-	case isExact(chosen, &t.Rungs[0]):
-		v.Reason = "it fits the rows exactly"
-	case c.chosen == c.lowest && slices.ContainsFunc(t.Rungs, func(r rung) bool { return r.heldOutError() < chosen.heldOutError() }):
-		v.Reason = "no other size is clearly better on the held-out rows"
-	case c.chosen == c.lowest:
-		v.Reason = "it has the lowest held-out error"
-	case c.chosen > c.lowest:
-		v.Reason = "it fits the training rows clearly better than smaller ones, and the held-out rows about as well as any"
-	default:
-		v.Reason = "no larger one is clearly better on the held-out rows"
-	}
-	if p := &r.problem; p.Classes == nil && chosen.heldOutError() > t.Rungs[0].Spread/2 && swamped(p.Rows.Y) {
-		v.Notes = append(v.Notes, "beside a few far values, the target does not vary; if those mark missing values, leave their cells empty")
-	} else if c.chosen == 0 && len(chosen.Stair.Blocks) == 1 && len(t.Rungs) > 1 && !r.problem.Exactly {
-		v.Notes = append(v.Notes, "nothing predicts the held-out rows clearly better than their mean, so the model is a constant: the target looks like noise")
-	}
-	if r.state.Capped && c.lowest == len(t.Rungs)-1 {
-		v.Notes = append(v.Notes, "the held-out error was still falling at the largest size tried; a higher --max-units may do better")
-	}
-	if p := &r.problem; p.Total > p.Rows.Len() {
-		v.Notes = append(v.Notes, fmt.Sprintf("the weights were fitted to an even sample of %d of the %d rows", p.Rows.Len(), p.Total))
-	}
+	r.weigh(r.state.Outliers)
+	s := &r.state.Staircases[0]
+	v := r.Conclude(r.plan, s.Stairs, r.rule(), r.state.Capped)
+	v.Warps = r.warpsOf(s.Family)
+	r.noteOutliers(&v, &s.Stairs[r.choose(s.Stairs).Chosen])
 	return v
 }

@@ -8,16 +8,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/method/halving"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/model/varpro"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 )
-
-// A start is a net to search from.
-type start struct {
-	name string
-	net  varpro.Net
-}
 
 // splitOffset is how far each half of a split unit moves.
 const splitOffset = 0.2
@@ -25,13 +20,13 @@ const splitOffset = 0.2
 // startsAbove returns at most count ways to add units to the solver's net, from
 // both papers: split a unit along its most negative curvature, or expand the
 // rank with the best of a pool of random units.
-func startsAbove(ctx context.Context, s *varpro.Solver, l *lane, added, count int, random *rand.Rand) []start {
+func startsAbove(ctx context.Context, s *varpro.Solver, on *sample, added, count int, random *rand.Rand) []halving.Start {
 	below, splits := s.Net(), s.Splits()
 	slices.SortStableFunc(splits, func(a, b varpro.Split) int { return cmp.Compare(a.Curvature, b.Curvature) })
-	var starts []start
+	var starts []halving.Start
 	for i := 0; added == 1 && i < min(count/2, len(splits)); i++ {
 		parted := applySplits(below.Layer, splits[i:i+1], splitOffset)
-		starts = append(starts, start{fmt.Sprintf("split unit %d", splits[i].Unit+1), below.With(parted)})
+		starts = append(starts, halving.Start{Name: fmt.Sprintf("split unit %d", splits[i].Unit+1), Net: below.With(parted)})
 	}
 
 	// Of several new units, half come from splits.
@@ -41,29 +36,29 @@ func startsAbove(ctx context.Context, s *varpro.Solver, l *lane, added, count in
 			together = append(together, split)
 		}
 	}
-	expansions, each := min(count-len(starts), maxEntrants), added-len(together)
-	fresh := bestUnits(s, l, below, expansions*each, random)
-	parted := splitGently(ctx, s, l, below, together)
+	expansions, each := min(count-len(starts), int(tuning.mostStarts)), added-len(together)
+	fresh := bestUnits(s, on, below, expansions*each, random)
+	parted := splitGently(ctx, s, on, below, together)
 	for e := range expansions {
-		starts = append(starts, start{fmt.Sprintf("expansion %d", e+1), below.With(parted.Join(fresh.Slice(e*each, each)))})
+		starts = append(starts, halving.Start{Name: fmt.Sprintf("expansion %d", e+1), Net: below.With(parted.Join(fresh.Slice(e*each, each)))})
 	}
 	return starts
 }
 
 // radialStarts returns count ways to add radial units to the solver's net of holomorphic ones.
-func radialStarts(s *varpro.Solver, l *lane, added, count int, random *rand.Rand) (starts []start) {
+func radialStarts(s *varpro.Solver, on *sample, added, count int, random *rand.Rand) (starts []halving.Start) {
 	below := s.Net()
-	fresh := bestUnits(s, l, varpro.Net{Layer: l.data.Layer(network.Radial, below.Weights)}, count*added, random)
+	fresh := bestUnits(s, on, varpro.Net{Layer: on.Data.Layer(network.Radial, below.Weights)}, count*added, random)
 	for e := range count {
-		starts = append(starts, start{fmt.Sprintf("radial expansion %d", e+1), below.With(fresh.Slice(e*added, added).Join(below.Layer))})
+		starts = append(starts, halving.Start{Name: fmt.Sprintf("radial expansion %d", e+1), Net: below.With(fresh.Slice(e*added, added).Join(below.Layer))})
 	}
 	return starts
 }
 
 // bestUnits returns count units of net's kind that would add most to the solver's.
 // Each is the best of its own part of a pool, since the best few of the whole are often alike.
-func bestUnits(s *varpro.Solver, l *lane, net varpro.Net, count int, random *rand.Rand) network.Layer {
-	pool := l.data.Layer(net.Kind(), drawUnits(l, net, s.SquaredErrors(), count, random))
+func bestUnits(s *varpro.Solver, on *sample, net varpro.Net, count int, random *rand.Rand) network.Layer {
+	pool := on.Data.Layer(net.Kind(), drawUnits(on, net, s.SquaredErrors(), count, random))
 	gains, chosen := s.Gains(pool), []float64(nil)
 	for i := range count {
 		first, end := i*len(gains)/count, (i+1)*len(gains)/count
@@ -74,10 +69,10 @@ func bestUnits(s *varpro.Solver, l *lane, net varpro.Net, count int, random *ran
 }
 
 // splitGently applies splits with an offset small enough to lose nothing, which in a close fit is very small.
-func splitGently(ctx context.Context, s *varpro.Solver, l *lane, net varpro.Net, splits []varpro.Split) network.Layer {
+func splitGently(ctx context.Context, s *varpro.Solver, on *sample, net varpro.Net, splits []varpro.Split) network.Layer {
 	for offset := splitOffset; ; offset /= 4 {
 		hidden := applySplits(net.Layer, splits, offset)
-		if len(splits) == 0 || offset < splitOffset/100 || s.Load(ctx, l.data, net.With(hidden)) && s.Squares() <= net.Squares {
+		if len(splits) == 0 || offset < splitOffset/100 || s.Load(ctx, on.Data, net.With(hidden)) && s.Squares() <= net.Squares {
 			return hidden
 		}
 	}
@@ -95,13 +90,13 @@ func applySplits(layer network.Layer, splits []varpro.Split, offset float64) net
 }
 
 // startsBelow returns the solver's net without each of the count units that it would miss least.
-func startsBelow(s *varpro.Solver, count int) []start {
+func startsBelow(s *varpro.Solver, count int) []halving.Start {
 	above, costs := s.Net(), s.Costs()
 	order := network.Span(0, len(costs))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(costs[a], costs[b]) })
-	var starts []start
+	var starts []halving.Start
 	for _, j := range order[:min(count, len(order))] {
-		starts = append(starts, start{fmt.Sprintf("drop unit %d", j+1), above.With(above.Without(j))})
+		starts = append(starts, halving.Start{Name: fmt.Sprintf("drop unit %d", j+1), Net: above.With(above.Without(j))})
 	}
 	if above.HasPoles() && len(above.Groups) == 1 {
 		starts = append(starts, merged(above)...)
@@ -112,7 +107,7 @@ func startsBelow(s *varpro.Solver, count int) []start {
 // merged returns the net with its two most nearly parallel units added together,
 // if there are two. A search often finds a steep unit as two of half its
 // steepness, since σ(z + iπ/2) + σ(z - iπ/2) = 2σ(2z), and neither can be dropped.
-func merged(net varpro.Net) []start {
+func merged(net varpro.Net) []halving.Start {
 	units := slices.Collect(slices.Chunk(net.Weights, net.Width()))
 	var first, second int
 	closest := 0.8
@@ -129,5 +124,5 @@ func merged(net varpro.Net) []start {
 	}
 	rest := net.Without(second)
 	simd.Axpy(rest.Slice(first, 1).Weights, math.Copysign(1, closest), units[second])
-	return []start{{fmt.Sprintf("merge units %d and %d", first+1, second+1), net.With(rest)}}
+	return []halving.Start{{Name: fmt.Sprintf("merge units %d and %d", first+1, second+1), Net: net.With(rest)}}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/table/encode"
+	"github.com/newel-ml/newel/internal/validate"
 )
 
 // findWarps returns a warp for each real feature that has a long tail on one side.
@@ -16,7 +17,7 @@ func findWarps(rows network.Rows) []search.Warp {
 		return nil
 	}
 	var warps []search.Warp
-	sample := thin(network.Span(0, rows.Len()), 2000)
+	sample := validate.Thin(network.Span(0, rows.Len()), 2000)
 	for i := 1; i <= rows.Features(); i++ {
 		values := network.Gather(rows.X.RowRange(i, 1), sample).Row(0)
 		if warp, ok := findWarp(values); ok {
@@ -60,6 +61,13 @@ func shape(values []float64) (mean, deviation, skew float64) {
 		third += d * d * d / float64(len(values))
 	}
 	return mean, math.Sqrt(second), third / math.Pow(second, 1.5)
+}
+
+func (r *racer) warpsOf(f family) []search.Warp {
+	if f.Warped {
+		return r.warps
+	}
+	return nil
 }
 
 // applyWarps returns a copy of the rows with some features warped.

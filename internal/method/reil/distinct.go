@@ -11,7 +11,7 @@ import (
 // distinct returns one row for each set with equal inputs, with the mean of their
 // targets. It also lists the sets whose targets differ, which no network can fit.
 func distinct(rows network.Rows) (kept network.Rows, clashes [][]int) {
-	specimens := validate.Find(rows.X, nil)
+	specimens := validate.Repeats(rows.X)
 	sets, firsts := make([][]int, specimens.Count), make([]int, specimens.Count)
 	for row, specimen := range specimens.Of {
 		sets[specimen] = append(sets[specimen], row)

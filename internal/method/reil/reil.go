@@ -6,13 +6,13 @@ package reil
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/validate"
 )
 
 const (
@@ -153,7 +153,7 @@ func (l *learner) measure() progress {
 	residuals := l.residuals(sum, l.Rows)
 	stair := search.Stair{Units: l.nodes, Blocks: blocks, Errors: network.MeanSquares(residuals)}
 	if l.Validation.Len() > 0 {
-		stair.HeldOut = l.Summarise(l.residuals(sum, l.Validation), l.Validation.Y)
+		stair.HeldOut = validate.Summarise(l.Validation, l.residuals(sum, l.Validation), simd.Mat{}, l.Classes)
 	}
 	if l.goal.Len() < l.Rows.Len() {
 		residuals = l.residuals(sum, l.goal)
@@ -186,14 +186,8 @@ func (l *learner) Verdict() search.Verdict {
 	if l.clashes != nil {
 		v.Notes = append(v.Notes, describeClashes(l.clashes))
 	}
-	least := math.Inf(1)
-	for _, stair := range l.progress.Stairs {
-		if stair.HeldOut == nil {
-			continue
-		}
-		if loss := network.Mean(simd.Dense(1, len(stair.Errors), stair.HeldOut.Errors))[0]; loss < least {
-			least, v.Units, v.Reason, v.HeldOutBy = loss, stair.Units, "it has the lowest validation error", l.ValidationDescription()
-		}
+	if l.Validation.Len() > 0 {
+		l.ChooseByValidation(&v, l.progress.Stairs)
 	}
 	return v
 }

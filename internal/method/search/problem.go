@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/hashing"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/validate"
 )
@@ -44,6 +45,8 @@ type Problem struct {
 	// KeepState asks for a fit to which rows can be added later.
 	KeepState bool
 
+	// InTargetUnits turns mean squared errors, by plane, into their mean in the units of the targets.
+	InTargetUnits func(errors []float64) float64
 	// Progress is told how much of the current Step is done, from any goroutine. It is never nil.
 	Progress func(done, total int)
 	// Trace, unless nil, is given every search of a Step, in order, from Step's goroutine.
@@ -52,7 +55,7 @@ type Problem struct {
 
 // Random returns a generator that depends only on the seed, a stair and a candidate.
 func (p *Problem) Random(stair, candidate int) *rand.Rand {
-	return rand.New(rand.NewPCG(validate.Mix(p.Seed), validate.Mix(validate.Mix(uint64(stair))+uint64(candidate))))
+	return rand.New(rand.NewPCG(hashing.Mix(p.Seed), hashing.Mix(hashing.Mix(uint64(stair))+uint64(candidate))))
 }
 
 // An Attempt is one search from one starting point.

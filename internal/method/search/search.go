@@ -8,6 +8,7 @@ import (
 
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/validate"
 )
 
 // A Stair is the best network found at one size.
@@ -17,7 +18,7 @@ type Stair struct {
 	// Errors is the mean squared error on the training rows in each plane of Y.
 	Errors []float64
 	// HeldOut is the error on rows that the fit did not see, or nil.
-	HeldOut *HeldOut
+	HeldOut *validate.HeldOut
 	// Searches counts the starts tried for this stair, and Pruned those of them given up early.
 	Searches, Pruned int
 }

@@ -13,7 +13,7 @@ type Judge interface {
 
 // A Verdict is what a search concludes from its stairs so far.
 type Verdict struct {
-	// Units is the best stair's, and Reason completes "chosen because ...".
+	// Units is the best stair's, and Reason completes "chosen because ...". Without one, the held-out errors give it.
 	Units  int
 	Reason string
 	// HeldOutBy says which rows the stairs' held-out errors come from.

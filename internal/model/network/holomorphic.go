@@ -1,6 +1,10 @@
 package network
 
-import "github.com/newel-ml/newel/internal/numeric/simd"
+import (
+	"math"
+
+	"github.com/newel-ml/newel/internal/numeric/simd"
+)
 
 // The holomorphic kinds of unit.
 const (
@@ -21,7 +25,7 @@ type riccati struct{ c0, c1, c2 float64 }
 
 func (r riccati) unit(kind Kind, formula string, onReals func([]float64), onComplex func(re, im []float64)) Unit {
 	return Unit{
-		Kind: kind, Formula: formula, Projections: 1, Poles: r.c2 != 0,
+		Kind: kind, Formula: formula, Projections: 1, Poles: r.c2 != 0, Period: 2 * math.Pi / math.Sqrt(r.c1*r.c1-4*r.c0*r.c2),
 		activate: func(f Field, s state) {
 			z := s.values
 			if f == Real && z.Stride == z.Cols { // one call serves all units, which matters for a single row

@@ -7,6 +7,8 @@ import "github.com/newel-ml/newel/internal/numeric/simd"
 type Rows struct {
 	Field Field
 	X, Y  simd.Mat
+	// Weights, unless nil, has the factor on each row's error.
+	Weights []float64
 }
 
 // NewRows returns count rows of zeros, with the constant filled in.
@@ -40,12 +42,20 @@ func (r Rows) Outputs() int { return r.Field.Count(r.Y.Rows) }
 // Slice returns a view of at most count rows, from the given one on.
 func (r Rows) Slice(from, count int) Rows {
 	count = min(count, r.Len()-from)
-	return Rows{r.Field, r.X.ColRange(from, count), r.Y.ColRange(from, count)}
+	r.X, r.Y = r.X.ColRange(from, count), r.Y.ColRange(from, count)
+	if r.Weights != nil {
+		r.Weights = r.Weights[from:][:count]
+	}
+	return r
 }
 
 // Select returns a copy of the given rows.
 func (r Rows) Select(indices []int) Rows {
-	return Rows{r.Field, Gather(r.X, indices), Gather(r.Y, indices)}
+	r.X, r.Y = Gather(r.X, indices), Gather(r.Y, indices)
+	if r.Weights != nil {
+		r.Weights = Gather(simd.Dense(1, len(r.Weights), r.Weights), indices).Row(0)
+	}
+	return r
 }
 
 // Gather returns a copy of the given rows of data in planes.

@@ -14,6 +14,8 @@ type Unit struct {
 	AbsorbsScale bool
 	// Poles says that the function has poles at complex arguments.
 	Poles bool
+	// Period is by how much the imaginary part of the argument can grow and leave the function the same, or 0.
+	Period float64
 	// Conjugated lists the projections whose conjugates the function depends on.
 	Conjugated []int
 

@@ -21,6 +21,8 @@ type Data struct {
 	// x holds the columns that the units read, whose numbers are reads.
 	reads []int
 	x, y  simd.Mat
+	// weights, unless nil, has the factor on each row's error, by which fixed and y have been multiplied.
+	weights []float64
 	// fixedDots has the dot products of fixed's planes with their own and then y's.
 	fixedDots simd.Mat
 }
@@ -31,6 +33,29 @@ func NewData(rows network.Rows, terms []network.Basis, first, count int) *Data {
 	d := &Data{field: f, terms: terms, reads: network.Span(first, count), x: f.Planes(rows.X, first, count), y: rows.Y}
 	d.fixed = simd.NewMat(f.Len(len(terms)), rows.Len())
 	network.EvaluateTerms(f, d.fixed, terms, rows.X, new(network.Scratch))
+	d.sumFixed()
+	if rows.Weights != nil {
+		return new(Data).reweigh(d, rows.Weights)
+	}
+	return d
+}
+
+// reweigh makes d, in its own storage, other data with a further factor on each row's error.
+func (d *Data) reweigh(other *Data, factors []float64) *Data {
+	weighted := func(reuse, planes simd.Mat) simd.Mat {
+		m := reuse.Reuse(planes.Rows, planes.Cols)
+		m.Copy(planes)
+		network.Weigh(m, factors)
+		return m
+	}
+	old := *d
+	*d = *other
+	d.fixed, d.y, d.fixedDots = weighted(old.fixed, other.fixed), weighted(old.y, other.y), old.fixedDots
+	d.weights = resize(old.weights, len(factors))
+	copy(d.weights, factors)
+	if other.weights != nil {
+		simd.Times(d.weights, factors, other.weights)
+	}
 	d.sumFixed()
 	return d
 }

@@ -28,10 +28,10 @@ const (
 type Solver struct {
 	pool *parallel.Pool
 	ctx  context.Context
-	// plain is the data as given. With row weights, data is reweighed, its weighted copy.
+	// plain is the data as given. Under the heavy-tailed loss data is reweighed, its copy with those factors.
 	plain, data *Data
 	reweighed   Data
-	weights     []float64
+	factors     []float64
 
 	net Net
 	// hidden is the net's layer, and candidates those that Gains is trying.
@@ -72,7 +72,7 @@ func NewSolver(pool *parallel.Pool, enough float64) *Solver {
 // Once ctx ends, the solver's results are cut short and mean nothing.
 func (s *Solver) Load(ctx context.Context, data *Data, net Net) bool {
 	s.ctx = ctx
-	s.plain, s.data, s.weights = data, data, nil
+	s.plain, s.data = data, data
 	s.net, s.hidden = net, net.Pack(s.hidden)
 	s.residuals = s.residuals.Reuse(data.y.Rows, data.Rows())
 
@@ -142,8 +142,8 @@ func (b *block) of(planes simd.Mat) simd.Mat { return planes.ColRange(b.from, b.
 
 // weigh applies the row weights, if there are any, to planes of a block.
 func (s *Solver) weigh(planes simd.Mat, b *block) {
-	if s.weights != nil {
-		network.Weigh(planes, s.weights[b.from:])
+	if s.data.weights != nil {
+		network.Weigh(planes, s.data.weights[b.from:])
 	}
 }
 
@@ -164,7 +164,7 @@ func (s *Solver) solve(activate func(*block)) bool {
 			activate(b)
 		}
 		b.values = s.hidden.Values(&b.activity)
-		if s.weights != nil {
+		if s.data.weights != nil {
 			b.weighted = b.weighted.Reuse(units, b.rows)
 			b.weighted.Copy(b.values)
 			s.weigh(b.weighted, b)

@@ -187,7 +187,7 @@ func TestRobustStepsRecoverANetDespiteOutliers(t *testing.T) {
 			x.solver.Reweigh()
 			x.solver.Step(nil)
 		}
-		if typical := x.solver.RobustLoss(); !(typical < 1e-10) {
+		if typical := x.solver.TypicalError(); !(typical < 1e-10) {
 			t.Errorf("the typical squared error is %g", typical)
 		}
 	})

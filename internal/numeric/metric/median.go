@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/validate"
+	"github.com/newel-ml/newel/internal/numeric/hashing"
 )
 
 // maxKept bounds the values that are kept for the median.
@@ -39,7 +39,7 @@ func (s *sample) halve(run []float64) []float64 {
 	for i := 0; i < len(run); i, coins = i+2, coins>>1 {
 		if i%128 == 0 {
 			s.draws++
-			coins = validate.Mix(s.draws)
+			coins = hashing.Mix(s.draws)
 		}
 		if at := i + int(coins&1); at < len(run) {
 			half = append(half, run[at])

@@ -168,7 +168,7 @@ func (c *Coder) Sample(ctx context.Context, examples *intake.Examples) (rows net
 		if err != nil {
 			return rows, 0, err
 		}
-		sample.add(raw.Inputs, raw.Targets, nil, total, sampleRows(c.Field.Len(len(c.features)+len(c.outputs))))
+		sample.add(raw.Inputs, raw.Targets, nil, nil, total, sampleRows(c.Field.Len(len(c.features)+len(c.outputs))))
 		total += raw.Inputs.Cols
 	}
 	return c.Rows(rows, sample.Inputs(), sample.Targets()), total, nil

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/numeric/hashing"
 	"github.com/newel-ml/newel/internal/numeric/simd"
-	"github.com/newel-ml/newel/internal/validate"
 )
 
 // A sample holds at most this many rows, and beyond minSampleRows at most this many encoded values.
@@ -21,8 +21,11 @@ const (
 // hashes below a threshold, and so is even however the data is sorted.
 type Sample struct {
 	inputs, targets store
-	hashes, groups  []uint64
-	threshold       uint64
+	// Groups and Times have a value for each row, or are nil.
+	Groups    []uint64
+	Times     []float64
+	hashes    []uint64
+	threshold uint64
 }
 
 func newSample() *Sample { return &Sample{threshold: math.MaxUint64} }
@@ -33,18 +36,15 @@ func (s *Sample) Inputs() simd.Mat { return s.inputs.Mat }
 // Targets returns the raw planes of the targets.
 func (s *Sample) Targets() simd.Mat { return s.targets.Mat }
 
-// Specimens says which of the rows must be held out together.
-func (s *Sample) Specimens() validate.Specimens { return validate.Find(s.inputs.Mat, s.groups) }
-
 // sampleRows returns the most rows in a sample, given their encoded width.
 func sampleRows(width int) int { return min(maxSampleRows, max(minSampleRows, maxSampleValues/width)) }
 
 // add takes in rows that follow the given number, and lowers the threshold until the sample has at most limit.
-func (s *Sample) add(inputs, targets simd.Mat, groups []string, before, limit int) {
+func (s *Sample) add(inputs, targets simd.Mat, groups []string, times []float64, before, limit int) {
 	held := len(s.hashes)
 	var fresh []int
 	for row := range inputs.Cols {
-		if hash := validate.Mix(uint64(before + row)); hash <= s.threshold {
+		if hash := hashing.Mix(uint64(before + row)); hash <= s.threshold {
 			fresh, s.hashes = append(fresh, row), append(s.hashes, hash)
 		}
 	}
@@ -53,8 +53,11 @@ func (s *Sample) add(inputs, targets simd.Mat, groups []string, before, limit in
 		old, _ := slices.BinarySearch(kept, held)
 		s.inputs.keep(kept[:old])
 		s.targets.keep(kept[:old])
-		if s.groups != nil {
-			s.groups = keep(s.groups, kept[:old])
+		if s.Groups != nil {
+			s.Groups = keep(s.Groups, kept[:old])
+		}
+		if s.Times != nil {
+			s.Times = keep(s.Times, kept[:old])
 		}
 		s.hashes = keep(s.hashes, kept)
 		for i, place := range kept[old:] {
@@ -70,7 +73,10 @@ func (s *Sample) add(inputs, targets simd.Mat, groups []string, before, limit in
 	s.inputs.append(inputs, fresh, room)
 	s.targets.append(targets, fresh, room)
 	if groups != nil {
-		s.groups = append(s.groups, hashGroups(groups, fresh)...)
+		s.Groups = append(s.Groups, hashGroups(groups, fresh)...)
+	}
+	if times != nil {
+		s.Times = append(s.Times, keep(slices.Clone(times), fresh)...)
 	}
 }
 

@@ -7,9 +7,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/newel-ml/newel/internal/numeric/hashing"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/seeded"
-	"github.com/newel-ml/newel/internal/validate"
 )
 
 func TestASampleIsTheRowsThatHashBelowItsThreshold(t *testing.T) {
@@ -23,15 +23,15 @@ func TestASampleIsTheRowsThatHashBelowItsThreshold(t *testing.T) {
 				planes.Set(1, row, -float64(before+row))
 				all = append(all, fmt.Sprint(before+row))
 			}
-			s.add(planes.RowRange(0, 1), planes.RowRange(1, 1), all[before:], before, limit)
+			s.add(planes.RowRange(0, 1), planes.RowRange(1, 1), all[before:], nil, before, limit)
 		}
 		var want []int
 		for row := range all {
-			if validate.Mix(uint64(row)) <= s.threshold {
+			if hashing.Mix(uint64(row)) <= s.threshold {
 				want = append(want, row)
 			}
 		}
-		if len(want) > limit || len(want) < min(limit/2, len(all)) || s.Inputs().Cols != len(want) || !slices.Equal(s.groups, hashGroups(all, want)) {
+		if len(want) > limit || len(want) < min(limit/2, len(all)) || s.Inputs().Cols != len(want) || !slices.Equal(s.Groups, hashGroups(all, want)) {
 			t.Fatalf("it has %d of %d rows, %d pass, and the limit is %d", s.Inputs().Cols, len(all), len(want), limit)
 		}
 		for i, row := range want {

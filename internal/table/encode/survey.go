@@ -52,7 +52,11 @@ func TakeSurvey(ctx context.Context, examples *intake.Examples, notMissing []flo
 				return nil, err
 			}
 		}
-		s.Sample.add(s.inputs.raw, s.targets.raw, batch.Group, s.Rows, limit)
+		times, err := batch.Times()
+		if err != nil {
+			return nil, err
+		}
+		s.Sample.add(s.inputs.raw, s.targets.raw, batch.Group, times, s.Rows, limit)
 		s.Rows += batch.Rows
 		fills.Add(batch)
 	}

@@ -54,6 +54,9 @@ func Assign(data, targets dataset.Source, roles dataset.Roles) (*Examples, error
 		group := dataset.Field{Name: in.group, Kind: dataset.Text}
 		e.group = []binding{e.data.bind(group, group)}
 	}
+	if in.time != "" {
+		e.order = []binding{e.data.bind(in.exact[in.time], in.exact[in.time])}
+	}
 	for _, f := range in.fields {
 		// The model is the same whether or not the file was saved with its index.
 		if in.roles[f.Name] != "" || !isIndexName(f.Name, in.fields) {
@@ -86,7 +89,8 @@ type chooser struct {
 	*directory
 	roles map[string]role
 	order map[role][]string
-	group string
+	// group and time name the group and the order column, or are empty.
+	group, time string
 	// groupIsFree is set if the user gave the group column no other role.
 	groupIsFree bool
 	joined      []dataset.Field
@@ -126,6 +130,9 @@ func claimNamed(in, out *chooser, roles dataset.Roles) error {
 		in.groupIsFree = in.roles[in.group] == ""
 		in.claim(asIgnored, columns)
 	}
+	if err := in.claimOrder(roles.Order); err != nil {
+		return err
+	}
 	in.join()
 	out.join()
 	return nil
@@ -151,6 +158,7 @@ func claimDefaults(in, out *chooser, roles dataset.Roles) error {
 			}
 		}
 		in.settleGroup()
+		in.settleOrder(roles)
 		if err := refuseQuantities(in.source, in.chosen(asInput), asCategories); err != nil {
 			return err
 		}

@@ -17,6 +17,8 @@ type Batch struct {
 	// Place names a row of the batch for a message, as in "data.csv, line 7".
 	Place func(row int) string
 
+	// order is the order column, or nil without one.
+	order *dataset.Column
 	// kept lists the rows that remain of the source's block, which had blockRows.
 	kept      []int
 	blockRows int

@@ -14,14 +14,14 @@ import (
 // Examples are rows of inputs and targets, checked and ready for a model.
 // [Assign] makes them for a fit, and [Match] for a model that exists.
 type Examples struct {
-	data, second           *feed // second is nil unless the targets have their own source
-	inputs, targets, group []binding
-	columns                []string
-	dropMissing            bool
-	keepBlocks             bool // a batch for each block, however many rows were dropped
-	spellers               []speller
-	notes                  []string
-	dropNote               atomic.Pointer[string]
+	data, second                  *feed // second is nil unless the targets have their own source
+	inputs, targets, group, order []binding
+	columns                       []string
+	dropMissing                   bool
+	keepBlocks                    bool // a batch for each block, however many rows were dropped
+	spellers                      []speller
+	notes                         []string
+	dropNote                      atomic.Pointer[string]
 }
 
 // A feed is a source, and the columns wanted of it.
@@ -116,7 +116,7 @@ func (e *Examples) scan(ctx context.Context, yield func(*Batch) bool) error {
 		}
 		return cursors[0]
 	}
-	bindings := slices.Concat(e.inputs, e.targets, e.group)
+	bindings := slices.Concat(e.inputs, e.targets, e.group, e.order)
 	columns := make([]dataset.Column, len(bindings))
 	var (
 		gaps     gaps
@@ -197,6 +197,9 @@ func (e *Examples) batch(columns []dataset.Column, rows int, place func(int) str
 	b := &Batch{Rows: rows, Inputs: columns[:in:in], Targets: columns[in:out:out], Place: place}
 	if e.group != nil {
 		b.Group = columns[out].Text
+	}
+	if e.order != nil {
+		b.order = &columns[len(columns)-1]
 	}
 	return b
 }

@@ -6,14 +6,14 @@ import (
 	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
-// A rung is a size of fit. The constant alone is the lowest.
-type rung int
+// A size is a fit's number of units. The constant alone is the lowest.
+type size int
 
-const constant rung = -1
+const constant size = -1
 
-func (r rung) units() int { return max(0, int(r)) }
+func (r size) units() int { return max(0, int(r)) }
 
-func (r rung) planes(l Layer) int {
+func (r size) planes(l Layer) int {
 	if r == constant {
 		return l.Field.Len(1)
 	}
@@ -32,24 +32,24 @@ func ladder(top int) []int {
 	return append(sizes, top)
 }
 
-// rungs returns the constant and then the ladder up to top.
-func rungs(top int) []rung {
-	all := []rung{constant}
+// sizes returns the constant and then the ladder up to top.
+func sizes(top int) []size {
+	all := []size{constant}
 	for _, units := range ladder(top) {
-		all = append(all, rung(units))
+		all = append(all, size(units))
 	}
 	return all
 }
 
-// stairs returns the fit at each rung, with its error on the rows of the sums.
-func (s solution) stairs(pool *parallel.Pool, sums Sums, rungs []rung) []search.Stair {
-	return parallel.Map(pool, len(rungs), func(i int) search.Stair {
-		out := s.out(rungs[i].planes(s.layer))
-		return search.Stair{Units: rungs[i].units(), Blocks: s.layer.blocks(out), Errors: sums.errors(out)}
+// stairs returns the fit at each size, with its error on the rows of the sums.
+func (s solution) stairs(pool *parallel.Pool, sums Sums, sizes []size) []search.Stair {
+	return parallel.Map(pool, len(sizes), func(i int) search.Stair {
+		out := s.out(sizes[i].planes(s.layer))
+		return search.Stair{Units: sizes[i].units(), Blocks: s.layer.blocks(out), Errors: sums.errors(out)}
 	})
 }
 
-// descending returns the stairs of the rungs as a staircase through the chosen one. It has one stair
+// descending returns the stairs of the sizes as a staircase through the chosen one. It has one stair
 // of no units, and leaves out any that the ridge has left with more training error than a smaller one.
 func descending(stairs []search.Stair, chosen int) []search.Stair {
 	if chosen == 0 {

@@ -1,0 +1,83 @@
+package race
+
+import (
+	"github.com/newel-ml/newel/internal/method/halving"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/model/varpro"
+	"github.com/newel-ml/newel/internal/validate"
+)
+
+// A sample is some training rows, prepared for one family's nets: all the rows, or a fold's.
+type sample struct {
+	halving.Race
+	rows network.Rows
+	// prior is the race's, which has none if the user has fixed the decay.
+	prior varpro.Prior
+}
+
+// searchesOnFold reports whether the rows are so many that one fold is enough. The main search then
+// runs on that fold's rows, and the nets for all the rows start from its results.
+func (r *racer) searchesOnFold() bool {
+	return len(r.plan.Folds) == 1 && 4*r.plan.Held.Len() < r.Rows.Len() && r.Rows.Len() > tuning.manyRows
+}
+
+// newSamples returns a family's samples, with the one for the main search first.
+func (r *racer) newSamples(f family) []*sample {
+	rows := applyWarps(r.target.rows, r.warpsOf(f))
+	samples := []*sample{r.newSample(f, rows, network.Span(0, rows.Len()))}
+	for _, fold := range r.plan.Folds {
+		train := validate.Thin(fold.Train, tuning.searchRows)
+		samples = append(samples, r.newSample(f, rows.Select(train), train))
+	}
+	if r.searchesOnFold() {
+		samples[0], samples[1] = samples[1], samples[0]
+	}
+	return samples
+}
+
+// modelSample and foldSample return places among the samples. With validation rows, the model stands for fold 0.
+func (r *racer) modelSample() int {
+	if r.searchesOnFold() {
+		return 1
+	}
+	return 0
+}
+
+func (r *racer) foldSample(fold int) int {
+	if len(r.plan.Folds) == 0 || r.searchesOnFold() {
+		return 0
+	}
+	return 1 + fold
+}
+
+// newSample prepares rows, which are those of the problem at some places.
+func (r *racer) newSample(f family, rows network.Rows, places []int) *sample {
+	s := &sample{rows: rows, prior: varpro.Prior{TypicalWeight: f.typicalWeight(rows), Caution: f.caution()}}
+	s.Race = halving.Race{Pool: r.Pool, Solvers: &r.solvers, Data: f.data(rows)}
+	if r.Ridge == nil {
+		s.Prior = &s.prior
+	}
+	if twins := r.Specimens.Twins; twins != nil {
+		s.countRepeats(func(row int) int { return twins[places[row]] })
+	}
+	return s
+}
+
+// countRepeats measures the scatter of the targets among twins.
+func (s *sample) countRepeats(setOf func(row int) int) {
+	type moments struct{ count, mean float64 }
+	for p := range s.rows.Y.Rows {
+		sets := map[int]moments{}
+		for row, y := range s.rows.Y.Row(p) {
+			if s.rows.Weights != nil && s.rows.Weights[row] < 1 {
+				continue
+			}
+			m := sets[setOf(row)]
+			step := y - m.mean
+			m = moments{m.count + 1, m.mean + step/(m.count+1)}
+			s.prior.Scatter += step * (y - m.mean)
+			s.prior.Repeats += min(1, int(m.count)-1)
+			sets[setOf(row)] = m
+		}
+	}
+}

@@ -1,0 +1,52 @@
+package race
+
+// tuning has the numbers that steer a race. Each was set on the wide benchmark, bench/accuracy.
+var tuning = struct {
+	// A race of starts has as many as startBudget operations buy at stepsEach steps, up to mostStarts.
+	// Poles part the loss into many more basins, so units that have them get poleFactor times both.
+	mostStarts, stepsEach, startBudget, poleFactor float64
+	// A polish that has not converged by polishSteps seldom gains more. One that only carries a net over to more rows needs carrySteps.
+	polishSteps, carrySteps int
+	// A net replaces another of its size if it has less than betterShare of the error. Smaller gains are mostly from noise.
+	betterShare float64
+	// A fold searches as hard as the model does once its training error is lagFactor times the model's.
+	lagFactor float64
+	// Stepping down races a net without each of its mostDrops least useful units.
+	mostDrops int
+	// A search has stalled where a net leaves stalledShare of the error below it.
+	stalledShare float64
+	// Before a net grows, its decay is eased to growthDecay times the noise, as for weights of about 0.6.
+	// That can shut out the first units of a target that swings to and fro, so a stalled search tries weakDecay too.
+	growthDecay, weakDecay float64
+
+	// Families all climb trialUnits. One is then dropped when it is behindFactor times worse than the best, or a step takes costlyStep operations.
+	trialUnits               int
+	behindFactor, costlyStep float64
+	// With manyFeatures, a target is likely to depend on only a few of them, or on a few mixtures.
+	manyFeatures int
+
+	// Unasked, a race stops at usualUnits, or at usualWeights hidden weights, whose cube a step's time grows with.
+	// Past fewWeights it stops at one for every two values to fit. Past maxWeights it refuses.
+	usualUnits, usualWeights, fewWeights, maxWeights int
+	// Up to singleUnits it tries every size, if a step takes at most cheapStep operations.
+	singleUnits int
+	cheapStep   float64
+	// It tries at least patience units beyond the best size.
+	patience int
+	// Where the targets show a pattern but half their variance is left, it goes on to stalledUnits.
+	stalledUnits int
+	// Past manyRows one fold holds out enough to choose by. A search learns little from more than searchRows, nor a choice from more than heldRows.
+	manyRows, searchRows, heldRows int
+
+	// An outlier's error is outlierFactor times the others' RMS, which neither normal nor Student's noise gives.
+	// If more than one row in rowsPerOutlier has such an error, that is how the target is distributed.
+	outlierFactor  float64
+	rowsPerOutlier int
+}{
+	mostStarts: 14, stepsEach: 15, startBudget: 1e9, poleFactor: 2,
+	polishSteps: 100, carrySteps: 3, betterShare: 0.9, lagFactor: 1.25, mostDrops: 6, stalledShare: 0.6, growthDecay: 3, weakDecay: 0.003,
+	trialUnits: 3, behindFactor: 2.5, costlyStep: 1.5e7, manyFeatures: 10,
+	usualUnits: 64, usualWeights: 1000, fewWeights: 200, maxWeights: 8000, singleUnits: 16, cheapStep: 1.2e7, patience: 3, stalledUnits: 8,
+	manyRows: 3000, searchRows: 30_000, heldRows: 15_000,
+	outlierFactor: 10, rowsPerOutlier: 250,
+}

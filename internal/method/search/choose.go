@@ -1,0 +1,71 @@
+package search
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/newel-ml/newel/internal/numeric/metric"
+	"github.com/newel-ml/newel/internal/validate"
+)
+
+// TooFewRows is the reason for a constant where no row can be held out.
+const TooFewRows = "there are too few distinct rows to test anything larger"
+
+// Plan plans the folds.
+func (p *Problem) Plan(limits validate.Limits) *validate.Plan {
+	return validate.NewPlan(p.Rows, p.Validation, p.Specimens, limits, p.Random(0, 0))
+}
+
+// Rule returns the usual rule of choice, for targets of some variance.
+func (p *Problem) Rule(variance float64) validate.Rule {
+	const exactShare = 1e-13 // arithmetic on Gram matrices can hardly improve on this
+	return validate.Rule{Values: p.Rows.Len() * p.Rows.Y.Rows, Exact: exactShare * variance}
+}
+
+// Choose picks among stairs.
+func Choose(plan *validate.Plan, stairs []Measured, rule validate.Rule) validate.Choice {
+	candidates := make([]validate.Candidate, len(stairs))
+	for i := range stairs {
+		candidates[i] = stairs[i].Candidate
+	}
+	return plan.Choose(candidates, rule)
+}
+
+// Conclude gives the verdict on some stairs. Capped is as in a Climb.
+func (p *Problem) Conclude(plan *validate.Plan, stairs []Measured, rule validate.Rule, capped bool) Verdict {
+	c := Choose(plan, stairs, rule)
+	chosen := &stairs[c.Chosen]
+	v := Verdict{Units: chosen.Units, HeldOutBy: plan.Description}
+	switch {
+	case plan.Held.Len() == 0:
+		v.Reason = TooFewRows
+	case chosen.Loss <= rule.Exact:
+		v.Reason = "it fits the rows exactly"
+	case chosen.Constant && len(stairs) > 1 && !p.Exactly:
+		v.Notes = append(v.Notes, plan.WhyConstant())
+	}
+	if capped && c.Lowest == len(stairs)-1 {
+		v.Notes = append(v.Notes, "the held-out error was still falling at the largest size tried; a higher --max-units may do better")
+	}
+	if p.Total > p.Rows.Len() {
+		v.Notes = append(v.Notes, fmt.Sprintf("the weights were fitted to an even sample of %d of the %d rows", p.Rows.Len(), p.Total))
+	}
+	return v
+}
+
+// ChooseByValidation gives a verdict the stair with the lowest error on the validation rows, as the papers' methods choose.
+func (p *Problem) ChooseByValidation(v *Verdict, stairs []Stair) {
+	lowest := Lowest(stairs, metric.Sum)
+	v.Units, v.Reason, v.HeldOutBy = stairs[lowest].Units, "", p.Plan(validate.Limits{}).Description
+}
+
+// Lowest returns the place of the first stair whose held-out errors have the lowest total.
+func Lowest(stairs []Stair, total func(errors []float64) float64) (place int) {
+	least := math.Inf(1)
+	for i, stair := range stairs {
+		if stair.HeldOut != nil && total(stair.HeldOut.Errors) < least {
+			place, least = i, total(stair.HeldOut.Errors)
+		}
+	}
+	return place
+}

@@ -1,0 +1,41 @@
+package validate
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/newel-ml/newel/internal/model/network"
+)
+
+func TestChoose(t *testing.T) {
+	const rows = 400
+	random := rand.New(rand.NewPCG(7, 7))
+	noise := func() []float64 { return drawn(rows, func(int) float64 { return random.NormFloat64() }) }
+	plan := NewPlan(table(noise(), noise()), network.NewRows(network.Real, 1, 1, rows), Runs(rows, rows), Limits{}, random)
+	fit := func(params, train, heldOut float64) Candidate {
+		// Alternate rows differ, so that the standard error of a difference is about 5% of the loss.
+		scores := drawn(rows, func(i int) float64 { return heldOut * (0.5 + float64((i+int(params))%2)) })
+		return Candidate{Constant: params == 1, Params: params, Loss: train, Scores: scores}
+	}
+	withPoles := func(c Candidate) Candidate { c.Poles = true; return c }
+	mean := fit(1, 100, 100)
+	for name, c := range map[string]struct {
+		candidates []Candidate
+		want       int
+	}{
+		"a clear gain":                      {[]Candidate{mean, fit(4, 10, 10), fit(7, 1, 1)}, 2},
+		"an overfit":                        {[]Candidate{mean, fit(4, 1, 1), fit(7, 0.1, 3)}, 1},
+		"a gain that only training shows":   {[]Candidate{mean, fit(4, 1, 1), fit(7, 0.5, 1.02)}, 2},
+		"a gain that only the folds show":   {[]Candidate{mean, fit(4, 1, 1.5), fit(7, 0.99, 1)}, 1},
+		"a small gain":                      {[]Candidate{mean, fit(4, 1, 1), fit(14, 0.87, 1)}, 2},
+		"the same gain from poles":          {[]Candidate{mean, withPoles(fit(4, 1, 1)), withPoles(fit(14, 0.87, 1))}, 1},
+		"an exact fit":                      {[]Candidate{mean, fit(4, 1e-14, 1), fit(7, 1e-20, 0.1)}, 1},
+		"an overflow":                       {[]Candidate{mean, fit(4, 1, 1), {Params: 7, Loss: 0.1}}, 1},
+		"a little better than noise's mean": {[]Candidate{mean, fit(4, 50, 95)}, 0},
+		"nothing held out":                  {[]Candidate{{Params: 1, Loss: 9}, {Params: 4, Loss: 1}}, 0},
+	} {
+		if got := plan.Choose(c.candidates, Rule{Values: rows, Exact: 1e-12}).Chosen; got != c.want {
+			t.Errorf("%s: chose %d, want %d", name, got, c.want)
+		}
+	}
+}
