@@ -1,0 +1,1 @@
+"""The programs that Newel is compared with, in speed and in accuracy."""

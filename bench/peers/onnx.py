@@ -1,0 +1,25 @@
+"""An exported model in onnxruntime."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from peers.fitter import Array, Predictor
+
+# Batches that fit the cache are faster than one call on all the rows.
+BATCH = 2048
+
+
+def load(path: Path, threads: int) -> Predictor:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+    def predict(x: Array) -> Array:
+        with ThreadPoolExecutor(threads) as pool:
+            parts = pool.map(lambda at: session.run(None, {"x": x[at : at + BATCH]})[0], range(0, len(x), BATCH))
+            return np.concatenate(list(parts))
+
+    return predict

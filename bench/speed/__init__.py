@@ -1,0 +1,1 @@
+"""Times Newel beside its peers. Start it with bench/speed/run."""
