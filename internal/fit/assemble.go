@@ -1,0 +1,147 @@
+package fit
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/newel-ml/newel/internal/method/instant"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/table/predict"
+	"github.com/newel-ml/newel/spec"
+)
+
+// A Result is a fitted model, and an account of the fit.
+type Result struct {
+	Model  *predict.Predictor
+	Stairs []Summary
+	Notes  []string
+	// State is set if one was to be kept, and has all the rows. Frame is the model without stairs that goes with it.
+	State *instant.State
+	Frame *spec.Model
+}
+
+// A Summary is a stair without its blocks, and the work that it took.
+type Summary struct {
+	spec.Stair
+	Searches, Pruned int
+	Time             time.Duration
+}
+
+// result makes a model of the search's stairs. If it was stopped, it may lack the size that was asked for.
+func (j *Job) result(stopped bool) (*Result, error) {
+	stairs, verdict := j.search.Stairs(), j.verdict()
+	want, top := j.options.MaxUnits, stairs[len(stairs)-1]
+	if j.options.Exactly && top.Units == want {
+		verdict.Units, verdict.Reason = want, "that size was asked for"
+		if err := j.checkAffordable(top); err != nil {
+			return nil, err
+		}
+	} else if j.options.Exactly && !stopped {
+		return nil, fmt.Errorf("%d units were asked for, but method %s could place only %d on this data", want, j.method.name, top.Units)
+	}
+	description := j.describe(stairs, verdict)
+	if err := description.Check(); err != nil {
+		return nil, fmt.Errorf("the fit failed: %w", err)
+	}
+	if j.signal != nil {
+		j.signal.Finish(description)
+	}
+	model := predict.New(description, verdict.Units)
+	if j.inputs.Cols > 0 {
+		model.Stair.Importance = model.Importance(j.inputs, j.problem.Pool)
+	}
+	result := &Result{Model: model, Stairs: j.summarise(stairs), Notes: verdict.Notes}
+	if keeper, ok := j.search.(instant.Keeper); ok && j.options.KeepState && keeper.Kept() != nil {
+		result.State, result.Frame = keeper.Kept(), j.frame
+	}
+	return result, nil
+}
+
+func (j *Job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Model {
+	m := *j.frame
+	m.Chosen, m.Reason, m.HeldOutBy = verdict.Units, verdict.Reason, verdict.HeldOutBy
+	m.Features = slices.Clone(m.Features)
+	for _, warp := range verdict.Warps {
+		feature := &m.Features[warp.Feature-1]
+		feature.Center[0] += warp.Shift * feature.Scale
+		feature.Scale *= warp.Width
+		feature.Warp = &spec.Warp{Center: warp.Center, Scale: warp.Scale}
+	}
+	m.Outputs = slices.Clone(m.Outputs)
+	for k, link := range verdict.Links {
+		output := &m.Outputs[k]
+		output.Center[0] += link.Center[0] * output.Scale
+		output.Center[1] += link.Center[1] * output.Scale
+		output.Scale, output.Tanh = output.Scale*link.Scale, true
+	}
+	// Stairs that share a basis, as those of a wide model do, store it once.
+	places := map[string]int{}
+	var key []byte
+	for _, stair := range stairs {
+		described := j.describeErrors(stair, verdict)
+		described.Out = make([]float64, 0, len(stair.Blocks)*m.NumberLen()*len(m.Outputs))
+		for _, block := range stair.Blocks {
+			key = appendBasis(key[:0], block.Basis)
+			place, ok := places[string(key)]
+			if !ok {
+				place, places[string(key)] = len(m.Bases), len(m.Bases)
+				basis := spec.Basis{Kind: string(block.Kind), Reads: block.Reads, Power: block.Power, Weights: block.Weights}
+				m.Bases = append(m.Bases, basis)
+			}
+			described.Bases, described.Out = append(described.Bases, place), append(described.Out, block.Out...)
+		}
+		m.Stairs = append(m.Stairs, described)
+	}
+	return &m
+}
+
+// appendBasis appends bytes that only an equal basis has.
+func appendBasis(key []byte, b network.Basis) []byte {
+	key = binary.AppendUvarint(append(append(key, b.Kind...), 0, byte(b.Power)), uint64(len(b.Reads)))
+	for _, feature := range b.Reads {
+		key = binary.AppendUvarint(key, uint64(feature))
+	}
+	for _, weight := range b.Weights {
+		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(weight))
+	}
+	return key
+}
+
+// describeErrors returns a stair without its blocks, with errors in the targets' units.
+func (j *Job) describeErrors(stair search.Stair, verdict search.Verdict) spec.Stair {
+	described := spec.Stair{Units: stair.Units, Params: j.params(stair, verdict), TrainMSE: j.coder.TargetErrors(stair.Errors)}
+	if held := j.heldOut(stair); held != nil {
+		mse := j.coder.TargetErrors(held.Errors)
+		described.HeldOut = &spec.HeldOut{Rows: held.Rows, MSE: mse, Accuracy: held.Accuracy, Coverage: held.Coverage}
+		for k, radii := range held.Radii {
+			scaled := make([]float64, len(radii))
+			for i, radius := range radii {
+				scaled[i] = radius * j.frame.Outputs[k].Scale
+			}
+			described.HeldOut.Radii = append(described.HeldOut.Radii, scaled)
+		}
+	}
+	return described
+}
+
+func (j *Job) params(stair search.Stair, verdict search.Verdict) int {
+	f := j.problem.Rows.Field
+	count := search.CountParams(f, stair.Blocks, verdict.Warps) + search.CountLinkParams(f, verdict.Links)
+	if signal := j.problem.Signal; signal != nil && stair.Units > 0 {
+		count += signal.Params
+	}
+	return count
+}
+
+func (j *Job) summarise(stairs []search.Stair) []Summary {
+	verdict := j.verdict()
+	summaries := make([]Summary, len(stairs))
+	for i, stair := range stairs {
+		summaries[i] = Summary{j.describeErrors(stair, verdict), stair.Searches, stair.Pruned, j.times[stair.Units]}
+	}
+	return summaries
+}
