@@ -70,10 +70,12 @@ func (p *Plan) WhyConstant() string {
 	switch few := len(errors) / 50; {
 	case p.specimens.Time != nil:
 		return lead + ": what holds in one stretch of the rows does not hold in another"
-	case p.pattern() || p.trend():
-		return lead + "; the targets do depend on the inputs, in a way that no network of these sizes found"
 	case 2*metric.Sum(errors[len(errors)-few:]) > metric.Sum(errors):
 		return lead + ": a few far values make most of the error, and the inputs do not foretell them; if they mark missing values, name them in --missing"
+	case p.pattern() || p.trend():
+		return lead + "; the targets do depend on the inputs, in a way that no network of these sizes found"
+	case p.specimens.Count < enoughSpecimens:
+		return lead + ": the target looks like noise, or the rows are too few to show its shape"
 	}
 	return lead + ": the target looks like noise"
 }

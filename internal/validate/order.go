@@ -58,7 +58,7 @@ func wander(x, y simd.Mat) bool {
 
 // inTime returns specimens that are stretches of time, each long beside the targets' memory if the rows allow.
 func (s Specimens) inTime(order []int, y simd.Mat) Specimens {
-	const fewest, most, memories = 5, 200, 8
+	const fewest, most, memories = usualParts, 200, 8
 	longest := 1.0
 	for p := range y.Rows {
 		longest = max(longest, memory(network.Gather(y.RowRange(p, 1), order).Row(0)))
