@@ -320,3 +320,10 @@ func TestRaceSpendsNoUnitOnALinearPart(t *testing.T) {
 		t.Errorf("RMSE %g", rmse)
 	}
 }
+
+func TestTheModelTakesUpANetworkThatOnlyFoldsFound(t *testing.T) {
+	data := tableData(t, check(papers.FindSample("teacher"))(t).Train(971)...)
+	if mse := fitModel(t, data, newel.Options{MaxUnits: new(4)}).Stairs()[4].TrainMSE; mse > 2.3e-4 {
+		t.Errorf("MSE %g at 4 units, want the noise floor of 2e-4", mse)
+	}
+}

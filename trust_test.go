@@ -199,7 +199,7 @@ func TestTheReasonIsTrueOfTheStairs(t *testing.T) {
 			m, lowest := model.Spec(), lowestHeldOut(model.Stairs())
 			want := "it has the lowest held-out error"
 			if lowest.HeldOutMSE < m.Stair(m.Chosen).HeldOut.MSE[0] {
-				want = fmt.Sprintf("of stair %d, is only %.2g%% lower", lowest.Units, 100*(1-math.Sqrt(lowest.HeldOutMSE)/heldOutRMSE(model)))
+				want = fmt.Sprintf("of stair %d, which is %.2g%% lower", lowest.Units, 100*(1-math.Sqrt(lowest.HeldOutMSE)/heldOutRMSE(model)))
 			}
 			if reasons[lowest.Units == m.Chosen]++; !strings.Contains(m.Reason, want) {
 				t.Errorf("seed %d: the reason is %q, want %q", seed, m.Reason, want)

@@ -59,7 +59,7 @@ func (j *Job) explain(stairs []search.Stair, v search.Verdict) string {
 	case len(chosen.Blocks) == 1 && v.Links == nil:
 		return "nothing predicts held-out rows clearly better than the mean does"
 	}
-	return fmt.Sprintf("the lowest held-out RMSE, of stair %d, is only %.2g%% lower, and may be so by chance", lowest.Units, 100*excess/(1+excess))
+	return fmt.Sprintf("its held-out RMSE cannot be told from the lowest, of stair %d, which is %.2g%% lower", lowest.Units, 100*excess/(1+excess))
 }
 
 // chooseBySchwarz allows each target a noise level of its own.

@@ -58,7 +58,7 @@ func (p *Plan) Choose(candidates []Candidate, rule Rule) Choice {
 	merits := slices.Clone(losses)
 	for i := 0; i < len(candidates) && rule.Values > 0; i++ {
 		if merits[i] = math.MaxFloat64; i == lowest || p.inQuestion(&candidates[i], &candidates[lowest], i < lowest) {
-			merits[i] = rule.hannanQuinn(&candidates[i])
+			merits[i] = rule.akaike(&candidates[i])
 		}
 	}
 	chosen, best := lowest, slices.Min(merits)
@@ -82,10 +82,11 @@ func (p *Plan) inQuestion(c, lowest *Candidate, smaller bool) bool {
 	return !p.clearlyWorse(c, lowest, 1) || smaller && c.Loss < alike*lowest.Loss && c.HeldOutLoss() < plainlyWorse*lowest.HeldOutLoss()
 }
 
-func (r Rule) hannanQuinn(c *Candidate) float64 {
-	price := max(2, 2*math.Log(math.Log(float64(r.Values))))
-	if c.Poles { // one can be set beside any row, and so gets more from noise
-		price *= 2
+// akaike estimates a candidate's loss on new rows from that on the training ones.
+func (r Rule) akaike(c *Candidate) float64 {
+	price := 2.0
+	if c.Poles { // one can be set beside any row, and so gets far more from noise
+		price = 8
 	}
 	return Penalised(max(c.Loss, r.Exact), price, c.Params, r.Values)
 }
@@ -115,5 +116,5 @@ func (p *Plan) clearlyWorse(c, other *Candidate, standardErrors float64) bool {
 		scatter += math.Pow(difference-excess*rows[cluster]/float64(len(p.clusters)), 2)
 		count += min(1, rows[cluster])
 	}
-	return !(excess <= standardErrors*math.Sqrt(scatter*count/max(1, count-1)))
+	return count > 1 && !(excess <= standardErrors*math.Sqrt(scatter*count/(count-1)))
 }

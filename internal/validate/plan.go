@@ -66,8 +66,14 @@ func NewPlan(rows, validation network.Rows, s Specimens, limits Limits, random *
 		p.Folds = s.dealtFolds(limits, random)
 	}
 	held := p.HeldRows()
-	for _, row := range held {
-		p.clusters = append(p.clusters, s.Of[row])
+	for i, fold := range p.Folds {
+		for _, row := range fold.Held {
+			cluster := s.Of[row]
+			if s.Swept != nil { // a fold bends one way or another between its values, for all their rows at once
+				cluster = i
+			}
+			p.clusters = append(p.clusters, cluster)
+		}
 	}
 	p.Held, p.Description = rows.Select(held), s.describe(len(p.Folds), len(held))
 	return p
@@ -169,11 +175,11 @@ func (s Specimens) fold(isHeld func(row int) bool) (fold Fold) {
 
 func (s Specimens) describe(folds, held int) string {
 	text := fmt.Sprintf("%d-fold cross-validation", folds)
-	switch {
-	case s.Swept != nil:
-		return fmt.Sprintf("%s, holding out whole inner %s", text, s.By)
-	case held < len(s.Of):
+	if folds == 1 || held < len(s.Of) && s.Swept == nil {
 		text = fmt.Sprintf("%d held-out rows", held)
+	}
+	if s.Swept != nil {
+		return fmt.Sprintf("%s, holding out whole inner %s", text, s.By)
 	}
 	if s.By != "" {
 		text += fmt.Sprintf(", keeping each of %d %s together", s.Count, s.By)

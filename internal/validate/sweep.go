@@ -47,7 +47,7 @@ func (s Specimens) inSweeps(x inputs, name func(feature int) string) (_ Specimen
 		}
 	}
 	s.By = "values of " + strings.Join(names, ", ")
-	s.Note = fmt.Sprintf("the rows are a full grid, so whole inner %s are held out, and the error is that between them", s.By)
+	s.Note = fmt.Sprintf("the rows are a full grid, so whole inner %s are held out; that leaves gaps of two steps, so the estimate is likely to be high", s.By)
 	return s, s.Swept != nil
 }
 

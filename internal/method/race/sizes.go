@@ -71,10 +71,9 @@ func (r *racer) worthClimbing(staircases []staircase) bool {
 	if r.Exactly || top.Loss <= r.rule().Exact || r.plan.Held.Len() == 0 {
 		return r.Exactly
 	}
-	// A target that swings to and fro may yield nothing until several units work together.
-	if s.size() < tuning.stalledUnits && top.Loss > r.target.variance/2 && r.plan.HasPattern() {
+	if reach := s.Sizes[r.choose(s.Stairs).Chosen]; s.size() < max(reach+tuning.patience, 2*reach-1) {
 		return true
 	}
-	reach := s.Sizes[r.choose(s.Stairs).Chosen]
-	return s.size() < max(reach+tuning.patience, 2*reach-1)
+	// A target that swings to and fro may yield nothing until several units work together.
+	return s.size() < tuning.stalledUnits && top.Loss > r.target.variance/2 && r.plan.HasPattern()
 }

@@ -61,6 +61,9 @@ func (r *racer) measure(ctx context.Context, s *staircase) {
 	}
 	r.Pool.For(searching-1, func(i int) { r.climber(ctx, s, 1+i).keepUp() })
 	r.Pool.For(r.ladders()-searching, func(i int) { r.climber(ctx, s, searching+i).carry(&s.Ladders[i]) })
+	if !r.searchesOnFold() && ctx.Err() == nil {
+		r.climber(ctx, s, 0).borrow()
+	}
 	from := slices.MinFunc(s.Ladders, func(a, b ladder) int { return a.Measured - b.Measured }).Measured
 	// A changed net may stand in for those below it.
 	for l := r.members; l < searching && ctx.Err() == nil; l++ {

@@ -13,7 +13,7 @@ var tuning = struct {
 	lagFactor float64
 	// Stepping down races a net without each of its mostDrops least useful units.
 	mostDrops int
-	// A search has stalled where a net leaves stalledShare of the error below it.
+	// A search has stalled where its net leaves over stalledShare of the error below it, or a fold's has under that share of its error.
 	stalledShare float64
 	// Before a net grows, its decay is eased to growthDecay times the noise, as for weights of about 0.6.
 	// That can shut out the first units of a target that swings to and fro, so a stalled search tries weakDecay too.
