@@ -51,16 +51,20 @@ func (r *racer) fitTerms(ctx context.Context, f family, s *sample) halving.Optim
 	return s.Polish(ctx, r.relax(s, net, tuning.growthDecay), steps)
 }
 
-// search races all the starts that a stair can afford. It then steps down, for as long as dropping a unit mends the
+// search races many starts for a stair. It then steps down, for as long as dropping a unit mends the
 // stair below, and climbs again from the lowest that was mended.
 func (c *climber) search(top int) {
-	c.stepUp(top, math.MaxInt)
+	mostStarts := math.MaxInt
+	if c.index > 0 && !c.Optima[0].Net.HasPoles() {
+		mostStarts = tuning.foldStarts
+	}
+	c.stepUp(top, mostStarts)
 	lowest := top
 	for lowest > 1 && c.stepDown(lowest) {
 		lowest--
 	}
 	for above := lowest + 1; above <= top; above++ {
-		c.stepUp(above, math.MaxInt)
+		c.stepUp(above, mostStarts)
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"github.com/newel-ml/newel/internal/model/varpro"
 )
 
-// keepUp extends a fold's ladder, and searches as hard as the main search did wherever that found much more.
+// keepUp extends a fold's ladder, and races starts wherever the main search found much more.
 // It takes no weights from it, since those have seen the fold's held-out rows.
 func (c *climber) keepUp() {
 	c.extend()

@@ -9,8 +9,9 @@ var tuning = struct {
 	polishSteps, carrySteps int
 	// A net replaces another of its size if it has less than betterShare of the error. Smaller gains are mostly from noise.
 	betterShare float64
-	// A fold searches as hard as the model does once its training error is lagFactor times the model's.
-	lagFactor float64
+	// A fold races starts once its training error is lagFactor times the model's. Without poles, foldStarts do as well as more.
+	lagFactor  float64
+	foldStarts int
 	// Stepping down races a net without each of its mostDrops least useful units.
 	mostDrops int
 	// A search has stalled where its net leaves over stalledShare of the error below it, or a fold's has under that share of its error.
@@ -44,7 +45,8 @@ var tuning = struct {
 	rowsPerOutlier int
 }{
 	mostStarts: 14, stepsEach: 15, startBudget: 1e9, poleFactor: 2,
-	polishSteps: 100, carrySteps: 3, betterShare: 0.9, lagFactor: 1.25, mostDrops: 6, stalledShare: 0.6, growthDecay: 3, weakDecay: 0.003,
+	polishSteps: 100, carrySteps: 3, betterShare: 0.9, lagFactor: 1.25, foldStarts: 4,
+	mostDrops: 6, stalledShare: 0.6, growthDecay: 3, weakDecay: 0.003,
 	trialUnits: 3, behindFactor: 2.5, costlyStep: 1.5e7, manyFeatures: 10,
 	usualUnits: 64, usualWeights: 1000, fewWeights: 200, maxWeights: 8000, singleUnits: 16, cheapStep: 1.2e7, patience: 3, stalledUnits: 8,
 	manyRows: 3000, searchRows: 30_000, heldRows: 15_000,
