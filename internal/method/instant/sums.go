@@ -44,34 +44,34 @@ func oneBlock(rows network.Rows) Blocks {
 const chunkRows = 512
 
 // sum reads the blocks once. Chunks of rows are dealt in turn to a fixed number
-// of lanes, so the result is the same on any number of threads.
+// of parts, so the result is the same on any number of threads.
 func (e evaluator) sum(ctx context.Context, pool *parallel.Pool, blocks Blocks, factored bool) (Sums, error) {
-	const mostLanes, laneValues = 8, 1 << 24
+	const mostLanes, partValues = 8, 1 << 24
 	width := e.Width()
 	count := mostLanes
-	for count > 2 && count*width*width > laneValues {
+	for count > 2 && count*width*width > partValues {
 		count /= 2
 	}
-	lanes, total := make([]simd.Mat, count), Sums{Factored: factored}
+	parts, total := make([]simd.Mat, count), Sums{Factored: factored}
 	for rows, err := range blocks {
 		if err != nil {
 			return Sums{}, err
 		}
-		pool.For(min(count, (rows.Len()+chunkRows-1)/chunkRows), func(lane int) {
+		pool.For(min(count, (rows.Len()+chunkRows-1)/chunkRows), func(part int) {
 			w := e.store.spaces.Take()
 			defer e.store.spaces.Return(w)
-			if lanes[lane].Rows == 0 {
-				lanes[lane] = e.store.square(width)
-				lanes[lane].Clear()
+			if parts[part].Rows == 0 {
+				parts[part] = e.store.square(width)
+				parts[part].Clear()
 			}
-			for from := lane * chunkRows; from < rows.Len() && ctx.Err() == nil; from += count * chunkRows {
+			for from := part * chunkRows; from < rows.Len() && ctx.Err() == nil; from += count * chunkRows {
 				chunk := rows.Slice(from, chunkRows)
 				w.planes = w.planes.Reuse(width, chunk.Len())
 				e.expand(w.planes, chunk, &w.activity)
 				if factored {
-					linalg.Absorb(lanes[lane], w.planes, &w.scratch)
+					linalg.Absorb(parts[part], w.planes, &w.scratch)
 				} else {
-					simd.GramAdd(lanes[lane], w.planes)
+					simd.GramAdd(parts[part], w.planes)
 				}
 			}
 		})
@@ -80,31 +80,31 @@ func (e evaluator) sum(ctx context.Context, pool *parallel.Pool, blocks Blocks, 
 		}
 		total.Rows += rows.Len()
 	}
-	total.Matrix = joinLanes(pool, lanes, factored)
-	for i, lane := range lanes[1:] {
-		// Of wide lanes, only as many are kept as the solves that follow will use.
-		if lane.Rows > 0 && (width <= 640 || i < 2) {
-			e.store.squares.Return(lane)
+	total.Matrix = joinLanes(pool, parts, factored)
+	for i, part := range parts[1:] {
+		// Of wide parts, only as many are kept as the solves that follow will use.
+		if part.Rows > 0 && (width <= 640 || i < 2) {
+			e.store.squares.Return(part)
 		}
 	}
 	return total, nil
 }
 
 // joinLanes adds up a power of two of matrices in pairs. The last ones may be empty.
-func joinLanes(pool *parallel.Pool, lanes []simd.Mat, factored bool) simd.Mat {
-	for half := len(lanes) / 2; half > 0; half /= 2 {
+func joinLanes(pool *parallel.Pool, parts []simd.Mat, factored bool) simd.Mat {
+	for half := len(parts) / 2; half > 0; half /= 2 {
 		pool.For(half, func(i int) {
-			if other := lanes[half+i]; other.Rows > 0 && factored {
-				linalg.Join(lanes[i], other)
+			if other := parts[half+i]; other.Rows > 0 && factored {
+				linalg.Join(parts[i], other)
 			} else if other.Rows > 0 {
-				lanes[i].AddScaled(1, other)
+				parts[i].AddScaled(1, other)
 			}
 		})
 	}
 	if !factored {
-		lanes[0].Mirror()
+		parts[0].Mirror()
 	}
-	return lanes[0]
+	return parts[0]
 }
 
 // join returns the factored sums of both sets of rows.
