@@ -2,6 +2,7 @@ package validate
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/newel-ml/newel/internal/model/network"
@@ -37,5 +38,24 @@ func TestChoose(t *testing.T) {
 		if got := plan.Choose(c.candidates, Rule{Values: rows, Exact: 1e-12}).Chosen; got != c.want {
 			t.Errorf("%s: chose %d, want %d", name, got, c.want)
 		}
+	}
+	// After the price of its parameters, the larger gains half of the margin.
+	slight := []Candidate{mean, fit(4, 1, 1), fit(6, 0.985, 1)}
+	for finest, want := range map[bool]int{false: 1, true: 2} {
+		if got := plan.Choose(slight, Rule{Values: rows, Finest: finest}).Chosen; got != want {
+			t.Errorf("a slight gain, with Finest %v: chose %d, want %d", finest, got, want)
+		}
+	}
+}
+
+// The rows of a sweep's one inner value all err together, however many they are.
+func TestOneHeldOutValueCannotRefuteACloserFit(t *testing.T) {
+	setting := drawn(300, func(i int) float64 { return float64(i / 100) })
+	plan := planFor(table(drawn(300, func(i int) float64 { return float64(i % 100) }), setting, setting), Known{})
+	fit := func(params, train, heldOut float64) Candidate {
+		return Candidate{Params: params, Loss: train, Scores: slices.Repeat([]float64{heldOut}, plan.Held.Len())}
+	}
+	if got := plan.Choose([]Candidate{fit(4, 1, 1), fit(20, 1e-3, 3)}, Rule{Values: 300}).Chosen; got != 1 {
+		t.Errorf("chose %d, want the closer fit", got)
 	}
 }

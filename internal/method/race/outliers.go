@@ -35,8 +35,8 @@ func (w *wildSetting) parse(text string) error {
 type target struct {
 	rows     network.Rows
 	outliers []int
-	// weights is nil without outliers. With them, rows.Y is the problem's less centres, over scales, by plane.
-	weights, centres, scales []float64
+	// With outliers, rows has weights, and its Y is the problem's less centres, over scales, by plane.
+	centres, scales []float64
 	// usual marks the other rows.
 	usual    []bool
 	variance float64
@@ -58,15 +58,14 @@ func (r *racer) weigh(outliers []int) {
 }
 
 func (t *target) reweigh() {
-	f, usual := t.rows.Field, slices.Repeat([]bool{true}, t.rows.Len())
-	t.weights = slices.Repeat([]float64{1}, t.rows.Len())
+	f, count := t.rows.Field, t.rows.Len()
+	t.rows.Weights, t.usual = slices.Repeat([]float64{1}, count), slices.Repeat([]bool{true}, count)
 	for _, row := range t.outliers {
-		t.weights[row], usual[row] = 0, false
+		t.rows.Weights[row], t.usual[row] = 0, false
 	}
-	t.usual = usual
-	others := t.rows.Select(slices.DeleteFunc(network.Span(0, len(usual)), func(row int) bool { return !usual[row] }))
+	others := t.rows.Select(slices.DeleteFunc(network.Span(0, count), func(row int) bool { return !t.usual[row] }))
 	variances := search.Ground(others).Errors
-	t.rows.Y, t.rows.Weights, t.centres, t.variance = t.rows.Y.Clone(), t.weights, network.Mean(others.Y), 0
+	t.rows.Y, t.centres, t.variance = t.rows.Y.Clone(), network.Mean(others.Y), 0
 	for p, centre := range t.centres {
 		scale := cmp.Or(math.Sqrt(metric.Sum(variances[f.Len(f.Count(p)):][:f])), 1)
 		simd.Affine(t.rows.Y.Row(p), t.rows.Y.Row(p), -centre, 1/scale, 0)
@@ -76,7 +75,7 @@ func (t *target) reweigh() {
 
 // unscale puts a net, whose first block is the constant, in the problem's units.
 func (t *target) unscale(blocks []network.Block) []network.Block {
-	if t.weights != nil {
+	if t.outliers != nil {
 		for _, block := range blocks {
 			simd.Times(block.Out, block.Out, t.scales)
 		}
@@ -87,7 +86,7 @@ func (t *target) unscale(blocks []network.Block) []network.Block {
 
 // score returns the loss on each of some rows, given their residuals and their places among the problem's, or nil if they are not its own.
 func (t *target) score(residuals simd.Mat, places []int) []float64 {
-	if t.weights == nil {
+	if t.outliers == nil {
 		return loss.SquaredErrors(nil, residuals)
 	}
 	residuals = residuals.Clone()
@@ -96,7 +95,7 @@ func (t *target) score(residuals simd.Mat, places []int) []float64 {
 	}
 	scores := loss.SquaredErrors(nil, residuals)
 	for i, row := range places {
-		scores[i] *= t.weights[row] * t.weights[row]
+		scores[i] *= t.rows.Weights[row] * t.rows.Weights[row]
 	}
 	return scores
 }

@@ -47,7 +47,7 @@ func New(p search.Problem) (search.Search, error) {
 		return nil, err
 	}
 	limits := validate.Limits{HeldRows: tuning.heldRows}
-	if p.Rows.Len() > tuning.manyRows && p.Specimens.Count > tuning.manyRows/15 {
+	if p.Rows.Len() > tuning.manyRows && p.Specimens.Count > tuning.manySpecimens {
 		limits.Folds = 1
 	}
 	r.plan = p.Plan(limits)
@@ -91,7 +91,7 @@ func (r *racer) Step(ctx context.Context) (more bool, err error) {
 
 // climb adds a stair if one is worth it. At the top, it looks for outliers, and may begin again.
 func (r *racer) climb(ctx context.Context, s *state) (attempts []search.Attempt) {
-	if r.worthClimbing(s.Staircases) {
+	if r.worthClimbing(&s.Staircases[0]) {
 		attempts = r.addStairs(ctx, s)
 	}
 	if ctx.Err() != nil {
@@ -99,7 +99,7 @@ func (r *racer) climb(ctx context.Context, s *state) (attempts []search.Attempt)
 	}
 	best := &s.Staircases[0]
 	limit, asked := r.limit(best.Family)
-	s.Climb = search.Stop(r.worthClimbing(s.Staircases), best.size() >= limit, asked)
+	s.Climb = search.Stop(r.worthClimbing(best), best.size() >= limit, asked)
 	if s.Climbed {
 		r.reviewOutliers(ctx, s)
 	}

@@ -64,9 +64,8 @@ func (r *racer) nextSize(s *staircase) int {
 	return units + max(1, (units+2)/4)
 }
 
-// worthClimbing reports whether larger nets than the best staircase's are likely to be chosen.
-func (r *racer) worthClimbing(staircases []staircase) bool {
-	s := &staircases[0]
+// worthClimbing reports whether larger nets than a staircase's are likely to be chosen.
+func (r *racer) worthClimbing(s *staircase) bool {
 	top := &s.Stairs[len(s.Stairs)-1]
 	if r.Exactly || top.Loss <= r.rule().Exact || r.plan.Held.Len() == 0 {
 		return r.Exactly

@@ -1,6 +1,6 @@
 package race
 
-// tuning has the numbers that steer a race. Each was set on the wide benchmark, bench/accuracy.
+// tuning has the numbers that steer a race. Judge a change to one on the wide benchmark, bench/accuracy.
 var tuning = struct {
 	// A race of starts has as many as startBudget operations buy at stepsEach steps, up to mostStarts.
 	// Poles part the loss into many more basins, so units that have them get poleFactor times both.
@@ -36,8 +36,8 @@ var tuning = struct {
 	patience int
 	// Where the targets show a pattern but half their variance is left, it goes on to stalledUnits.
 	stalledUnits int
-	// Past manyRows one fold holds out enough to choose by. A search learns little from more than searchRows, nor a choice from more than heldRows.
-	manyRows, searchRows, heldRows int
+	// Past manyRows and manySpecimens one fold holds out enough to choose by. A search learns little from more than searchRows, nor a choice from more than heldRows.
+	manyRows, manySpecimens, searchRows, heldRows int
 
 	// An outlier's error is outlierFactor times the others' RMS, which neither normal nor Student's noise gives.
 	// If more than one row in rowsPerOutlier has such an error, that is how the target is distributed.
@@ -49,6 +49,6 @@ var tuning = struct {
 	mostDrops: 6, stalledShare: 0.6, growthDecay: 3, weakDecay: 0.003,
 	trialUnits: 3, behindFactor: 2.5, costlyStep: 1.5e7, manyFeatures: 10,
 	usualUnits: 64, usualWeights: 1000, fewWeights: 200, maxWeights: 8000, singleUnits: 16, cheapStep: 1.2e7, patience: 3, stalledUnits: 8,
-	manyRows: 3000, searchRows: 30_000, heldRows: 15_000,
+	manyRows: 3000, manySpecimens: 200, searchRows: 30_000, heldRows: 15_000,
 	outlierFactor: 10, rowsPerOutlier: 250,
 }

@@ -47,10 +47,10 @@ func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 	all, own := network.Span(0, p.Rows.Len()), t.Read(p.Rows).Residuals(t.Blocks)
 	m := Measured{Stair: Stair{Units: network.CountUnits(t.Blocks), Blocks: t.Blocks}}
 	m.UsualErrors = network.MeanSquares(counted(own, all, t.Usual))
-	if !t.OnlyUsual {
-		t.Usual = nil
+	m.Errors = m.UsualErrors
+	if t.Usual != nil && !t.OnlyUsual {
+		m.Errors, t.Usual = network.MeanSquares(own), nil
 	}
-	m.Errors = network.MeanSquares(counted(own, all, t.Usual))
 	m.Candidate = candidate(m.Stair, t.Params, metric.Mean(t.Score(own, all)))
 	if plan.Held.Len() == 0 {
 		return m
