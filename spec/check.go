@@ -74,10 +74,11 @@ func (m *Model) checkScaling(s Scaling, fields []dataset.Field, domains []Domain
 	}
 	kind := fields[s.Column].Kind
 	suits := map[Part]bool{
-		Whole: kind == dataset.Real || kind == dataset.Complex && m.Complex,
-		Re:    kind == dataset.Complex,
-		Im:    kind == dataset.Complex,
-		Level: s.Level >= 0 && s.Level < len(domains[s.Column].Levels),
+		Whole:  kind == dataset.Real || kind == dataset.Complex && m.Complex,
+		Re:     kind == dataset.Complex,
+		Im:     kind == dataset.Complex,
+		Number: kind == dataset.Text,
+		Level:  s.Level >= 0 && s.Level < len(domains[s.Column].Levels),
 	}
 	if !suits[s.Part] {
 		return fmt.Errorf("column %q has no such part or level", fields[s.Column].Name)
@@ -89,10 +90,34 @@ func (m *Model) checkScaling(s Scaling, fields []dataset.Field, domains []Domain
 }
 
 func (m *Model) checkFeature(_ int, f Feature) error {
-	if f.Warp != nil && (f.Warp.Scale <= 0 || m.Complex) {
-		return errors.New("its warp has no scale, or the model is complex")
+	if err := m.checkScaling(f.Scaling, m.Schema.Inputs, m.Inputs); err != nil {
+		return err
 	}
-	return m.checkScaling(f.Scaling, m.Schema.Inputs, m.Inputs)
+	switch {
+	case (f.Warp != nil || f.Knots != nil) && !m.IsReal(f):
+		return errors.New("it is complex, and so can have no warp or knots")
+	case f.Warp != nil && f.Warp.Scale <= 0:
+		return errors.New("its warp has no scale")
+	case f.Knots != nil && !f.Knots.rise():
+		return errors.New("its knots should be two or more that rise, with a value for each")
+	case f.Values != nil && (f.Part != Number || len(f.Values) != len(m.Inputs[f.Column].Levels)):
+		return errors.New("its values do not match the levels of its column")
+	}
+	return nil
+}
+
+// IsReal reports whether one of the model's features has no imaginary part.
+func (m *Model) IsReal(f Feature) bool {
+	return f.Part != Whole || m.Schema.Inputs[f.Column].Kind != dataset.Complex
+}
+
+func (k *Knots) rise() bool {
+	for i := 1; i < len(k.From); i++ {
+		if !(k.From[i] > k.From[i-1]) {
+			return false
+		}
+	}
+	return len(k.From) >= 2 && len(k.To) == len(k.From)
 }
 
 // checkOutputs requires an output for each numeric target in order, or for each level of a single text one.
@@ -105,13 +130,22 @@ func (m *Model) checkOutputs() error {
 		if classes > 0 && (o.Part != Level || o.Level != i) || classes == 0 && (o.Part != Whole || o.Column != i) {
 			return errors.New("it is out of order")
 		}
+		if o.Link != "" && (o.Link != Exp && o.Link != Square || m.Schema.Targets[o.Column].Kind != dataset.Real) {
+			return fmt.Errorf("its link %q is unknown, or its target is not real", o.Link)
+		}
 		return m.checkScaling(o.Scaling, m.Schema.Targets, m.Targets)
 	})
 }
 
 func (m *Model) checkBasis(_ int, b Basis) error {
 	basis := network.Basis{Kind: network.Kind(b.Kind), Reads: b.Reads, Power: b.Power, Weights: b.Weights}
-	return basis.Check(network.Field(m.NumberLen()), len(m.Features))
+	if err := basis.Check(network.Field(m.NumberLen()), len(m.Features)); err != nil {
+		return err
+	}
+	if basis.Kind.Kernel() != nil && slices.ContainsFunc(b.Reads, func(i int) bool { return i == 0 || !m.IsReal(m.Features[i-1]) }) {
+		return errors.New("it is a kernel unit, but reads the constant or a complex feature")
+	}
+	return nil
 }
 
 func (m *Model) checkStair(i int, s Stair) error {

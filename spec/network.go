@@ -9,7 +9,8 @@ import (
 // Formula returns the basis function in Go's expression syntax, with the
 // functions exp, tanh, sqrt, abs, conj and pow. In a term, x and y are the
 // features that it reads and k is its power. In a unit, z is the first weighted
-// sum of the features that it reads, and w is the second.
+// sum of the features that it reads, and w is the second. In a kernel unit, z is the
+// sum of their squared differences from its centre or, in a rough one, of the absolute differences.
 func (b Basis) Formula() string { return network.Kind(b.Kind).Formula() }
 
 // NumberLen returns how many float64s make one of the model's weights: 1, or 2 if it is complex.
@@ -29,7 +30,7 @@ func (m *Model) Out(stair *Stair, i int) []float64 {
 // Unit returns the kind of unit on the top stair, its last if there are several, or "none".
 func (m *Model) Unit() string {
 	for _, place := range slices.Backward(m.Stairs[len(m.Stairs)-1].Bases) {
-		if kind := m.Bases[place].Kind; network.Kind(kind).Unit() != nil {
+		if kind := m.Bases[place].Kind; network.Kind(kind).IsUnit() {
 			return kind
 		}
 	}

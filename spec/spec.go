@@ -14,7 +14,7 @@ import (
 // Format and Version identify the model files that this package writes.
 const (
 	Format  = "newel-model"
-	Version = 1
+	Version = 2
 )
 
 // A Model is a staircase of networks that share their inputs and outputs.
@@ -65,6 +65,8 @@ const (
 	Im    Part = "im"
 	// Level is 1 where a text column has one of its levels, and 0 elsewhere.
 	Level Part = "level"
+	// Number is the place of a text column's level among the domain's, from 0.
+	Number Part = "number"
 )
 
 // A Scaling ties a part of a column, x, to the network's (x - Center) / Scale.
@@ -84,14 +86,25 @@ type Feature struct {
 	Scaling
 	// Lag, in a signal model, is how many samples earlier the column is read. A negative one looks ahead.
 	Lag int `json:"lag,omitempty"`
-	// Warp, if set, is applied after the scaling.
-	Warp *Warp `json:"warp,omitempty"`
+	// Values, if set, has a value for each level, which replaces a Number before the scaling.
+	Values []float64 `json:"values,omitempty"`
+	// Warp, if set, is applied after the scaling, and then Knots. Only a real feature has them.
+	Warp  *Warp  `json:"warp,omitempty"`
+	Knots *Knots `json:"knots,omitempty"`
 }
 
-// A Warp evens out a skewed real feature u, as (asinh(u) - Center) / Scale.
+// A Warp evens out a skewed real feature u, as (g - Center) / Scale. Here g is asinh(u) or, with a Power, exp(Power·asinh(u)).
+// For a large u those are the logarithm and the power of 2u, and unlike them they are finite for any u.
 type Warp struct {
 	Center float64 `json:"center"`
 	Scale  float64 `json:"scale"`
+	Power  float64 `json:"power,omitempty"`
+}
+
+// Knots are a function that takes each of From, which rise, to its To. It is straight between them, and level beyond.
+type Knots struct {
+	From []float64 `json:"from"`
+	To   []float64 `json:"to"`
 }
 
 // An Output turns a sum of blocks s into Center + Scale·s. For a real target
@@ -101,7 +114,18 @@ type Output struct {
 	Scaling
 	// Tanh, if set, replaces the real and the imaginary part of s by their tanh first.
 	Tanh bool `json:"tanh,omitempty"`
+	// Link, which only a real target has, is applied last.
+	Link Link `json:"link,omitempty"`
 }
+
+// A Link is a function that keeps a prediction from being negative.
+type Link string
+
+// The links. A target that has one was fitted by its logarithm, or by its square root.
+const (
+	Exp    Link = "exp"
+	Square Link = "square"
+)
 
 // A Basis is a function of the features.
 type Basis struct {
@@ -112,6 +136,7 @@ type Basis struct {
 	// Power is k in an envelope term.
 	Power int `json:"power,omitempty"`
 	// Weights has, for each of a unit's projections in turn, a weight for each feature that it reads.
+	// For a kernel unit it is the centre: one real number for each, in a complex model too.
 	Weights []float64 `json:"weights,omitempty"`
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/validate"
+	"github.com/newel-ml/newel/spec"
 )
 
 // findWarps returns a warp for each real feature that has a long tail on one side.
@@ -43,7 +44,7 @@ func findWarp(values []float64) (search.Warp, bool) {
 	}
 	for ; ; warp.Width /= math.Sqrt2 {
 		simd.Affine(warped, values, -warp.Shift, 1/warp.Width, 0)
-		encode.Warp(warped, 0, 1)
+		encode.Warp(warped, spec.Warp{Scale: 1})
 		var left float64
 		warp.Center, warp.Scale, left = shape(warped)
 		if left*skew < 0 || math.Abs(left) < symmetric || warp.Width < max(2*gap, 1e-12*deviation) {
@@ -79,7 +80,7 @@ func applyWarps(rows network.Rows, warps []search.Warp) network.Rows {
 	for _, warp := range warps {
 		plane := rows.X.Row(warp.Feature)
 		simd.Affine(plane, plane, -warp.Shift, 1/warp.Width, 0)
-		encode.Warp(plane, warp.Center, warp.Scale)
+		encode.Warp(plane, spec.Warp{Center: warp.Center, Scale: warp.Scale})
 	}
 	return rows
 }

@@ -29,6 +29,7 @@ type Basis struct {
 	// Power is k in an envelope term x|y|ᵏ.
 	Power int
 	// Weights has, for each of a unit's projections in turn, a number for each column that it reads.
+	// For a kernel unit it is the centre.
 	Weights []float64
 }
 
@@ -75,12 +76,19 @@ var terms = map[Kind]termKind{
 // Formula returns the kind's basis function in Go's expression syntax. In a
 // term, x and y are the columns that it reads and k is its power. In a unit, z
 // is the first weighted sum of the columns that it reads, and w the second.
+// In a kernel unit, z is their distance from its centre.
 func (k Kind) Formula() string {
 	if unit := k.Unit(); unit != nil {
 		return unit.Formula
 	}
+	if kernel := k.Kernel(); kernel != nil {
+		return kernel.Formula
+	}
 	return terms[k].formula
 }
+
+// IsUnit reports whether the kind has weights of its own, as a unit or a kernel unit does.
+func (k Kind) IsUnit() bool { return k.Unit() != nil || k.Kernel() != nil }
 
 // Span returns the count integers from first on, as a value for Reads.
 func Span(first, count int) []int {
@@ -95,7 +103,7 @@ func Span(first, count int) []int {
 func CountUnits(blocks []Block) int {
 	count := 0
 	for _, b := range blocks {
-		if b.Kind.Unit() != nil {
+		if b.Kind.IsUnit() {
 			count++
 		}
 	}
@@ -127,6 +135,9 @@ func (b Basis) Check(f Field, features int) error {
 	} else if unit := b.Kind.Unit(); unit != nil {
 		reads = max(reads, 1)
 		weights = f.Len(unit.Projections * reads)
+	} else if b.Kind.Kernel() != nil {
+		reads = max(reads, 1)
+		weights = reads
 	} else {
 		return fmt.Errorf("its kind %q is unknown", b.Kind)
 	}

@@ -21,6 +21,9 @@ func (s *Sum) Differentiate(dy, x simd.Mat, scratch *Scratch) {
 			simd.Affine(plane, plane, 0, 0, weight)
 		}
 	}
+	for i := range s.centres {
+		s.centres[i].addGradients(s.field, dy, x, scratch)
+	}
 	for i := range s.batches {
 		b := &s.batches[i]
 		if b.terms == nil {

@@ -20,6 +20,7 @@ type Sum struct {
 	// affine holds the constant and the linear terms.
 	affine  simd.Mat
 	batches []batch
+	centres []centreBatch
 	// rows is how many are evaluated together.
 	rows int
 }
@@ -37,25 +38,29 @@ type batch struct {
 type Scratch struct {
 	activity Activity
 	envelope simd.Mat
+	// Only kernel units need these.
+	read, distances simd.Mat
 	// Only derivatives need these.
 	slopes, byProjection simd.Mat
 }
 
 // Compile arranges blocks for evaluation.
 func Compile(f Field, outputs int, blocks []Block) *Sum {
-	var affine, terms []Block
+	var affine, terms, centred []Block
 	byKind := map[Kind][]Block{}
 	for _, b := range blocks {
 		switch {
 		case b.Kind == Constant || b.Kind == Linear:
 			affine = append(affine, b)
+		case b.Kind.Kernel() != nil:
+			centred = append(centred, b)
 		case b.Kind.Unit() == nil:
 			terms = append(terms, b)
 		default:
 			byKind[b.Kind] = append(byKind[b.Kind], b)
 		}
 	}
-	s := &Sum{field: f, affine: affineWeights(f, outputs, affine), rows: sumRows}
+	s := &Sum{field: f, affine: affineWeights(f, outputs, affine), centres: batchCentres(centred), rows: sumRows}
 	if 3*f.Len(len(terms)+CountUnits(blocks)) <= batchUnits {
 		s.rows *= 3
 	}
@@ -120,6 +125,10 @@ func (s *Sum) Evaluate(y, x simd.Mat, scratch *Scratch) {
 		for i := range s.batches {
 			b := &s.batches[i]
 			simd.MulAdd(y, b.out, b.values(s.field, x, scratch))
+		}
+		for i := range s.centres {
+			b := &s.centres[i]
+			simd.MulAdd(y, b.out, b.apply(b.kernel.Profile, s.field, x, scratch))
 		}
 	}
 }

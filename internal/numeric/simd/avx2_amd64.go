@@ -114,3 +114,18 @@ func dots4x3AVX2(c []float64, cStride int, a []float64, aStride int, b []float64
 
 //go:noescape
 func eliminateAVX2(y []float64, weights []float64, step int, x []float64, stride int, count int)
+
+//go:noescape
+func squaredDistancesAVX2(y []float64, centre []float64, x []float64, stride int)
+
+//go:noescape
+func cityDistancesAVX2(y []float64, centre []float64, x []float64, stride int)
+
+//go:noescape
+func gapsAVX2(y []float64, x []float64, centre float64)
+
+//go:noescape
+func fadeAVX2(z []float64)
+
+//go:noescape
+func maternAVX2(z []float64, c0 float64, c1 float64, c2 float64)

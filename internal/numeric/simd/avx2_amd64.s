@@ -5343,3 +5343,565 @@ deeperTail:
 swept:
 	VZEROUPPER
 	RET
+
+// func squaredDistancesAVX2(y []float64, centre []float64, x []float64, stride int)
+// Requires: AVX, FMA3
+TEXT ·squaredDistancesAVX2(SB), NOSPLIT, $0-80
+	MOVQ y_base+0(FP), AX
+	MOVQ x_base+48(FP), CX
+	MOVQ stride+72(FP), DX
+	SHLQ $0x03, DX
+	MOVQ y_len+8(FP), BX
+
+by16:
+	CMPQ   BX, $0x10
+	JL     after16
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   centre_base+24(FP), SI
+	MOVQ   CX, DI
+	MOVQ   centre_len+32(FP), R8
+
+deeper16:
+	VBROADCASTSD (SI), Y4
+	VMOVUPD      (DI), Y5
+	VMOVUPD      32(DI), Y6
+	VMOVUPD      64(DI), Y7
+	VMOVUPD      96(DI), Y8
+	VSUBPD       Y4, Y5, Y5
+	VSUBPD       Y4, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VMOVUPD      Y0, Y0
+	VMOVUPD      Y1, Y1
+	VMOVUPD      Y2, Y2
+	VMOVUPD      Y3, Y3
+	VFMADD231PD  Y5, Y5, Y0
+	VFMADD231PD  Y6, Y6, Y1
+	VFMADD231PD  Y7, Y7, Y2
+	VFMADD231PD  Y4, Y4, Y3
+	VMOVUPD      Y0, Y0
+	VMOVUPD      Y1, Y1
+	VMOVUPD      Y2, Y2
+	VMOVUPD      Y3, Y3
+	ADDQ         $0x08, SI
+	ADDQ         DX, DI
+	DECQ         R8
+	JNZ          deeper16
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, 64(AX)
+	VMOVUPD      Y3, 96(AX)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, CX
+	SUBQ         $0x10, BX
+	JMP          by16
+
+after16:
+by4:
+	CMPQ   BX, $0x04
+	JL     after4
+	VXORPD Y0, Y0, Y0
+	MOVQ   centre_base+24(FP), SI
+	MOVQ   CX, DI
+	MOVQ   centre_len+32(FP), R8
+
+deeper4:
+	VBROADCASTSD (SI), Y1
+	VMOVUPD      (DI), Y2
+	VSUBPD       Y1, Y2, Y1
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y1, Y1, Y0
+	VMOVUPD      Y0, Y0
+	ADDQ         $0x08, SI
+	ADDQ         DX, DI
+	DECQ         R8
+	JNZ          deeper4
+	VMOVUPD      Y0, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x04, BX
+	JMP          by4
+
+after4:
+	TESTQ   BX, BX
+	JZ      swept
+	LEAQ    tailMasks<>+32(SB), SI
+	SHLQ    $0x03, BX
+	SUBQ    BX, SI
+	VMOVUPD (SI), Y0
+	VXORPD  Y1, Y1, Y1
+	MOVQ    centre_base+24(FP), BX
+	MOVQ    CX, SI
+	MOVQ    centre_len+32(FP), DI
+
+deeperTail:
+	VBROADCASTSD (BX), Y2
+	VMASKMOVPD   (SI), Y0, Y3
+	VSUBPD       Y2, Y3, Y2
+	VMOVUPD      Y1, Y1
+	VFMADD231PD  Y2, Y2, Y1
+	VMOVUPD      Y1, Y1
+	ADDQ         $0x08, BX
+	ADDQ         DX, SI
+	DECQ         DI
+	JNZ          deeperTail
+	VMASKMOVPD   Y1, Y0, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+
+swept:
+	VZEROUPPER
+	RET
+
+// func cityDistancesAVX2(y []float64, centre []float64, x []float64, stride int)
+// Requires: AVX
+TEXT ·cityDistancesAVX2(SB), NOSPLIT, $0-80
+	MOVQ y_base+0(FP), AX
+	MOVQ x_base+48(FP), CX
+	MOVQ stride+72(FP), DX
+	SHLQ $0x03, DX
+	MOVQ y_len+8(FP), BX
+
+by16:
+	CMPQ   BX, $0x10
+	JL     after16
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   centre_base+24(FP), SI
+	MOVQ   CX, DI
+	MOVQ   centre_len+32(FP), R8
+
+deeper16:
+	VBROADCASTSD (SI), Y4
+	VMOVUPD      (DI), Y5
+	VMOVUPD      32(DI), Y6
+	VMOVUPD      64(DI), Y7
+	VMOVUPD      96(DI), Y8
+	VSUBPD       Y4, Y5, Y5
+	VSUBPD       Y4, Y6, Y6
+	VSUBPD       Y4, Y7, Y7
+	VSUBPD       Y4, Y8, Y4
+	VANDPD       c7fffffffffffffff<>+0(SB), Y5, Y5
+	VANDPD       c7fffffffffffffff<>+0(SB), Y6, Y6
+	VANDPD       c7fffffffffffffff<>+0(SB), Y7, Y7
+	VANDPD       c7fffffffffffffff<>+0(SB), Y4, Y4
+	VADDPD       Y5, Y0, Y0
+	VADDPD       Y6, Y1, Y1
+	VADDPD       Y7, Y2, Y2
+	VADDPD       Y4, Y3, Y3
+	VMOVUPD      Y0, Y0
+	VMOVUPD      Y1, Y1
+	VMOVUPD      Y2, Y2
+	VMOVUPD      Y3, Y3
+	ADDQ         $0x08, SI
+	ADDQ         DX, DI
+	DECQ         R8
+	JNZ          deeper16
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, 64(AX)
+	VMOVUPD      Y3, 96(AX)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, CX
+	SUBQ         $0x10, BX
+	JMP          by16
+
+after16:
+by4:
+	CMPQ   BX, $0x04
+	JL     after4
+	VXORPD Y0, Y0, Y0
+	MOVQ   centre_base+24(FP), SI
+	MOVQ   CX, DI
+	MOVQ   centre_len+32(FP), R8
+
+deeper4:
+	VBROADCASTSD (SI), Y1
+	VMOVUPD      (DI), Y2
+	VSUBPD       Y1, Y2, Y1
+	VANDPD       c7fffffffffffffff<>+0(SB), Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, Y0
+	ADDQ         $0x08, SI
+	ADDQ         DX, DI
+	DECQ         R8
+	JNZ          deeper4
+	VMOVUPD      Y0, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x04, BX
+	JMP          by4
+
+after4:
+	TESTQ   BX, BX
+	JZ      swept
+	LEAQ    tailMasks<>+32(SB), SI
+	SHLQ    $0x03, BX
+	SUBQ    BX, SI
+	VMOVUPD (SI), Y0
+	VXORPD  Y1, Y1, Y1
+	MOVQ    centre_base+24(FP), BX
+	MOVQ    CX, SI
+	MOVQ    centre_len+32(FP), DI
+
+deeperTail:
+	VBROADCASTSD (BX), Y2
+	VMASKMOVPD   (SI), Y0, Y3
+	VSUBPD       Y2, Y3, Y2
+	VANDPD       c7fffffffffffffff<>+0(SB), Y2, Y2
+	VADDPD       Y2, Y1, Y1
+	VMOVUPD      Y1, Y1
+	ADDQ         $0x08, BX
+	ADDQ         DX, SI
+	DECQ         DI
+	JNZ          deeperTail
+	VMASKMOVPD   Y1, Y0, (AX)
+	ADDQ         $0x00000020, AX
+	ADDQ         $0x00000020, CX
+
+swept:
+	VZEROUPPER
+	RET
+
+// func gapsAVX2(y []float64, x []float64, centre float64)
+// Requires: AVX
+TEXT ·gapsAVX2(SB), NOSPLIT, $0-56
+	MOVQ         y_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD centre+48(FP), Y0
+	XORQ         DX, DX
+	MOVQ         y_len+8(FP), BX
+
+by16:
+	CMPQ    BX, $0x10
+	JL      after16
+	VMOVUPD (CX)(DX*1), Y1
+	VMOVUPD 32(CX)(DX*1), Y2
+	VMOVUPD 64(CX)(DX*1), Y3
+	VMOVUPD 96(CX)(DX*1), Y4
+	VSUBPD  Y0, Y1, Y1
+	VSUBPD  Y0, Y2, Y2
+	VSUBPD  Y0, Y3, Y3
+	VSUBPD  Y0, Y4, Y4
+	VANDPD  c7fffffffffffffff<>+0(SB), Y1, Y1
+	VANDPD  c7fffffffffffffff<>+0(SB), Y2, Y2
+	VANDPD  c7fffffffffffffff<>+0(SB), Y3, Y3
+	VANDPD  c7fffffffffffffff<>+0(SB), Y4, Y4
+	VMOVUPD Y1, (AX)(DX*1)
+	VMOVUPD Y2, 32(AX)(DX*1)
+	VMOVUPD Y3, 64(AX)(DX*1)
+	VMOVUPD Y4, 96(AX)(DX*1)
+	ADDQ    $0x00000080, DX
+	SUBQ    $0x10, BX
+	JMP     by16
+
+after16:
+by4:
+	CMPQ    BX, $0x04
+	JL      after4
+	VMOVUPD (CX)(DX*1), Y1
+	VSUBPD  Y0, Y1, Y1
+	VANDPD  c7fffffffffffffff<>+0(SB), Y1, Y1
+	VMOVUPD Y1, (AX)(DX*1)
+	ADDQ    $0x00000020, DX
+	SUBQ    $0x04, BX
+	JMP     by4
+
+after4:
+	TESTQ      BX, BX
+	JZ         swept
+	LEAQ       tailMasks<>+32(SB), SI
+	SHLQ       $0x03, BX
+	SUBQ       BX, SI
+	VMOVUPD    (SI), Y1
+	VMASKMOVPD (CX)(DX*1), Y1, Y2
+	VSUBPD     Y0, Y2, Y0
+	VANDPD     c7fffffffffffffff<>+0(SB), Y0, Y0
+	VMASKMOVPD Y0, Y1, (AX)(DX*1)
+	ADDQ       $0x00000020, DX
+
+swept:
+	VZEROUPPER
+	RET
+
+// func fadeAVX2(z []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·fadeAVX2(SB), NOSPLIT, $0-24
+	MOVQ z_base+0(FP), AX
+	XORQ CX, CX
+	MOVQ z_len+8(FP), DX
+
+by8:
+	CMPQ         DX, $0x08
+	JL           after8
+	VMOVUPD      (AX)(CX*1), Y0
+	VMOVUPD      32(AX)(CX*1), Y1
+	VMOVUPD      c4072c00000000000<>+0(SB), Y2
+	VMINPD       Y0, Y2, Y0
+	VMINPD       Y1, Y2, Y1
+	VORPD        c8000000000000000<>+0(SB), Y0, Y0
+	VORPD        c8000000000000000<>+0(SB), Y1, Y1
+	VMOVUPD      cc08629999999999a<>+0(SB), Y2
+	VMAXPD       Y0, Y2, Y0
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPD      c43380000000003ff<>+0(SB), Y2
+	VMOVUPD      c43380000000003ff<>+0(SB), Y3
+	VFMADD231PD  c3ff71547652b82fe<>+0(SB), Y0, Y2
+	VFMADD231PD  c3ff71547652b82fe<>+0(SB), Y1, Y3
+	VSUBPD       c43380000000003ff<>+0(SB), Y2, Y4
+	VSUBPD       c43380000000003ff<>+0(SB), Y3, Y5
+	VMOVUPD      Y0, Y0
+	VMOVUPD      Y1, Y1
+	VFNMADD231PD c3fe62e42fefa39ef<>+0(SB), Y4, Y0
+	VFNMADD231PD c3fe62e42fefa39ef<>+0(SB), Y5, Y1
+	VMOVUPD      Y0, Y0
+	VMOVUPD      Y1, Y1
+	VFNMADD231PD c3c7abc9e3b39803f<>+0(SB), Y4, Y0
+	VFNMADD231PD c3c7abc9e3b39803f<>+0(SB), Y5, Y1
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y1, Y1, Y5
+	VMOVUPD      c3e92894ebc59f102<>+0(SB), Y6
+	VMOVUPD      c3e92894ebc59f102<>+0(SB), Y7
+	VMOVUPD      c3e5af528379e0ab0<>+0(SB), Y8
+	VMOVUPD      c3e5af528379e0ab0<>+0(SB), Y9
+	VFMADD213PD  c3efa019b629ec234<>+0(SB), Y4, Y6
+	VFMADD213PD  c3efa019b629ec234<>+0(SB), Y5, Y7
+	VFMADD213PD  c3ec71ddfff5e5177<>+0(SB), Y4, Y8
+	VFMADD213PD  c3ec71ddfff5e5177<>+0(SB), Y5, Y9
+	VFMADD213PD  c3f56c16c1794c100<>+0(SB), Y4, Y6
+	VFMADD213PD  c3f56c16c1794c100<>+0(SB), Y5, Y7
+	VFMADD213PD  c3f2a01a01ac9e13d<>+0(SB), Y4, Y8
+	VFMADD213PD  c3f2a01a01ac9e13d<>+0(SB), Y5, Y9
+	VFMADD213PD  c3fa5555555553b71<>+0(SB), Y4, Y6
+	VFMADD213PD  c3fa5555555553b71<>+0(SB), Y5, Y7
+	VFMADD213PD  c3f8111111110ff8b<>+0(SB), Y4, Y8
+	VFMADD213PD  c3f8111111110ff8b<>+0(SB), Y5, Y9
+	VFMADD213PD  c3fe0000000000001<>+0(SB), Y4, Y6
+	VFMADD213PD  c3fe0000000000001<>+0(SB), Y5, Y7
+	VFMADD213PD  c3fc5555555555557<>+0(SB), Y4, Y8
+	VFMADD213PD  c3fc5555555555557<>+0(SB), Y5, Y9
+	VMOVUPD      Y6, Y6
+	VMOVUPD      Y7, Y7
+	VFMADD231PD  Y0, Y8, Y6
+	VFMADD231PD  Y1, Y9, Y7
+	VMOVUPD      Y0, Y0
+	VMOVUPD      Y1, Y1
+	VFMADD231PD  Y6, Y4, Y0
+	VFMADD231PD  Y7, Y5, Y1
+	VPSLLQ       $0x34, Y2, Y2
+	VPSLLQ       $0x34, Y3, Y3
+	VMOVUPD      Y2, Y4
+	VMOVUPD      Y3, Y5
+	VFMADD231PD  Y2, Y0, Y4
+	VFMADD231PD  Y3, Y1, Y5
+	VMOVUPD      Y4, (AX)(CX*1)
+	VMOVUPD      Y5, 32(AX)(CX*1)
+	ADDQ         $0x00000040, CX
+	SUBQ         $0x08, DX
+	JMP          by8
+
+after8:
+by4:
+	CMPQ         DX, $0x04
+	JL           after4
+	VMOVUPD      (AX)(CX*1), Y0
+	VMOVUPD      c4072c00000000000<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VORPD        c8000000000000000<>+0(SB), Y0, Y0
+	VMOVUPD      cc08629999999999a<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VMOVUPD      c43380000000003ff<>+0(SB), Y1
+	VFMADD231PD  c3ff71547652b82fe<>+0(SB), Y0, Y1
+	VSUBPD       c43380000000003ff<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD c3fe62e42fefa39ef<>+0(SB), Y2, Y0
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD c3c7abc9e3b39803f<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMOVUPD      c3e92894ebc59f102<>+0(SB), Y3
+	VMOVUPD      c3e5af528379e0ab0<>+0(SB), Y4
+	VFMADD213PD  c3efa019b629ec234<>+0(SB), Y2, Y3
+	VFMADD213PD  c3ec71ddfff5e5177<>+0(SB), Y2, Y4
+	VFMADD213PD  c3f56c16c1794c100<>+0(SB), Y2, Y3
+	VFMADD213PD  c3f2a01a01ac9e13d<>+0(SB), Y2, Y4
+	VFMADD213PD  c3fa5555555553b71<>+0(SB), Y2, Y3
+	VFMADD213PD  c3f8111111110ff8b<>+0(SB), Y2, Y4
+	VFMADD213PD  c3fe0000000000001<>+0(SB), Y2, Y3
+	VFMADD213PD  c3fc5555555555557<>+0(SB), Y2, Y4
+	VMOVUPD      Y3, Y3
+	VFMADD231PD  Y0, Y4, Y3
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y3, Y2, Y0
+	VPSLLQ       $0x34, Y1, Y1
+	VMOVUPD      Y1, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VMOVUPD      Y2, (AX)(CX*1)
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x04, DX
+	JMP          by4
+
+after4:
+	TESTQ        DX, DX
+	JZ           swept
+	LEAQ         tailMasks<>+32(SB), BX
+	SHLQ         $0x03, DX
+	SUBQ         DX, BX
+	VMOVUPD      (BX), Y0
+	VMASKMOVPD   (AX)(CX*1), Y0, Y1
+	VMOVUPD      c4072c00000000000<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VORPD        c8000000000000000<>+0(SB), Y1, Y1
+	VMOVUPD      cc08629999999999a<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VMOVUPD      c43380000000003ff<>+0(SB), Y2
+	VFMADD231PD  c3ff71547652b82fe<>+0(SB), Y1, Y2
+	VSUBPD       c43380000000003ff<>+0(SB), Y2, Y3
+	VMOVUPD      Y1, Y1
+	VFNMADD231PD c3fe62e42fefa39ef<>+0(SB), Y3, Y1
+	VMOVUPD      Y1, Y1
+	VFNMADD231PD c3c7abc9e3b39803f<>+0(SB), Y3, Y1
+	VMULPD       Y1, Y1, Y3
+	VMOVUPD      c3e92894ebc59f102<>+0(SB), Y4
+	VMOVUPD      c3e5af528379e0ab0<>+0(SB), Y5
+	VFMADD213PD  c3efa019b629ec234<>+0(SB), Y3, Y4
+	VFMADD213PD  c3ec71ddfff5e5177<>+0(SB), Y3, Y5
+	VFMADD213PD  c3f56c16c1794c100<>+0(SB), Y3, Y4
+	VFMADD213PD  c3f2a01a01ac9e13d<>+0(SB), Y3, Y5
+	VFMADD213PD  c3fa5555555553b71<>+0(SB), Y3, Y4
+	VFMADD213PD  c3f8111111110ff8b<>+0(SB), Y3, Y5
+	VFMADD213PD  c3fe0000000000001<>+0(SB), Y3, Y4
+	VFMADD213PD  c3fc5555555555557<>+0(SB), Y3, Y5
+	VMOVUPD      Y4, Y4
+	VFMADD231PD  Y1, Y5, Y4
+	VMOVUPD      Y1, Y1
+	VFMADD231PD  Y4, Y3, Y1
+	VPSLLQ       $0x34, Y2, Y2
+	VMOVUPD      Y2, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VMASKMOVPD   Y3, Y0, (AX)(CX*1)
+	ADDQ         $0x00000020, CX
+
+swept:
+	VZEROUPPER
+	RET
+
+DATA c4072c00000000000<>+0(SB)/8, $0x4072c00000000000
+DATA c4072c00000000000<>+8(SB)/8, $0x4072c00000000000
+DATA c4072c00000000000<>+16(SB)/8, $0x4072c00000000000
+DATA c4072c00000000000<>+24(SB)/8, $0x4072c00000000000
+GLOBL c4072c00000000000<>(SB), RODATA|NOPTR, $32
+
+// func maternAVX2(z []float64, c0 float64, c1 float64, c2 float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·maternAVX2(SB), NOSPLIT, $0-48
+	MOVQ         z_base+0(FP), AX
+	VBROADCASTSD c0+24(FP), Y0
+	VBROADCASTSD c1+32(FP), Y1
+	VBROADCASTSD c2+40(FP), Y2
+	XORQ         CX, CX
+	MOVQ         z_len+8(FP), DX
+
+by4:
+	CMPQ         DX, $0x04
+	JL           after4
+	VMOVUPD      (AX)(CX*1), Y3
+	VSQRTPD      Y3, Y3
+	VMOVUPD      c4072c00000000000<>+0(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VMOVUPD      c4072c00000000000<>+0(SB), Y4
+	VMINPD       Y3, Y4, Y4
+	VORPD        c8000000000000000<>+0(SB), Y4, Y4
+	VMOVUPD      cc08629999999999a<>+0(SB), Y5
+	VMAXPD       Y4, Y5, Y4
+	VMOVUPD      c43380000000003ff<>+0(SB), Y5
+	VFMADD231PD  c3ff71547652b82fe<>+0(SB), Y4, Y5
+	VSUBPD       c43380000000003ff<>+0(SB), Y5, Y6
+	VMOVUPD      Y4, Y4
+	VFNMADD231PD c3fe62e42fefa39ef<>+0(SB), Y6, Y4
+	VMOVUPD      Y4, Y4
+	VFNMADD231PD c3c7abc9e3b39803f<>+0(SB), Y6, Y4
+	VMULPD       Y4, Y4, Y6
+	VMOVUPD      c3e92894ebc59f102<>+0(SB), Y7
+	VMOVUPD      c3e5af528379e0ab0<>+0(SB), Y8
+	VFMADD213PD  c3efa019b629ec234<>+0(SB), Y6, Y7
+	VFMADD213PD  c3ec71ddfff5e5177<>+0(SB), Y6, Y8
+	VFMADD213PD  c3f56c16c1794c100<>+0(SB), Y6, Y7
+	VFMADD213PD  c3f2a01a01ac9e13d<>+0(SB), Y6, Y8
+	VFMADD213PD  c3fa5555555553b71<>+0(SB), Y6, Y7
+	VFMADD213PD  c3f8111111110ff8b<>+0(SB), Y6, Y8
+	VFMADD213PD  c3fe0000000000001<>+0(SB), Y6, Y7
+	VFMADD213PD  c3fc5555555555557<>+0(SB), Y6, Y8
+	VMOVUPD      Y7, Y7
+	VFMADD231PD  Y4, Y8, Y7
+	VMOVUPD      Y4, Y4
+	VFMADD231PD  Y7, Y6, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VMOVUPD      Y5, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVUPD      Y1, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VMOVUPD      Y0, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMULPD       Y5, Y6, Y3
+	VMOVUPD      Y3, (AX)(CX*1)
+	ADDQ         $0x00000020, CX
+	SUBQ         $0x04, DX
+	JMP          by4
+
+after4:
+	TESTQ        DX, DX
+	JZ           swept
+	LEAQ         tailMasks<>+32(SB), BX
+	SHLQ         $0x03, DX
+	SUBQ         DX, BX
+	VMOVUPD      (BX), Y3
+	VMASKMOVPD   (AX)(CX*1), Y3, Y4
+	VSQRTPD      Y4, Y4
+	VMOVUPD      c4072c00000000000<>+0(SB), Y5
+	VMINPD       Y4, Y5, Y4
+	VMOVUPD      c4072c00000000000<>+0(SB), Y5
+	VMINPD       Y4, Y5, Y5
+	VORPD        c8000000000000000<>+0(SB), Y5, Y5
+	VMOVUPD      cc08629999999999a<>+0(SB), Y6
+	VMAXPD       Y5, Y6, Y5
+	VMOVUPD      c43380000000003ff<>+0(SB), Y6
+	VFMADD231PD  c3ff71547652b82fe<>+0(SB), Y5, Y6
+	VSUBPD       c43380000000003ff<>+0(SB), Y6, Y7
+	VMOVUPD      Y5, Y5
+	VFNMADD231PD c3fe62e42fefa39ef<>+0(SB), Y7, Y5
+	VMOVUPD      Y5, Y5
+	VFNMADD231PD c3c7abc9e3b39803f<>+0(SB), Y7, Y5
+	VMULPD       Y5, Y5, Y7
+	VMOVUPD      c3e92894ebc59f102<>+0(SB), Y8
+	VMOVUPD      c3e5af528379e0ab0<>+0(SB), Y9
+	VFMADD213PD  c3efa019b629ec234<>+0(SB), Y7, Y8
+	VFMADD213PD  c3ec71ddfff5e5177<>+0(SB), Y7, Y9
+	VFMADD213PD  c3f56c16c1794c100<>+0(SB), Y7, Y8
+	VFMADD213PD  c3f2a01a01ac9e13d<>+0(SB), Y7, Y9
+	VFMADD213PD  c3fa5555555553b71<>+0(SB), Y7, Y8
+	VFMADD213PD  c3f8111111110ff8b<>+0(SB), Y7, Y9
+	VFMADD213PD  c3fe0000000000001<>+0(SB), Y7, Y8
+	VFMADD213PD  c3fc5555555555557<>+0(SB), Y7, Y9
+	VMOVUPD      Y8, Y8
+	VFMADD231PD  Y5, Y9, Y8
+	VMOVUPD      Y5, Y5
+	VFMADD231PD  Y8, Y7, Y5
+	VPSLLQ       $0x34, Y6, Y6
+	VMOVUPD      Y6, Y7
+	VFMADD231PD  Y6, Y5, Y7
+	VMOVUPD      Y1, Y1
+	VFMADD231PD  Y4, Y2, Y1
+	VMOVUPD      Y0, Y0
+	VFMADD231PD  Y4, Y1, Y0
+	VMULPD       Y0, Y7, Y0
+	VMASKMOVPD   Y0, Y3, (AX)(CX*1)
+	ADDQ         $0x00000020, CX
+
+swept:
+	VZEROUPPER
+	RET

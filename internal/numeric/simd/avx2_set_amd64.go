@@ -54,5 +54,10 @@ var avx2 = kernelSet{
 			dots4x3AVX2,
 		},
 	},
-	eliminate: eliminateAVX2,
+	eliminate:        eliminateAVX2,
+	squaredDistances: squaredDistancesAVX2,
+	cityDistances:    cityDistancesAVX2,
+	gaps:             gapsAVX2,
+	fade:             fadeAVX2,
+	matern:           maternAVX2,
 }

@@ -234,3 +234,18 @@ func dots8x6AVX512(c []float64, cStride int, a []float64, aStride int, b []float
 
 //go:noescape
 func eliminateAVX512(y []float64, weights []float64, step int, x []float64, stride int, count int)
+
+//go:noescape
+func squaredDistancesAVX512(y []float64, centre []float64, x []float64, stride int)
+
+//go:noescape
+func cityDistancesAVX512(y []float64, centre []float64, x []float64, stride int)
+
+//go:noescape
+func gapsAVX512(y []float64, x []float64, centre float64)
+
+//go:noescape
+func fadeAVX512(z []float64)
+
+//go:noescape
+func maternAVX512(z []float64, c0 float64, c1 float64, c2 float64)

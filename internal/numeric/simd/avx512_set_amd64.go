@@ -102,5 +102,10 @@ var avx512 = kernelSet{
 			dots8x6AVX512,
 		},
 	},
-	eliminate: eliminateAVX512,
+	eliminate:        eliminateAVX512,
+	squaredDistances: squaredDistancesAVX512,
+	cityDistances:    cityDistancesAVX512,
+	gaps:             gapsAVX512,
+	fade:             fadeAVX512,
+	matern:           maternAVX512,
 }

@@ -11,9 +11,10 @@ func portable() kernelSet {
 		times: times, complexTimes: complexTimes, conjugateTimes: conjugateTimes,
 		quadratic: quadratic, complexQuadratic: complexQuadratic,
 		quadraticTimes: quadraticTimes, conjugateQuadraticTimes: conjugateQuadraticTimes,
-		eliminate: eliminate,
-		combine:   []combineTile{combine},
-		dots:      [][]dotsTile{{dots(1, 1), dots(1, 2), dots(1, 3)}, {dots(2, 1), dots(2, 2), dots(2, 3)}},
+		eliminate:        eliminate,
+		squaredDistances: squaredDistances, cityDistances: cityDistances, gaps: gaps, fade: mapReal(fade), matern: matern,
+		combine: []combineTile{combine},
+		dots:    [][]dotsTile{{dots(1, 1), dots(1, 2), dots(1, 3)}, {dots(2, 1), dots(2, 2), dots(2, 3)}},
 	}
 }
 

@@ -30,6 +30,11 @@ type kernelSet struct {
 
 	eliminate func(y, weights []float64, step int, x []float64, stride, count int)
 
+	squaredDistances, cityDistances func(y, centre, x []float64, stride int)
+	gaps                            func(y, x []float64, centre float64)
+	fade                            func(z []float64)
+	matern                          func(z []float64, c0, c1, c2 float64)
+
 	// combine has a kernel for each number of rows of c, from one up, and dots one for each number of rows and of columns.
 	combine []combineTile
 	dots    [][]dotsTile

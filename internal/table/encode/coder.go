@@ -3,7 +3,6 @@ package encode
 import (
 	"context"
 	"iter"
-	"math"
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/model/network"
@@ -41,22 +40,19 @@ func (c *Coder) Encode(x, raw simd.Mat) {
 	network.SetConstant(c.Field, x)
 	for i := range c.features {
 		feature := &c.features[i]
-		c.scale(x, 1+i, c.Inputs, raw.ColRange(c.history-feature.Lag, x.Cols), &feature.Scaling)
-		if warp := feature.Warp; warp != nil {
-			Warp(x.Row(1+i), warp.Center, warp.Scale)
+		c.scale(x, 1+i, c.Inputs, raw.ColRange(c.history-feature.Lag, x.Cols), &feature.Scaling, feature.Values)
+		plane := x.Row(c.Field.Len(1 + i))
+		if feature.Warp != nil {
+			Warp(plane, *feature.Warp)
+		}
+		if feature.Knots != nil {
+			Bend(plane, feature.Knots)
 		}
 	}
 }
 
-// Warp replaces each u with (asinh(u) - center) / scale.
-func Warp(u []float64, center, scale float64) {
-	for i := range u {
-		u[i] = (math.Asinh(u[i]) - center) / scale
-	}
-}
-
-// scale sets one column of data in a network's planes.
-func (c *Coder) scale(planes simd.Mat, column int, side *Side, raw simd.Mat, s *spec.Scaling) {
+// scale sets one column of data in a network's planes. Values, unless nil, replace the numbers of levels.
+func (c *Coder) scale(planes simd.Mat, column int, side *Side, raw simd.Mat, s *spec.Scaling, values []float64) {
 	re, im := side.part(raw, s)
 	to := planes.Row(c.Field.Len(column))
 	if s.Part == spec.Level {
@@ -66,6 +62,10 @@ func (c *Coder) scale(planes simd.Mat, column int, side *Side, raw simd.Mat, s *
 				to[i] = 1
 			}
 		}
+		re = to
+	}
+	if values != nil {
+		lookUp(to, re, values)
 		re = to
 	}
 	simd.Affine(to, re, -s.Center[0], 1/s.Scale, 0)
@@ -82,7 +82,15 @@ func (c *Coder) Rows(reuse network.Rows, inputs, targets simd.Mat) network.Rows 
 	rows := reuse.Reuse(len(c.features), len(c.outputs), targets.Cols)
 	c.Encode(rows.X, inputs)
 	for k := range c.outputs {
-		c.scale(rows.Y, k, c.Targets, targets, &c.outputs[k].Scaling)
+		output := &c.outputs[k]
+		if output.Link == "" {
+			c.scale(rows.Y, k, c.Targets, targets, &output.Scaling, nil)
+			continue
+		}
+		y := c.Field.Planes(rows.Y, k, 1)
+		y.Clear()
+		Unlink(y.Row(0), c.Targets.Planes(targets, output.Column).Row(0), output.Link)
+		simd.Affine(y.Row(0), y.Row(0), -output.Center[0], 1/output.Scale, 0)
 	}
 	return rows
 }
@@ -193,6 +201,7 @@ func (c *Coder) Decode(predictions, sums simd.Mat) {
 				simd.Tanh(sum)
 			}
 			simd.Affine(predictions.Row(plane), sum, 0, output.Scale, output.Center[part])
+			Link(predictions.Row(plane), output.Link)
 			plane++
 		}
 	}

@@ -24,6 +24,7 @@ func main() {
 	g.activations()
 	g.vectors()
 	g.products()
+	g.kernelUnits()
 	Generate()
 	if err := g.writeSet(*setFile); err != nil {
 		log.Fatal(err)
