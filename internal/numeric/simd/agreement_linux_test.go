@@ -119,11 +119,12 @@ func newArenas(t *testing.T, count, elements int) []arena {
 	return arenas
 }
 
-// The kernels are found by reflection, so that a new one cannot be left out. Those with strides have the next test.
+// The kernels are found by reflection, so that a new one cannot be left out. Those with strides have the next tests.
 func TestVectorKernelsAgreeAndStayInsideTheirSlices(t *testing.T) {
 	random, arenas := rand.New(rand.NewPCG(11, 12)), newArenas(t, 6, 200)
+	strided := []string{"eliminate", "squaredDistances", "cityDistances"}
 	for field := range reflect.TypeFor[kernelSet]().Fields() {
-		if field.Type.Kind() != reflect.Func || field.Name == "eliminate" {
+		if field.Type.Kind() != reflect.Func || slices.Contains(strided, field.Name) {
 			continue
 		}
 		kernel := reflect.NewAt(field.Type, unsafe.Add(unsafe.Pointer(&kernels), field.Offset)).Elem()
@@ -144,6 +145,20 @@ func TestVectorKernelsAgreeAndStayInsideTheirSlices(t *testing.T) {
 					return results
 				})
 			})
+		}
+	}
+}
+
+func TestDistancesAgreeAndStayInsideTheirMatrices(t *testing.T) {
+	random, arenas := rand.New(rand.NewPCG(17, 18)), newArenas(t, 3, 1000)
+	for i, distances := range []func(y, centre []float64, x Mat){SquaredDistances, CityDistances} {
+		for cols := 1; cols <= 130; cols++ {
+			for _, depth := range []int{1, 2, 7} {
+				forEachTrial(random, arenas, func(r *trial) {
+					y, centre, x := r.vector(cols), r.vector(depth), r.matrix(depth, cols)
+					r.check(t, fmt.Sprintf("distance %d of %d by %d", i, depth, cols), func() []float64 { distances(y, centre, x); return nil })
+				})
+			}
 		}
 	}
 }
