@@ -13,7 +13,9 @@ import (
 const (
 	MaxFeatures = 20_000
 	MaxOutputs  = 20_000
+	MaxKnots    = 256
 	// MaxWeights bounds a stair's blocks and outputs together, times the features.
+	// For a kernel unit, only the features that it reads count.
 	MaxWeights = 1 << 25
 )
 
@@ -96,12 +98,16 @@ func (m *Model) checkFeature(_ int, f Feature) error {
 	switch {
 	case (f.Warp != nil || f.Knots != nil) && !m.IsReal(f):
 		return errors.New("it is complex, and so can have no warp or knots")
-	case f.Warp != nil && f.Warp.Scale <= 0:
-		return errors.New("its warp has no scale")
+	case f.Warp != nil && !f.Warp.isSound():
+		return errors.New("its warp has no scale, or a number that is not finite")
+	case f.Knots != nil && len(f.Knots.From) > MaxKnots:
+		return fmt.Errorf("it has more than %d knots", MaxKnots)
 	case f.Knots != nil && !f.Knots.rise():
-		return errors.New("its knots should be two or more that rise, with a value for each")
+		return errors.New("its knots should be two or more that rise, with a value for each and finite slopes")
 	case f.Values != nil && (f.Part != Number || len(f.Values) != len(m.Inputs[f.Column].Levels)):
 		return errors.New("its values do not match the levels of its column")
+	case !network.Finite(f.Values...):
+		return errors.New("it has a value that is not finite")
 	}
 	return nil
 }
@@ -111,13 +117,20 @@ func (m *Model) IsReal(f Feature) bool {
 	return f.Part != Whole || m.Schema.Inputs[f.Column].Kind != dataset.Complex
 }
 
+func (w *Warp) isSound() bool {
+	return w.Scale > 0 && network.Finite(w.Scale, 1/w.Scale, w.Center, w.Power)
+}
+
 func (k *Knots) rise() bool {
-	for i := 1; i < len(k.From); i++ {
-		if !(k.From[i] > k.From[i-1]) {
+	if len(k.From) < 2 || len(k.To) != len(k.From) {
+		return false
+	}
+	for i := range len(k.From) - 1 {
+		if width := k.From[i+1] - k.From[i]; width <= 0 || !network.Finite(width, k.Slope(i)) {
 			return false
 		}
 	}
-	return len(k.From) >= 2 && len(k.To) == len(k.From)
+	return true
 }
 
 // checkOutputs requires an output for each numeric target in order, or for each level of a single text one.
@@ -130,10 +143,13 @@ func (m *Model) checkOutputs() error {
 		if classes > 0 && (o.Part != Level || o.Level != i) || classes == 0 && (o.Part != Whole || o.Column != i) {
 			return errors.New("it is out of order")
 		}
+		if err := m.checkScaling(o.Scaling, m.Schema.Targets, m.Targets); err != nil {
+			return err
+		}
 		if o.Link != "" && (o.Link != Exp && o.Link != Square || m.Schema.Targets[o.Column].Kind != dataset.Real) {
 			return fmt.Errorf("its link %q is unknown, or its target is not real", o.Link)
 		}
-		return m.checkScaling(o.Scaling, m.Schema.Targets, m.Targets)
+		return nil
 	})
 }
 
@@ -142,8 +158,13 @@ func (m *Model) checkBasis(_ int, b Basis) error {
 	if err := basis.Check(network.Field(m.NumberLen()), len(m.Features)); err != nil {
 		return err
 	}
-	if basis.Kind.Kernel() != nil && slices.ContainsFunc(b.Reads, func(i int) bool { return i == 0 || !m.IsReal(m.Features[i-1]) }) {
+	switch {
+	case basis.Kind.Kernel() == nil:
+		return nil
+	case slices.ContainsFunc(b.Reads, func(i int) bool { return i == 0 || !m.IsReal(m.Features[i-1]) }):
 		return errors.New("it is a kernel unit, but reads the constant or a complex feature")
+	case len(b.Reads) > len(m.Features):
+		return errors.New("it is a kernel unit, and reads more features than there are")
 	}
 	return nil
 }
@@ -154,7 +175,7 @@ func (m *Model) checkStair(i int, s Stair) error {
 		return errors.New("it is out of order")
 	case len(s.Bases) == 0 || slices.Min(s.Bases) < 0 || slices.Max(s.Bases) >= len(m.Bases):
 		return errors.New("it has no blocks, or one whose basis is missing")
-	case (len(s.Bases)+len(m.Outputs))*(1+len(m.Features)) > MaxWeights:
+	case m.countWeights(s) > MaxWeights:
 		return fmt.Errorf("it is larger than the limit of %d weights", MaxWeights)
 	case len(s.Out) != want || !network.Finite(s.Out...):
 		return fmt.Errorf("it should have %d finite output weights, and has %d", want, len(s.Out))
@@ -166,6 +187,20 @@ func (m *Model) checkStair(i int, s Stair) error {
 		return errors.New("its held-out errors do not match the targets")
 	}
 	return nil
+}
+
+// countWeights bounds the weights that a stair has once it is laid out for predicting.
+func (m *Model) countWeights(s Stair) int {
+	width := 1 + len(m.Features)
+	count := len(m.Outputs) * width
+	for _, place := range s.Bases {
+		if b := m.Bases[place]; network.Kind(b.Kind).Kernel() != nil {
+			count += len(b.Reads)
+		} else {
+			count += width
+		}
+	}
+	return count
 }
 
 func (h *HeldOut) suits(targets int) bool {

@@ -27,6 +27,17 @@ func (m *Model) Out(stair *Stair, i int) []float64 {
 	return stair.Out[i*size:][:size:size]
 }
 
+// Reads returns the numbers of the features that a stair reads, in order, but for the constant.
+func (m *Model) Reads(stair *Stair) (numbers []int) {
+	isRead := make([]bool, 1+len(m.Features))
+	for _, place := range stair.Bases {
+		for _, number := range m.Bases[place].Reads {
+			isRead[number] = true
+		}
+	}
+	return slices.DeleteFunc(network.Span(1, len(m.Features)), func(number int) bool { return !isRead[number] })
+}
+
 // Unit returns the kind of unit on the top stair, its last if there are several, or "none".
 func (m *Model) Unit() string {
 	for _, place := range slices.Backward(m.Stairs[len(m.Stairs)-1].Bases) {

@@ -107,6 +107,9 @@ type Knots struct {
 	To   []float64 `json:"to"`
 }
 
+// Slope returns the slope between knot i and the next.
+func (k *Knots) Slope(i int) float64 { return (k.To[i+1] - k.To[i]) / (k.From[i+1] - k.From[i]) }
+
 // An Output turns a sum of blocks s into Center + Scale·s. For a real target
 // it is the real part of that. A text target has an output for each level, its
 // score, and the first of the highest scores wins.
