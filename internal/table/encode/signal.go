@@ -12,26 +12,33 @@ func (c *Coder) Features() int { return len(c.features) }
 
 // Narrow returns only the features that the blocks read, and renumbers their Reads to suit.
 func Narrow(features []spec.Feature, blocks []network.Block) (kept []spec.Feature) {
-	read := []int{0}
+	isRead := make([]bool, 1+len(features))
 	for _, b := range blocks {
-		read = append(read, b.Reads...)
+		for _, feature := range b.Reads {
+			isRead[feature] = true
+		}
 	}
-	slices.Sort(read)
-	read = slices.Compact(read)
+	numbers := make([]int, len(isRead))
+	for i, feature := range features {
+		if isRead[1+i] {
+			kept = append(kept, feature)
+			numbers[1+i] = len(kept)
+		}
+	}
+	if len(kept) == len(features) {
+		return kept
+	}
 	for i := range blocks {
 		reads := slices.Clone(blocks[i].Reads)
 		for k, feature := range reads {
-			reads[k], _ = slices.BinarySearch(read, feature)
+			reads[k] = numbers[feature]
 		}
 		blocks[i].Reads = reads
-	}
-	for _, feature := range read[1:] {
-		kept = append(kept, features[feature-1])
 	}
 	return kept
 }
 
-// Narrow is the function of that name for a coder. A small stair needs few of a signal's taps.
+// Narrow is the function of that name for a coder. A stair may need few of a model's features.
 func (c *Coder) Narrow(blocks []network.Block) *Coder {
 	narrow := *c
 	narrow.features = Narrow(c.features, blocks)

@@ -2,7 +2,6 @@ package encode
 
 import (
 	"math"
-	"sort"
 
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/spec"
@@ -11,22 +10,42 @@ import (
 // Warp applies a warp to each u.
 func Warp(u []float64, warp spec.Warp) {
 	for i := range u {
-		g := math.Asinh(u[i])
-		if warp.Power != 0 {
-			g = math.Exp(warp.Power * g)
-		}
-		u[i] = (g - warp.Center) / warp.Scale
+		u[i] = (unscaledWarp(u[i], warp.Power) - warp.Center) / warp.Scale
 	}
+}
+
+func unscaledWarp(u, power float64) float64 {
+	if power == 0 {
+		return math.Asinh(u)
+	}
+	return math.Exp(power * math.Asinh(u))
 }
 
 // Bend applies knots to each u.
 func Bend(u []float64, knots *spec.Knots) {
 	from, to := knots.From, knots.To
+	low, high := from[0], from[len(from)-1]
 	for i, x := range u {
-		x = min(max(x, from[0]), from[len(from)-1])
-		k := sort.SearchFloat64s(from[1:len(from)-1], x)
+		if x < low { // min and max are much slower
+			x = low
+		} else if x > high {
+			x = high
+		}
+		k := segment(from, x)
 		u[i] = to[k] + (to[k+1]-to[k])*((x-from[k])/(from[k+1]-from[k]))
 	}
+}
+
+// segment counts the inner knots below x. Among so few, that is faster than a search, whose branches cannot be predicted.
+func segment(knots []float64, x float64) (k int) {
+	for _, knot := range knots[1 : len(knots)-1] {
+		below := 0
+		if knot < x {
+			below = 1
+		}
+		k += below
+	}
+	return k
 }
 
 func lookUp(to, levels, values []float64) {

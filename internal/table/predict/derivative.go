@@ -2,10 +2,10 @@ package predict
 
 import (
 	"errors"
-	"math"
 
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -16,7 +16,7 @@ func (p *Predictor) Derivative(dy, x []float64) error {
 	}
 	const cells = 1 << 16
 	size := p.OutputWidth() * p.InputWidth()
-	chunk := max(1, min(ChunkRows, cells/(p.OutputWidth()*(1+len(p.Spec.Features)))))
+	chunk := max(1, min(ChunkRows, cells/(p.OutputWidth()*(1+p.Coder.Features()))))
 	return p.mapRows(dy, x, size, chunk, (*Predictor).differentiateChunk)
 }
 
@@ -25,6 +25,8 @@ func (p *Predictor) differentiateChunk(w *workspace, derivatives, raw simd.Mat) 
 	p.predictChunk(w, w.predictions, raw)
 	w.gradients = w.gradients.Reuse(w.sums.Rows*w.features.Rows, raw.Cols)
 	p.sum().Differentiate(w.gradients, w.features, &w.scratch)
+	w.slopes = w.slopes.Reuse(w.features.Rows, raw.Cols)
+	p.Coder.CurveSlopes(w.slopes, raw)
 
 	derivatives.Clear()
 	plane := 0
@@ -32,36 +34,23 @@ func (p *Predictor) differentiateChunk(w *workspace, derivatives, raw simd.Mat) 
 		for part := range p.Coder.Parts(&output) {
 			sum := p.Coder.Field.Len(k) + part
 			byInputs := derivatives.RowRange(plane*raw.Rows, raw.Rows)
-			p.addThroughFeatures(byInputs, w.gradients.RowRange(sum*w.features.Rows, w.features.Rows), w.features)
-			byInputs.Scale(output.Scale)
-			if output.Tanh {
-				link := w.sums.Row(sum) // which decoding has replaced by its tanh
-				simd.Quadratic(link, link, 1, 0, -1)
-				network.Weigh(byInputs, link)
-			}
+			p.Coder.AddThroughFeatures(byInputs, w.gradients.RowRange(sum*w.features.Rows, w.features.Rows), w.slopes)
+			throughOutput(byInputs, &output, w.sums.Row(sum), w.predictions.Row(plane))
 			plane++
 		}
 	}
 }
 
-// addThroughFeatures turns a gradient by the features, which it may overwrite, into one by the inputs.
-func (p *Predictor) addThroughFeatures(byInputs, byFeatures, features simd.Mat) {
-	for i, feature := range p.Spec.Features {
-		if feature.Part == spec.Level {
-			continue
-		}
-		from, to := p.Coder.Field.Planes(byFeatures, 1+i, 1), p.Coder.Inputs.Planes(byInputs, feature.Column)
-		if warp := feature.Warp; warp != nil {
-			for row, warped := range features.Row(1 + i) {
-				from.Data[row] /= warp.Scale * math.Cosh(warped*warp.Scale+warp.Center)
-			}
-		}
-		switch feature.Part {
-		case spec.Re:
-			to = to.RowRange(0, 1)
-		case spec.Im:
-			to = to.RowRange(1, 1)
-		}
-		to.AddScaled(1/feature.Scale, from)
+// throughOutput turns the gradient of a sum into that of its prediction. Decoding has replaced the sum by its tanh, if it takes one.
+func throughOutput(gradient simd.Mat, output *spec.Output, sum, spare []float64) {
+	gradient.Scale(output.Scale)
+	if output.Tanh {
+		simd.Quadratic(spare, sum, 1, 0, -1)
+		network.Weigh(gradient, spare)
+	}
+	if output.Link != "" {
+		simd.Affine(spare, sum, 0, output.Scale, output.Center[0])
+		encode.LinkSlope(spare, output.Link)
+		network.Weigh(gradient, spare)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/encode"
 )
 
 // Importance returns each input's share of how far the scaled predictions move,
@@ -19,12 +20,12 @@ func (p *Predictor) Importance(inputs simd.Mat, pool *parallel.Pool) []float64 {
 	order := rand.New(rand.NewPCG(0, 0)).Perm(inputs.Cols)[:count]
 	rows, others := network.Gather(inputs, order), network.Gather(inputs, append(order[1:], order[0]))
 	base := simd.NewMat(p.OutputWidth(), count)
-	p.Planes(base, rows)
+	p.unlinked(base, rows)
 
 	shares := parallel.Map(pool, len(p.Spec.Inputs), func(input int) float64 {
 		mixed, moved := rows.Clone(), simd.NewMat(base.Rows, count)
 		p.Coder.Inputs.Planes(mixed, input).Copy(p.Coder.Inputs.Planes(others, input))
-		p.Planes(moved, mixed)
+		p.unlinked(moved, mixed)
 		moved.AddScaled(-1, base)
 		if p.Spec.Classes() == nil {
 			for t, output := range p.Spec.Outputs {
@@ -43,4 +44,15 @@ func (p *Predictor) Importance(inputs simd.Mat, pool *parallel.Pool) []float64 {
 		simd.Scale(shares, 1/total, shares)
 	}
 	return shares
+}
+
+// unlinked is Planes before any link. The outputs' scales apply there, and a few huge predictions do not outweigh the rest.
+func (p *Predictor) unlinked(predictions, raw simd.Mat) {
+	p.Planes(predictions, raw)
+	for _, output := range p.Spec.Outputs {
+		if output.Link != "" {
+			plane := p.Coder.Targets.Planes(predictions, output.Column).Row(0)
+			encode.Unlink(plane, plane, output.Link)
+		}
+	}
 }

@@ -16,6 +16,7 @@ type Predictor struct {
 	// Spec is the whole model. Its Chosen is Stair.
 	Spec  *spec.Model
 	Stair *spec.Stair
+	// Coder encodes only the features that the stair reads, so it does not number them as Spec does.
 	Coder *encode.Coder
 	// sum compiles the blocks on first use, which a model that is only shown or saved never has.
 	sum func() *network.Sum
@@ -31,7 +32,7 @@ type workspace struct {
 	raw, features, sums, results simd.Mat
 	scratch                      network.Scratch
 	// Only derivatives need these.
-	predictions, gradients simd.Mat
+	predictions, gradients, slopes simd.Mat
 }
 
 // New uses a stair, which must exist, of a checked description.
@@ -42,9 +43,7 @@ func New(description *spec.Model, units int) *Predictor {
 	}
 	p := &Predictor{Spec: &shared, Stair: shared.Stair(units), Coder: encode.NewCoder(&shared)}
 	blocks := p.blocks()
-	if shared.Signal != nil {
-		p.Coder = p.Coder.Narrow(blocks)
-	}
+	p.Coder = p.Coder.Narrow(blocks)
 	p.sum = sync.OnceValue(func() *network.Sum { return network.Compile(p.Coder.Field, len(shared.Outputs), blocks) })
 	p.workspaces.New = func() any { return new(workspace) }
 	return p
