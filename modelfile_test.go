@@ -3,14 +3,17 @@ package newel_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/support/testkit"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -47,6 +50,17 @@ func TestDamagedModelFilesNameTheCause(t *testing.T) {
 	}
 }
 
+func TestEveryKindOfModelPredictsAlikeOnceSavedAndLoaded(t *testing.T) {
+	for _, c := range append(testkit.Cases(t), testkit.Signals(t)...) {
+		again := check(newel.Load(bytes.NewReader(saved(t, c.Model))))(t)
+		size := len(c.X) / again.InputWidth() * again.OutputWidth()
+		got, want := make([]float64, size), make([]float64, size)
+		if err := errors.Join(again.Predict(got, c.X), c.Model.Predict(want, c.X)); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v (error: %v)", c.Name, got, want, err)
+		}
+	}
+}
+
 func TestModelFilesHoldEveryNumberAsTheStandardLibraryDoes(t *testing.T) {
 	m := check(spec.Read(bytes.NewReader(smallFiles(t)[0])))(t)
 	random := rand.New(rand.NewPCG(1, 0))
@@ -69,6 +83,9 @@ func FuzzLoad(f *testing.F) {
 	for _, file := range smallFiles(f) {
 		f.Add(file)
 	}
+	for _, c := range append(testkit.Cases(f), testkit.Signals(f)...) {
+		f.Add(saved(f, c.Model))
+	}
 	f.Fuzz(func(t *testing.T, file []byte) {
 		model, err := newel.Load(bytes.NewReader(file))
 		if err != nil {
@@ -77,6 +94,7 @@ func FuzzLoad(f *testing.F) {
 		for _, stair := range model.Stairs() {
 			other := check(model.WithUnits(stair.Units))(t)
 			_ = other.Predict(make([]float64, other.OutputWidth()), make([]float64, other.InputWidth()))
+			_ = other.Derivative(make([]float64, other.OutputWidth()*other.InputWidth()), make([]float64, other.InputWidth()))
 			_, _ = other.Interval(0.9)
 		}
 		again := saved(t, model)

@@ -48,7 +48,7 @@ func Write(w io.Writer, model *newel.Model, target Target, options Options) erro
 	}
 	n, err := lower(model.Spec(), options)
 	if err == nil && options.Float {
-		err = n.checkFloat(model)
+		err = n.checkFloat()
 	}
 	if err != nil {
 		return err

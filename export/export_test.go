@@ -51,6 +51,42 @@ func TestFloatIsRefusedWhereItWouldRuinTheModel(t *testing.T) {
 	}
 }
 
+func TestFloatIsJudgedByItsArithmeticInKernelModels(t *testing.T) {
+	// These weights are exact in single precision, so only the sum loses anything.
+	cancelling := func(m *spec.Model) {
+		m.Bases[len(m.Bases)-1] = m.Bases[1]
+		m.Stairs[0].Out[1], m.Stairs[0].Out[len(m.Bases)-1] = 0x1p30, -0x1p30
+	}
+	for name, c := range map[string]struct {
+		spoil func(*spec.Model)
+		want  string
+	}{
+		"sound":               {func(*spec.Model) {}, ""},
+		"a wide logarithm":    {func(m *spec.Model) { m.Inputs[0].High[0] = 1e25 }, ""},
+		"too wide a one":      {func(m *spec.Model) { m.Inputs[0].High[0] = 1e31 }, "training range is beyond"},
+		"a huge target":       {func(m *spec.Model) { m.Outputs[0].Center[0] = 100 }, "would go beyond"},
+		"weights that cancel": {cancelling, "would move"},
+		"and a tiny target": {func(m *spec.Model) {
+			cancelling(m)
+			m.Outputs[0].Center[0] = -30
+		}, "would move"},
+		"and centres far from a random row": {func(m *spec.Model) {
+			for _, basis := range m.Bases[1:] {
+				basis.Weights[0] += 1000
+			}
+			cancelling(m)
+		}, "would move"},
+	} {
+		m := testkit.Kernels(3, 4, spec.Exp)
+		m.Stairs[0].TrainMSE[0] = 0
+		c.spoil(m)
+		err := export.Write(io.Discard, testkit.Load(t, m), export.C, export.Options{Float: true})
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", name, err, c.want)
+		}
+	}
+}
+
 func TestEveryExportStatesItsInputs(t *testing.T) {
 	model := testkit.Load(t, testkit.Layer(network.Tanh, false, 2, 2))
 	for target, want := range map[export.Target]string{export.C: "1", export.Go: "1", export.Python: "1", export.MATLAB: "2", export.ONNX: "1"} {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/model/formula"
+	net "github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -14,6 +15,7 @@ import (
 //
 //	in a unit:  bias[a][j] + Σᵢ weights[a][j][i] * f[reads[i]]
 //	in a term:  f[picks[a][j]]
+//	in a kernel unit:  Σᵢ (f[reads[i]] - centres[j][i])², or the same of the absolute values
 //
 // and value v adds itself times out[v][j][k] to s[k]. The tables' names start with the group's.
 type group struct {
@@ -26,6 +28,13 @@ type group struct {
 	Values        []formula.Expr
 	// ReadsAll says that reads lists every feature in order.
 	ReadsAll bool
+	// Kernel is nil but for kernel units.
+	Kernel *net.Kernel
+
+	// places is reads, even if that has no table.
+	places []int
+	// slope is the derivative of a kernel unit's value. The one that Values would give is not finite at the centre.
+	slope formula.Expr
 }
 
 // An argument is one part, real or imaginary, of a variable of the formula.
@@ -41,10 +50,16 @@ type signature struct {
 	unit  bool
 	// parts says how many real numbers each variable has. The constant feature has none.
 	parts [2]int
+	// reads is set for kernel units, as no weight can make one ignore a feature.
+	reads string
 }
 
 func (n *network) signature(b spec.Basis) signature {
 	s := signature{kind: b.Kind, power: b.Power, unit: len(b.Weights) > 0}
+	if net.Kind(b.Kind).Kernel() != nil {
+		s.parts[0], s.reads = 1, fmt.Sprint(b.Reads)
+		return s
+	}
 	for i := range s.parts {
 		if s.unit {
 			s.parts[i] = n.Model.NumberLen()
@@ -105,6 +120,7 @@ func (s signature) variables() (map[string]formula.Complex, []argument) {
 
 func (n *network) lowerGroup(s signature, blocks []block) error {
 	g := &group{Name: n.groupName(s), Formula: blocks[0].Formula(), Power: s.power, IsUnit: s.unit, Blocks: len(blocks)}
+	g.Kernel = net.Kind(s.kind).Kernel()
 	variables, arguments := s.variables()
 	value, err := formula.Lower(g.Formula, variables)
 	if err != nil {
@@ -126,9 +142,17 @@ func (n *network) lowerGroup(s signature, blocks []block) error {
 	}
 	used := formula.Walk(g.Values...)
 	g.Arguments = slices.DeleteFunc(arguments, func(a argument) bool { return !slices.Contains(used, a.Expr) })
-	if g.IsUnit {
+	switch {
+	case g.Kernel != nil:
+		slope, err := formula.Lower(g.Kernel.SlopeFormula, variables)
+		if err != nil {
+			return err
+		}
+		g.slope = slope.Re
+		n.lowerCentres(g, blocks)
+	case g.IsUnit:
 		n.lowerWeights(g, blocks)
-	} else {
+	default:
 		n.lowerPicks(g, blocks)
 	}
 	out := n.newTable(g.Name+"_out", len(g.Values), len(blocks), n.OutputWidth)
@@ -181,6 +205,29 @@ func (n *network) lowerPicks(g *group, blocks []block) {
 	}
 }
 
+func (n *network) lowerReads(g *group, places []int) {
+	g.places, g.Reads = places, len(places)
+	g.ReadsAll = slices.Equal(places, net.Span(0, n.Features))
+	if g.ReadsAll {
+		return
+	}
+	for _, place := range places {
+		n.appendIndex(g.Name+"_reads", place)
+	}
+}
+
+func (n *network) lowerCentres(g *group, blocks []block) {
+	var places []int
+	for _, feature := range blocks[0].Reads {
+		places = append(places, n.planes[feature][0])
+	}
+	n.lowerReads(g, places)
+	centres := n.newTable(g.Name+"_centres", len(blocks), g.Reads)
+	for j, b := range blocks {
+		copy(centres.at(j).values, b.Weights)
+	}
+}
+
 func (n *network) lowerWeights(g *group, blocks []block) {
 	columns := map[int]int{} // for each place in f that is read, its place in reads
 	for _, b := range blocks {
@@ -196,12 +243,9 @@ func (n *network) lowerWeights(g *group, blocks []block) {
 			n.lowerPlane(spec.Feature{Scaling: spec.Scaling{Scale: 1}}, 0, 0)
 		}
 	}
-	g.Reads, g.ReadsAll = len(columns), len(columns) == n.Features
-	for i, plane := range slices.Sorted(maps.Keys(columns)) {
+	n.lowerReads(g, slices.Sorted(maps.Keys(columns)))
+	for i, plane := range g.places {
 		columns[plane] = i
-		if !g.ReadsAll {
-			n.appendIndex(g.Name+"_reads", plane)
-		}
 	}
 	bias := n.newTable(g.Name+"_bias", len(g.Arguments), len(blocks))
 	weights := n.newTable(g.Name+"_weights", len(g.Arguments), len(blocks), g.Reads)
@@ -231,5 +275,28 @@ func (g *group) About() string {
 	if g.Power > 0 {
 		about += fmt.Sprint(", with k = ", g.Power)
 	}
+	if g.Kernel != nil && g.Kernel.Squared {
+		about += ", with z the squared distance from a centre"
+	} else if g.Kernel != nil {
+		about += ", with z the city-block distance from a centre"
+	}
 	return about
+}
+
+// slopes returns the derivative of each value by each argument in turn.
+func (g *group) slopes() (slopes []formula.Expr) {
+	if g.Kernel != nil {
+		return []formula.Expr{g.slope}
+	}
+	for _, argument := range g.Arguments {
+		for _, value := range g.Values {
+			slopes = append(slopes, value.Derivative(argument.Expr))
+		}
+	}
+	return slopes
+}
+
+// HasKernels reports whether any group is of kernel units.
+func (n *network) HasKernels() bool {
+	return slices.ContainsFunc(n.Groups, func(g *group) bool { return g.Kernel != nil })
 }

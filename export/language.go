@@ -59,13 +59,7 @@ func (l language) values(g *group) (k kernel) {
 }
 
 func (l language) slopes(g *group) (k kernel) {
-	var slopes []formula.Expr
-	for _, argument := range g.Arguments {
-		for _, value := range g.Values {
-			slopes = append(slopes, value.Derivative(argument.Expr))
-		}
-	}
-	statements, codes := l.syntax.Spell(slopes...)
+	statements, codes := l.syntax.Spell(g.slopes()...)
 	return kernel{Statements: statements, Slopes: slices.Collect(slices.Chunk(codes, len(g.Values)))}
 }
 
@@ -81,6 +75,9 @@ func (l language) list(texts []string) string {
 // uses reports whether any group's arithmetic has one of the operations.
 func (n *network) uses(ops ...formula.Op) bool {
 	return slices.ContainsFunc(n.Groups, func(g *group) bool {
+		if g.Kernel != nil && !g.Kernel.Squared && slices.Contains(ops, formula.Abs) {
+			return true
+		}
 		return slices.ContainsFunc(formula.Walk(g.Values...), func(e formula.Expr) bool { return slices.Contains(ops, e.Op()) })
 	})
 }

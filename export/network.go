@@ -9,11 +9,17 @@ import (
 //
 //	f = x[source]
 //	f[indicator] = 1 if it equals level, else 0
+//	f[looked_up] = lookup[lookup_start + f[looked_up]]
 //	f = (f - center) * gain
-//	f[warped] = (asinh(f[warped]) - warp_center) * warp_gain
+//	f[warped] = asinh(f[warped])
+//	f[raised] = exp(power * f[raised])
+//	f[warped] = (f[warped] - warp_center) * warp_gain
+//	f[bent] = knot_to + knot_slope * (f[bent] - knot_from), at the last knot below it, or else the first knot_to
 //	s = constant + what each group makes of f
 //	s[squashed] = tanh(s[squashed])
 //	y = s * scale + offset
+//	y[exponential] = exp(y[exponential])
+//	y[squared] = y[squared]²
 //
 // where each word is one of its tables.
 type network struct {
@@ -23,6 +29,8 @@ type network struct {
 	Inputs, Targets []column
 	// InputWidth, Features and OutputWidth are the lengths of x, f and y.
 	InputWidth, Features, OutputWidth int
+	// Knots is how many each bent feature has.
+	Knots int
 	// Stream is nil unless the model is of a signal.
 	Stream *stream
 	Groups []*group
@@ -84,50 +92,6 @@ func lower(m *spec.Model, options Options) (*network, error) {
 
 func (n *network) stair() *spec.Stair { return n.Model.Stair(n.Model.Chosen) }
 
-func (n *network) lowerFeatures() {
-	read := map[int]bool{}
-	for _, place := range n.stair().Bases {
-		for _, feature := range n.Model.Bases[place].Reads {
-			read[feature] = true
-		}
-	}
-	for i, feature := range n.Model.Features {
-		if !read[1+i] {
-			continue
-		}
-		input := n.Inputs[feature.Column]
-		sources := []int{input.At}
-		if feature.Part == spec.Im {
-			sources[0]++
-		} else if feature.Part == spec.Whole && input.IsComplex() {
-			sources = append(sources, input.At+1)
-		}
-		for part, source := range sources {
-			n.planes[1+i] = append(n.planes[1+i], n.Features)
-			n.lowerPlane(feature, part, source)
-		}
-	}
-}
-
-func (n *network) lowerPlane(feature spec.Feature, part, source int) {
-	if n.Stream != nil {
-		source += (n.Stream.History - feature.Lag) * n.InputWidth
-	}
-	n.appendIndex("source", source)
-	n.append("center", feature.Center[part])
-	n.append("gain", 1/feature.Scale)
-	if feature.Part == spec.Level {
-		n.appendIndex("indicator", n.Features)
-		n.append("level", float64(feature.Level))
-	}
-	if warp := feature.Warp; warp != nil {
-		n.appendIndex("warped", n.Features)
-		n.append("warp_center", warp.Center)
-		n.append("warp_gain", 1/warp.Scale)
-	}
-	n.Features++
-}
-
 func (n *network) lowerOutputs() {
 	for _, output := range n.Model.Outputs {
 		places := []int{n.OutputWidth}
@@ -140,6 +104,12 @@ func (n *network) lowerOutputs() {
 			n.append("offset", output.Center[part])
 			if output.Tanh {
 				n.appendIndex("squashed", place)
+			}
+			switch output.Link {
+			case spec.Exp:
+				n.appendIndex("exponential", place)
+			case spec.Square:
+				n.appendIndex("squared", place)
 			}
 		}
 		n.parts, n.OutputWidth = append(n.parts, places), n.OutputWidth+len(places)

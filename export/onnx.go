@@ -109,7 +109,43 @@ func (g *graph) columns(matrix string, width int, places *table) string {
 	if unmoved {
 		return matrix
 	}
-	return g.node("Gather", []attribute{{name: "axis", value: 1}}, matrix, g.tensor(places))
+	return g.gatherColumns(matrix, g.tensor(places))
+}
+
+func (g *graph) gatherColumns(matrix, places string) string {
+	return g.node("Gather", []attribute{{name: "axis", value: 1}}, matrix, places)
+}
+
+func (g *graph) cast(x string, to elementType) string {
+	return g.node("Cast", []attribute{{name: "to", value: int(to)}}, x)
+}
+
+// spread repeats a value to fill a matrix of the given width, with as many rows as another.
+func (g *graph) spread(value, other string, width int) string {
+	rows := g.op("Gather", g.op("Shape", other), g.indices(0))
+	return g.op("Expand", value, g.concat(0, rows, g.indices(width)))
+}
+
+type loopBody func(step, value string) (next string, others []message)
+
+// loop runs body count times, on the step's number and a value of the given shape that each step hands to the next.
+// It returns the last such value, and the stack of all the steps for each other result that body describes.
+func (g *graph) loop(name string, count int, start string, shape []int, body loopBody) (last string, stacks []string) {
+	outer := g.nodes
+	g.nodes = nil
+	step, going, value := g.fresh("step"), g.fresh("going"), g.fresh("value")
+	next, others := body(step, value)
+	inputs := []message{valueProto(step, onnxInt64), valueProto(going, onnxBool), valueProto(value, g.element, shape...)}
+	outputs := []message{valueProto(g.op("Identity", going), onnxBool), valueProto(next, g.element, shape...)}
+	inner := attribute{name: "body", graph: graphProto(name, g.nodes, nil, inputs, append(outputs, others...))}
+
+	results := []string{g.fresh("last")}
+	for range others {
+		results = append(results, g.fresh("stack"))
+	}
+	g.nodes = outer
+	g.nodes = append(g.nodes, nodeProto("Loop", []string{g.integer(count), "", start}, results, []attribute{inner}))
+	return results[0], results[1:]
 }
 
 // change replaces the columns of a matrix that a table lists, if there is such a table.
@@ -136,8 +172,7 @@ func (g *graph) change(matrix string, width int, name string, change func(string
 func (g *graph) outputs(x string, gather func() string) string {
 	s := g.named("constant")
 	if len(g.Groups) == 0 {
-		rows := g.node("Gather", nil, g.op("Shape", x), g.indices(0))
-		s = g.op("Expand", s, g.concat(0, rows, g.indices(g.OutputWidth)))
+		s = g.spread(s, x, g.OutputWidth)
 	} else {
 		f := g.features(gather())
 		for _, group := range g.Groups {
@@ -152,17 +187,21 @@ func (g *graph) outputs(x string, gather func() string) string {
 		s = g.op("Add", s, g.op("ReduceSum", faults, g.indices(1)))
 	}
 	s = g.change(s, g.OutputWidth, "squashed", func(s string) string { return g.op("Tanh", s) })
-	return g.unless(0, "Add", g.unless(1, "Mul", s, "scale"), "offset")
+	y := g.unless(0, "Add", g.unless(1, "Mul", s, "scale"), "offset")
+	y = g.change(y, g.OutputWidth, "exponential", func(y string) string { return g.op("Exp", y) })
+	return g.change(y, g.OutputWidth, "squared", func(y string) string { return g.op("Mul", y, y) })
 }
 
 func (g *graph) features(f string) string {
-	f = g.change(f, g.Features, "indicator", func(f string) string {
-		return g.node("Cast", []attribute{{name: "to", value: int(g.element)}}, g.op("Equal", f, g.named("level")))
-	})
+	f = g.change(f, g.Features, "indicator", func(f string) string { return g.cast(g.op("Equal", f, g.named("level")), g.element) })
+	f = g.change(f, g.Features, "looked_up", g.lookUp)
 	f = g.unless(1, "Mul", g.unless(0, "Sub", f, "center"), "gain")
-	return g.change(f, g.Features, "warped", func(f string) string {
-		return g.op("Mul", g.op("Sub", g.asinh(f), g.named("warp_center")), g.named("warp_gain"))
+	f = g.change(f, g.Features, "warped", g.asinh)
+	f = g.change(f, g.Features, "raised", func(f string) string { return g.op("Exp", g.op("Mul", f, g.named("power"))) })
+	f = g.change(f, g.Features, "warped", func(f string) string {
+		return g.op("Mul", g.op("Sub", f, g.named("warp_center")), g.named("warp_gain"))
 	})
+	return g.change(f, g.Features, "bent", g.bend)
 }
 
 func (g *graph) addGroup(s, f string, group *group) string {
@@ -172,9 +211,12 @@ func (g *graph) addGroup(s, f string, group *group) string {
 	}
 	values := map[formula.Expr]string{}
 	for a, argument := range group.Arguments {
-		if group.IsUnit {
+		switch {
+		case group.Kernel != nil:
+			values[argument.Expr] = g.distances(f, group)
+		case group.IsUnit:
 			values[argument.Expr] = g.node("Gemm", []attribute{{name: "transB", value: 1}}, f, g.tensor(part("_weights", a)), g.tensor(part("_bias", a)))
-		} else {
+		default:
 			values[argument.Expr] = g.columns(f, g.Features, part("_picks", a))
 		}
 	}

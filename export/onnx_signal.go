@@ -20,19 +20,11 @@ func (g *graph) record(x string) string {
 // extend makes up count samples, nearest first, from their neighbours, nearest first.
 func (g *graph) extend(neighbours string, count int, weights string) string {
 	width, order := g.InputWidth, g.Stream.Startup
-	outer := g.nodes
-	g.nodes = nil
-	step, going, known := g.fresh("step"), g.fresh("going"), g.fresh("known")
-	made := g.limit(g.op("MatMul", g.op("Reshape", known, g.indices(1, -1)), g.named(weights)), "input", "peak")
-	stillGoing, next := g.op("Identity", going), g.op("Gather", g.concat(0, made, known), g.run(0, 1, order))
-	body := graphProto(weights, g.nodes, nil,
-		[]message{valueProto(step, onnxInt64), valueProto(going, onnxBool), valueProto(known, g.element, order, width)},
-		[]message{valueProto(stillGoing, onnxBool), valueProto(next, g.element, order, width), valueProto(made, g.element, 1, width)})
-
-	all := g.fresh("made")
-	g.nodes = outer
-	g.nodes = append(g.nodes, nodeProto("Loop", []string{g.integer(count), "", neighbours}, []string{g.fresh("last"), all}, []attribute{{name: "body", graph: body}}))
-	return g.op("Reshape", all, g.indices(count, width))
+	_, stacks := g.loop(weights, count, neighbours, []int{order, width}, func(_, known string) (string, []message) {
+		made := g.limit(g.op("MatMul", g.op("Reshape", known, g.indices(1, -1)), g.named(weights)), "input", "peak")
+		return g.op("Gather", g.concat(0, made, known), g.run(0, 1, order)), []message{valueProto(made, g.element, 1, width)}
+	})
+	return g.op("Reshape", stacks[0], g.indices(count, width))
 }
 
 func (g *graph) limit(z, side, bound string) string {

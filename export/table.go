@@ -42,13 +42,13 @@ func (n *network) newTable(name string, shape ...int) *table {
 }
 
 // append lengthens a list, which it starts if need be.
-func (n *network) append(name string, value float64) *table {
+func (n *network) append(name string, values ...float64) *table {
 	t := n.table(name)
 	if t == nil {
 		t = n.newTable(name, 0)
 	}
-	t.values = append(t.values, value)
-	t.Shape[0]++
+	t.values = append(t.values, values...)
+	t.Shape[0] += len(values)
 	return t
 }
 
@@ -59,6 +59,18 @@ func (t *table) at(i int) *table {
 	size := len(t.values) / t.Shape[0]
 	return &table{t.Name, t.Shape[1:], t.Index, t.values[i*size:][:size]}
 }
+
+// column returns the part of a matrix whose second index is k.
+func (t *table) column(k int) *table {
+	part := &table{Name: t.Name, Shape: t.Shape[:1], Index: t.Index}
+	for i := range t.Shape[0] {
+		part.values = append(part.values, t.at(i).values[k])
+	}
+	return part
+}
+
+// flat returns the table as one list.
+func (t *table) flat() *table { return &table{t.Name, []int{len(t.values)}, t.Index, t.values} }
 
 // lines spells the values, each with a comma, in lines of a readable length.
 func (t *table) lines(number func(float64) string) (lines []string) {

@@ -105,7 +105,7 @@ func (r trial) check(output string, tolerance float64, derivatives bool) {
 		if derivatives && !isSignal(c) {
 			r.compare(c.Name+" dy", printed, dy, tolerance)
 		}
-		if classes := c.Model.Spec().Classes(); classes != nil {
+		if classes := c.Model.Spec().Classes(); c.Name == "classes" {
 			var want []string
 			for scores := range slices.Chunk(y, out) {
 				want = append(want, hex.EncodeToString([]byte(classes[slices.Index(scores, slices.Max(scores))])))

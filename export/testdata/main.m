@@ -4,9 +4,9 @@
 function X = columns_of(name)
   X = load([name '.txt']);
   switch name
-    case 'reals'
+    case {'reals', 'kernels'}
       X = [X(:, 1), complex(X(:, 2), X(:, 3)), X(:, 4:5), X(:, 6) + 1];
-    case {'complexes', 'flat'}
+    case {'complexes', 'complexkernels', 'flat'}
       X = [X(:, 1), complex(X(:, 2), X(:, 3)), X(:, 4), complex(X(:, 5), X(:, 6)), X(:, 7) + 1];
     case 'channels'
       X = [X(:, 1), complex(X(:, 2), X(:, 3))];
@@ -14,13 +14,13 @@ function X = columns_of(name)
       X = complex(X(:, 1), X(:, 2));
     case 'curve'
       X = complex(X(:, 1), X(:, 2)).';
-    case 'classes'
+    case {'classes', 'kernelclasses'}
       X(:, 2) += 1;
   end
 end
 
 function show(name, what, Y)
-  if any(strcmp(name, {'complexes', 'flat', 'curve', 'amplifier', 'short', 'channels'}))
+  if any(strcmp(name, {'complexes', 'complexkernels', 'flat', 'curve', 'amplifier', 'short', 'channels'}))
     Y = [real(Y(:, 1, :)), imag(Y(:, 1, :)), Y(:, 2:end, :)];
   end
   printf([name ' ' what ' %.17g\n'], permute(Y, [3 2 1]));
@@ -37,12 +37,19 @@ function try_model(name)
   if strcmp(name, 'classes')
     [labels, Y, J] = classes(X);
     show_texts('labels', labels);
+  elseif strcmp(name, 'kernelclasses')
+    [~, Y, J] = kernelclasses(X);
   else
     [Y, J] = feval(name, X);
     assert(feval(name, X), Y);
   end
   show(name, 'y', Y);
   show(name, 'dy', J);
+  if any(strcmp(name, {'kernels', 'centres'}))  % with one row, indexing gives other shapes
+    [y, j] = feval(name, X(2, :));
+    assert(y, Y(2, :), 1e-13);
+    assert(j, J(2, :, :), 1e-13);
+  end
 end
 
 function try_stream(name)

@@ -14,6 +14,9 @@ def run(name: str) -> None:
     dtype = np.dtype(np.float32 if tensor.type == "tensor(float)" else np.float64)
     (y,) = session.run(None, {"x": np.loadtxt(name + ".txt", dtype, ndmin=2)})
     print(name, "y", *y.ravel())
+    if name == "kernelclasses":  # a lookup must survive what is not a level
+        (y,) = session.run(None, {"x": np.array([[0, -1e9], [0, np.nan], [0, 1e9], [0, 1]], dtype)})
+        assert np.isnan(y[:3]).all() and np.isfinite(y[3]).all()
     if name == "classes":
         classes = json.loads(session.get_modelmeta().custom_metadata_map["targets"])[0]["levels"]
         print("classes labels", *(classes[k].encode().hex() for k in y.argmax(axis=1)))

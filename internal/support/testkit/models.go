@@ -36,6 +36,7 @@ func Cases(t testing.TB) (cases []Case) {
 	models := map[string]*spec.Model{
 		"reals": mixed(false), "complexes": mixed(true), "classes": classifier(), "wide": Layer(network.Tanh, false, 3, 2000),
 		"curve": Layer(network.Exp, true, 1, 2), "tails": extreme(false), "poles": extreme(true), "flat": mixed(true),
+		"kernels": curved(false), "complexkernels": curved(true), "kernelclasses": kernelClassifier(), "centres": Kernels(4, 70, spec.Exp),
 	}
 	models["flat"].Chosen = 0
 	for _, name := range slices.Sorted(maps.Keys(models)) {
@@ -54,6 +55,7 @@ func Signals(t testing.TB) (cases []Case) {
 	}{
 		{"amplifier", Signal(5, -2, 7, dataset.Complex), 90}, {"short", Signal(6, -3, 2, dataset.Complex), 2},
 		{"channels", Signal(3, -6, 1, dataset.Real, dataset.Complex), 60}, {"causal", Signal(0, 0, 0, dataset.Real), 20},
+		{"curved", curvedSignal(), 30},
 	} {
 		cases = append(cases, Case{c.name, Load(t, c.model), encode.RandomRows(c.model, c.samples)})
 	}
@@ -153,7 +155,11 @@ func (b builder) target(name string, kind dataset.Kind, parts ...spec.Part) {
 }
 
 func (b builder) weights(count int, size float64) []float64 {
-	weights := make([]float64, count*b.NumberLen())
+	return b.normal(count*b.NumberLen(), size)
+}
+
+func (b builder) normal(count int, size float64) []float64 {
+	weights := make([]float64, count)
 	for i := range weights {
 		weights[i] = size * b.random.NormFloat64()
 	}
@@ -165,6 +171,10 @@ func (b builder) block(kind network.Kind, power int, outSize float64, reads ...i
 	stair, basis := &b.Stairs[0], spec.Basis{Kind: string(kind), Reads: reads, Power: power}
 	if unit := kind.Unit(); unit != nil {
 		basis.Weights = b.weights(unit.Projections*len(reads), 0.3)
+	} else if kind.Kernel() != nil {
+		basis.Weights = b.normal(len(reads), 0.5)
+	}
+	if kind.IsUnit() {
 		stair.Units++
 		b.Chosen++
 	}
