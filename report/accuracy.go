@@ -186,7 +186,7 @@ func (r *report) worstRows() section {
 		place := clip(strings.Replace(e.place, s.path, s.name, 1), 120)
 		if r.Classes() == nil {
 			c := slices.MaxFunc(r.targets, func(a, b column) int {
-				return cmp.Compare(cmplx.Abs(a.residual(e))/r.Outputs[a.index].Scale, cmplx.Abs(b.residual(e))/r.Outputs[b.index].Scale)
+				return cmp.Compare(cmplx.Abs(a.residual(e))/r.spreads[a.index], cmplx.Abs(b.residual(e))/r.spreads[b.index])
 			})
 			t.Rows = append(t.Rows, cells(place, c.Name, c.spell(c.value(e.actual), 5), c.spell(c.value(e.predicted), 5), c.spell(c.residual(e), 3)))
 		} else if e.loss > 0 {

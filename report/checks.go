@@ -88,7 +88,7 @@ func (r *report) exceeds(t int, a, b, factor float64, rows int) bool {
 	if r.Classes() != nil {
 		return a > factor*b && a-b > max(0.01, 3*math.Sqrt((a+b)/2/float64(rows)))
 	}
-	return a > (factor+2/math.Sqrt(float64(rows)))*b && a > 1e-6*r.Outputs[t].Scale
+	return a > (factor+2/math.Sqrt(float64(rows)))*b && a > 1e-6*r.spreads[t]
 }
 
 func (r *report) compare(a, b float64, rowsA, rowsB string) string {
@@ -126,7 +126,7 @@ func (r *report) checkBias(t int) []check {
 	}
 	rows := float64(r.test.Rows)
 	bias, rmse := r.test.residual[t]/complex(rows, 0), r.test.Targets[t].RMSE
-	return verdict(cmplx.Abs(bias) > max(0.3, 3/math.Sqrt(rows))*rmse && rmse > 1e-6*r.Outputs[t].Scale, "No offset", "The predictions are offset",
+	return verdict(cmplx.Abs(bias) > max(0.3, 3/math.Sqrt(rows))*rmse && rmse > 1e-6*r.spreads[t], "No offset", "The predictions are offset",
 		fmt.Sprintf("The mean test residual is %s, beside an RMSE of %.3g.", r.targets[t].spell(bias, 2), rmse), "Something may have drifted since the training rows.")
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/support/chart"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -48,6 +49,8 @@ type report struct {
 	*spec.Model
 	stair           *spec.Stair
 	inputs, targets []column
+	// spreads has each output's typical variation, in its target's units.
+	spreads []float64
 	// radii has each target's interval, if the model has them.
 	radii []float64
 	// Either of train and test may be nil. Surveys has those that are not, the test last.
@@ -60,6 +63,9 @@ func newReport(model *newel.Model) *report {
 	r := &report{
 		model: model, Model: m, stair: m.Stair(m.Chosen),
 		inputs: layOut(m.Schema.Inputs, m.Inputs), targets: layOut(m.Schema.Targets, m.Targets),
+	}
+	for _, output := range m.Outputs {
+		r.spreads = append(r.spreads, encode.Spread(output))
 	}
 	r.radii, _ = model.Interval(level)
 	if m.Signal != nil && m.Signal.Inverse != nil {

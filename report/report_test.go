@@ -109,6 +109,20 @@ func TestEachKindOfModelGetsItsPlots(t *testing.T) {
 	}
 }
 
+func TestALargeKernelModelIsDescribed(t *testing.T) {
+	model := testkit.Load(t, testkit.Kernels(3, 1000, spec.Square))
+	page := write(t, model, report.Options{Train: observed(t, model, 80, nil)})
+	wants := []string{"Input read by the logarithm: col1.", "Input read by the square root: col2.", "Target read by the square root: y."}
+	for _, kernel := range network.Kernels() {
+		wants = append(wants, "1,000 "+string(kernel.Kind)+" kernel units")
+	}
+	for _, want := range wants {
+		if !strings.Contains(page, want) {
+			t.Errorf("the page lacks %q", want)
+		}
+	}
+}
+
 // honest returns a model whose stated errors are those that observed gives it.
 func honest() *spec.Model {
 	m := testkit.Layer(network.Tanh, false, 2, 3)

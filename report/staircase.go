@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/support/chart"
 )
 
@@ -23,9 +25,29 @@ func (r *report) staircase() section {
 		reason += fmt.Sprintf(" Held-out errors come from %s.", clip(r.HeldOutBy, 400))
 	}
 	return section{
-		Title: "The model", Columns: 2, Tables: []table{about()},
+		Title: "The model", Text: r.makeUp(), Columns: 2, Tables: []table{about()},
 		Plots: []plot{draw("Staircase", reason, halfWidth, halfHeight, r.stairsPanel())},
 	}
+}
+
+// makeUp says what blocks a table's model has, and which columns it reads by a logarithm or a root.
+func (r *report) makeUp() string {
+	if r.Signal != nil { // its table has them
+		return ""
+	}
+	const mostNames = 12
+	text := "It has " + describe.BlockList(r.Model, count) + "."
+	for _, reading := range describe.Readings(r.Model) {
+		var names []string
+		for _, name := range reading.Names[:min(mostNames, len(reading.Names))] {
+			names = append(names, clip(name, 40))
+		}
+		if rest := len(reading.Names) - mostNames; rest > 0 {
+			names = append(names, "and "+grouped(rest)+" more")
+		}
+		text += fmt.Sprintf(" %s: %s.", reading.Phrase, strings.Join(names, ", "))
+	}
+	return text
 }
 
 func (r *report) stairsPanel() chart.Panel {

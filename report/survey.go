@@ -135,7 +135,7 @@ func (r *report) tally(s *survey, e example) (loss float64) {
 		if r.radii != nil && size <= r.radii[t] {
 			s.covered[t]++
 		}
-		size /= r.Outputs[t].Scale
+		size /= r.spreads[t]
 		loss += size * size
 	}
 	s.loss += loss

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
@@ -52,6 +51,9 @@ func describeDomain(d spec.Domain) string {
 func printModel(env *environment, m *spec.Model, stairs []newel.Stair) {
 	chosen := m.Stair(m.Chosen)
 	env.printf("\n%s\nChose %s, with %s, because %s.\n", stairTable(stairs, m.Chosen, signalPower(m)), describeBlocks(m), describe.Count(chosen.Params, "parameter"), printable(m.Reason))
+	for _, reading := range describe.Readings(m) {
+		env.printf("%s: %s\n", reading.Phrase, listSome(reading.Names, 16))
+	}
 	printSignal(env, m)
 	if held := chosen.HeldOut; held != nil {
 		env.printf("Expected on new data, from %s:\n", printable(m.HeldOutBy))
@@ -75,13 +77,4 @@ func printModel(env *environment, m *spec.Model, stairs []newel.Stair) {
 }
 
 // describeBlocks counts the blocks in use by kind, as in "8 linear terms and 3 tanh units".
-func describeBlocks(m *spec.Model) string {
-	var parts []string
-	for _, blocks := range describe.Blocks(m) {
-		parts = append(parts, describe.Count(blocks.Count, blocks.Noun))
-	}
-	if last := len(parts) - 1; last > 1 {
-		parts = []string{strings.Join(parts[:last], ", "), parts[last]}
-	}
-	return cmp.Or(strings.Join(parts, " and "), "a constant")
-}
+func describeBlocks(m *spec.Model) string { return describe.BlockList(m, describe.Count) }

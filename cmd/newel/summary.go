@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -29,6 +30,7 @@ type modelSummary struct {
 type columnSummary struct {
 	Name              string   `json:"name"`
 	Kind              string   `json:"kind"`
+	Transform         string   `json:"transform,omitempty"`
 	Importance        *float64 `json:"importance,omitempty"`
 	TrainRMSE         *float64 `json:"train_rmse,omitempty"`
 	EstimatedRMSE     *float64 `json:"estimated_rmse,omitempty"`
@@ -51,14 +53,16 @@ func summarise(m *spec.Model, stairs []newel.Stair) modelSummary {
 		Method: m.Method, Unit: m.Unit(), Units: chosen.Units, Params: chosen.Params, Reason: m.Reason,
 		Rows: m.Rows, Complex: m.Complex, Signal: summariseSignal(m), HeldOutBy: m.HeldOutBy,
 	}
+	inputs, targets := describe.Transforms(m)
 	for i, field := range m.Schema.Inputs {
-		s.Inputs = append(s.Inputs, columnSummary{Name: field.Name, Kind: string(field.Kind)})
+		s.Inputs = append(s.Inputs, columnSummary{Name: field.Name, Kind: string(field.Kind), Transform: string(inputs[i])})
 		if chosen.Importance != nil {
 			s.Inputs[i].Importance = &chosen.Importance[i]
 		}
 	}
 	for t, field := range m.Schema.Targets {
-		target := columnSummary{Name: field.Name, Kind: string(field.Kind), TrainRMSE: new(math.Sqrt(chosen.TrainMSE[t]))}
+		target := columnSummary{Name: field.Name, Kind: string(field.Kind), Transform: string(targets[t])}
+		target.TrainRMSE = new(math.Sqrt(chosen.TrainMSE[t]))
 		if held := chosen.HeldOut; held != nil {
 			target.EstimatedRMSE = new(math.Sqrt(held.MSE[t]))
 			if m.Classes() != nil {

@@ -2,9 +2,11 @@
 package describe
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/spec"
@@ -48,6 +50,8 @@ func Blocks(m *spec.Model) (tallies []Tally) {
 		noun := string(kind) + " term"
 		if kind.Unit() != nil {
 			noun = string(kind) + " unit"
+		} else if kind.Kernel() != nil {
+			noun = string(kind) + " kernel unit"
 		}
 		i := slices.IndexFunc(tallies, func(t Tally) bool { return t.Noun == noun })
 		if i < 0 {
@@ -56,4 +60,16 @@ func Blocks(m *spec.Model) (tallies []Tally) {
 		tallies[i].Count++
 	}
 	return tallies
+}
+
+// BlockList spells the tallies with a function such as Count, as in "8 linear terms and 3 tanh units".
+func BlockList(m *spec.Model, count func(n int, noun string) string) string {
+	var parts []string
+	for _, blocks := range Blocks(m) {
+		parts = append(parts, count(blocks.Count, blocks.Noun))
+	}
+	if last := len(parts) - 1; last > 1 {
+		parts = []string{strings.Join(parts[:last], ", "), parts[last]}
+	}
+	return cmp.Or(strings.Join(parts, " and "), "a constant")
 }
