@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -18,8 +19,10 @@ var (
 	tune      = flag.Bool("tune", false, "use other splits and seeds than the reported ones")
 	share     = flag.Float64("share", 1, "run this share of each case's draws, and at least one")
 	against   = flag.String("against", "", "compare with the output of an earlier run")
+	saveDir   = flag.String("save", "", "write each draw here as CSV files, for bench/peers, and fit nothing")
 	verbose   = flag.Bool("v", false, "print every staircase")
 	method    = flag.String("method", "", "the method, if not the default")
+	maxParams = flag.Int("max-params", 0, "the most parameters that a model may have")
 	threads   = flag.Int("threads", 1, "threads, or 0 for one per CPU")
 )
 
@@ -43,6 +46,11 @@ func main() {
 		var summaries []summary
 		for _, c := range s.cases {
 			if flag.NArg() == 0 && s.wide || slices.Contains(flag.Args(), s.name) || slices.Contains(flag.Args(), c.name) {
+				ran = true
+				if *saveDir != "" {
+					c.save(filepath.Join(*saveDir, s.name))
+					continue
+				}
 				summaries = append(summaries, c.run())
 				fmt.Println(summaries[len(summaries)-1].line(earlier))
 			}
@@ -50,7 +58,6 @@ func main() {
 		if len(summaries) > 1 {
 			fmt.Println(total(strings.ToUpper(s.name), summaries).line(earlier))
 		}
-		ran = ran || summaries != nil
 	}
 	if !ran {
 		fmt.Fprintln(os.Stderr, "no such suite or case; the public ones need -data")

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -44,9 +45,12 @@ func byFold(folder string, folds int, draws map[string]int) (cases []benchCase) 
 	}
 	for _, path := range must.Get(filepath.Glob(filepath.Join(*dataDir, folder, "*.csv.gz"))) {
 		name := strings.TrimSuffix(filepath.Base(path), ".csv.gz")
-		cases = append(cases, benchCase{name: name, draws: max(1, draws[name]), counts: accuracy, draw: func(number int, _ *rand.Rand) trial {
+		cases = append(cases, benchCase{name: name, draws: max(1, draws[name]), pooled: true, counts: accuracy, draw: func(number int, random *rand.Rand) trial {
 			columns := load(path).Columns()
 			fold := columns[len(columns)-1].Re
+			if *tune {
+				random.Shuffle(len(fold), reflect.Swapper(fold))
+			}
 			return split(fillGaps(columns[:len(columns)-1]), func(row int) bool { return int(fold[row]) == number%folds })
 		}})
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -20,6 +21,8 @@ type benchCase struct {
 	name  string
 	draws int
 	draw  func(number int, random *rand.Rand) trial
+	// pooled takes the RMSE over the test rows of all the draws.
+	pooled bool
 	// counts, unless nil, names what a draw's outcome should be counted as.
 	counts func(outcome) []string
 }
@@ -45,13 +48,21 @@ type summary struct {
 	counts                                    map[string]int
 }
 
-func (c benchCase) run() summary {
-	var draws []summary
+// trials draws the case's data sets in turn.
+func (c benchCase) trials(yield func(trial) bool) {
 	for number := range max(1, int(*share*float64(c.draws))) {
 		if *tune {
 			number = 999 - number
 		}
-		t := c.draw(number, rand.New(rand.NewPCG(uint64(number), 1)))
+		if !yield(c.draw(number, rand.New(rand.NewPCG(uint64(number), 1)))) {
+			return
+		}
+	}
+}
+
+func (c benchCase) run() summary {
+	var draws []summary
+	for t := range c.trials {
 		began := cpuSeconds()
 		o := t.run()
 		s := summary{c.name, 1, o.rmse, o.estimate, 0, float64(o.chosen.Params), cpuSeconds() - began, map[string]int{}}
@@ -61,7 +72,15 @@ func (c benchCase) run() summary {
 		}
 		draws = append(draws, s)
 	}
-	return total(c.name, draws)
+	s := total(c.name, draws)
+	if c.pooled {
+		var squares, estimates float64
+		for _, d := range draws {
+			squares, estimates = squares+square(d.rmse), estimates+square(d.estimate)
+		}
+		s.rmse, s.estimate = math.Sqrt(squares/float64(len(draws))), math.Sqrt(estimates/float64(len(draws)))
+	}
+	return s
 }
 
 func (c benchCase) labels(o outcome) (labels []string) {
@@ -78,7 +97,7 @@ func (c benchCase) labels(o outcome) (labels []string) {
 }
 
 func (t trial) run() outcome {
-	t.options.Threads = *threads
+	t.options.Threads, t.options.MaxParams = *threads, cmp.Or(*maxParams, t.options.MaxParams)
 	if *method != "" {
 		t.options.Method = newel.Method(*method)
 	}

@@ -1,0 +1,82 @@
+"""Scores a peer on cases that the wide benchmark has saved, each with one real target.
+
+    go run ./bench/accuracy -data DIR -save CASES tables
+    bench/peers/run cases CASES/tables catboost > catboost.txt
+    go run ./bench/accuracy -data DIR -against catboost.txt tables
+
+The lines are in the benchmark's form, and the draws are summed up as it does. Seconds are CPU time on one thread.
+"""
+
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+from threadpoolctl import threadpool_limits
+
+from peers.fitter import Array, Fitter, Predictor, rmse
+
+
+def catboost(x: Array, y: Array) -> Predictor:
+    from catboost import CatBoostRegressor
+
+    model = CatBoostRegressor(thread_count=1, verbose=False, allow_writing_files=False).fit(x, y)
+    return lambda x: np.asarray(model.predict(x))
+
+
+def gaussian_process(x: Array, y: Array) -> Predictor:
+    """Matern 5/2 with a length for each input and a noise term. It is tuned on 1,000 rows and solved on 5,000."""
+    centre, scale = x.mean(axis=0), np.where(x.std(axis=0) > 0, x.std(axis=0), 1)
+    order = np.random.default_rng(0).permutation(len(x))
+    lengths = Matern(np.full(x.shape[1], 2.0), (1e-2, 1e4), nu=2.5)
+    kernel = ConstantKernel(1, (1e-3, 1e6)) * lengths + WhiteKernel(1e-3, (1e-10, 1))
+    for rows, optimizer in ((order[:1000], "fmin_l_bfgs_b"), (order[:5000], None)):
+        model = GaussianProcessRegressor(kernel, optimizer=optimizer, normalize_y=True)
+        kernel = model.fit((x[rows] - centre) / scale, y[rows]).kernel_
+    return lambda x: np.asarray(model.predict((x - centre) / scale))
+
+
+def spline(x: Array, y: Array) -> Predictor:
+    curve = CubicSpline(x[:, 0], y)
+    return lambda x: np.asarray(curve(x[:, 0]))
+
+
+PEERS: dict[str, Fitter] = {"catboost": catboost, "gp": gaussian_process, "spline": spline}
+
+
+def score(fit: Fitter, case: Path) -> tuple[list[float], float]:
+    """Return each draw's test RMSE, and the seconds that the fits took."""
+    errors, seconds = [], 0.0
+    for path in sorted(case.glob("*-train.csv")):
+        test_path = path.with_name(path.name.replace("train", "test"))
+        train, test = (np.loadtxt(p, delimiter=",", skiprows=1) for p in (path, test_path))
+        began = time.process_time()
+        predict = fit(train[:, :-1], train[:, -1])
+        seconds += time.process_time() - began
+        errors.append(rmse(predict(test[:, :-1]), test[:, -1]))
+    return errors, seconds
+
+
+def geometric_mean(values: list[float]) -> float:
+    return float(np.exp(np.mean(np.log(values))))
+
+
+def main(folder: str, peer: str) -> None:
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    threadpool_limits(1)
+    suite, figures, total = Path(folder), [], 0.0
+    for case in sorted(suite.iterdir()):
+        errors, seconds = score(PEERS[peer], case)
+        figures.append(float(np.sqrt(np.mean(np.square(errors)))) if suite.name == "tables" else geometric_mean(errors))
+        total += seconds
+        print(f"{case.name:16} {len(errors):5} {figures[-1]:10.4g} NaN NaN NaN {seconds:7.2f}", flush=True)
+    print(f"{suite.name.upper():16} {len(figures):5} {geometric_mean(figures):10.4g} NaN NaN NaN {total:7.2f}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
