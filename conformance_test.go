@@ -21,7 +21,8 @@ var conforming = []struct {
 }{
 	{newel.Options{Method: newel.Race, MaxUnits: new(3)}, 0.995},
 	{newel.Options{Method: newel.Race, MaxUnits: new(6), Ensemble: 2}, 0.995},
-	{newel.Options{Method: newel.Instant}, 0.75}, // drawn units cannot place the complex target's pole
+	{newel.Options{Method: newel.Race, Unit: "kernel"}, 0.95}, // bounded units cannot place the complex target's pole
+	{newel.Options{Method: newel.Instant}, 0.75},              // drawn units cannot place the complex target's pole
 	{newel.Options{Method: newel.REIL}, 0.999},
 	{newel.Options{Method: newel.SSF, MaxUnits: new(2), Settings: map[string]string{"max-steps": "150"}}, 0.995},
 	{newel.Options{Method: newel.BFGS, MaxUnits: new(2), Settings: map[string]string{"max-steps": "150", "restarts": "6"}}, 0.995},

@@ -68,7 +68,7 @@ func runJob(ctx context.Context, job *fit.Job, began time.Time) (*Result, error)
 // forJob returns the options as package fit takes them.
 func (o *Options) forJob() fit.Options {
 	options := fit.Options{
-		Problem: o.problem(), Method: string(o.Method), Roles: o.roles(), NoScale: o.NoScale,
+		Problem: o.problem(), Method: string(o.Method), Roles: o.roles(), NoScale: o.NoScale, Log: o.Log,
 		Validation: intake.Data(o.Validation), Time: o.Time, Resume: o.Resume,
 	}
 	if s := o.Signal; s != nil {

@@ -21,7 +21,7 @@ func smallFiles(t testing.TB) (files [][]byte) {
 	labelled := realColumns(1, 30)
 	labelled[2] = dataset.Texts("y", drawn(30, func(i int) string { return []string{"p", "q"}[i%2] }))
 	for _, columns := range [][]dataset.Column{realColumns(1, 30), complexColumns(1, 30), labelled} {
-		files = append(files, saved(t, check(newel.Fit(t.Context(), tableData(t, columns...), newel.Options{Units: new(1)}))(t).Model))
+		files = append(files, saved(t, check(newel.Fit(t.Context(), tableData(t, columns...), newel.Options{Units: new(1), Unit: "tanh"}))(t).Model))
 	}
 	return files
 }

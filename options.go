@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/newel-ml/newel/internal/method/race"
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/radio/study"
@@ -31,7 +32,7 @@ type Options struct {
 	Signal *SignalOptions
 
 	Method Method
-	// Unit is "tanh", "sigmoid", "exp", "radial" or "gated", or empty for the method to choose.
+	// Unit is "tanh", "sigmoid", "exp", "radial", "gated", "sine" or "kernel", or empty for the method to choose.
 	Unit string
 	// Settings are the method's constants, by name.
 	Settings map[string]string
@@ -46,6 +47,8 @@ type Options struct {
 	Ensemble int
 	// Ridge fixes the weight decay, which the method otherwise chooses.
 	Ridge *float64
+	// Log names positive inputs and targets to read by their logarithms. Method race chooses the same for other columns, where the data supports it.
+	Log []string
 	// NoScale leaves the columns unstandardised.
 	NoScale bool
 	// Validation, if it has a Source, chooses the size and gives the error estimate.
@@ -125,22 +128,30 @@ func (o *Options) check() error {
 	case o.Basis != nil && (o.Group != "" || o.NoScale || o.Seed != 0):
 		return search.Refuse("a basis fixes the scaling, the units and the size, so a group, a seed or unscaled columns " +
 			"would have no effect; give those to the fit that made it")
+	case len(o.Log) > 0 && !o.mayRaceOnTable():
+		return search.Refuse("only method race reads columns by their logarithms, and only in a table")
 	case o.Group != "" && slices.Contains([]Method{REIL, SSF, BFGS, BP}, o.Method):
 		return search.Refuse("method %s holds no rows out, so a group would have no effect; ignore the column, or use the default method",
 			o.Method)
 	case o.Order != "" && (o.Group != "" || o.Basis != nil || o.Signal != nil || slices.Contains([]Method{REIL, SSF, BFGS, BP}, o.Method)):
 		return search.Refuse("an order says how race or instant holds out a table's rows, so it cannot go with " +
 			"a group, a basis, a signal or another method")
-	case o.Unit != "" && network.Kind(o.Unit).Unit() == nil:
+	case (o.Unit == string(race.KernelUnits) || o.Unit == string(network.Sine)) && !o.mayRaceOnTable():
+		return search.Refuse("only method race fits %s units, and only to a table", o.Unit)
+	case o.Unit != "" && o.Unit != string(race.KernelUnits) && network.Kind(o.Unit).Unit() == nil:
 		var names []string
-		for _, unit := range network.Units() {
+		for _, unit := range network.Units(network.Real) {
 			names = append(names, string(unit.Kind))
 		}
-		return search.Refuse("unknown unit %q: choose from %s", o.Unit, strings.Join(names, ", "))
+		return search.Refuse("unknown unit %q: choose from %s", o.Unit, strings.Join(append(names, string(race.KernelUnits)), ", "))
 	case o.Signal != nil:
 		return o.Signal.check(o)
 	}
 	return nil
+}
+
+func (o *Options) mayRaceOnTable() bool {
+	return o.Signal == nil && !o.KeepState && o.Basis == nil && slices.Contains([]Method{"", Auto, Race}, o.Method)
 }
 
 // limit returns the most units that a stair may have, or -1.

@@ -18,7 +18,7 @@ import (
 // Each NAME.json or NAME.state in testdata/saved predicted NAME.csv when it was written, and always must.
 func TestSavedFilesOpenAndPredictAsTheyDid(t *testing.T) {
 	models, states := check(filepath.Glob("testdata/saved/*.json"))(t), check(filepath.Glob("testdata/saved/*.state"))(t)
-	if len(models) < 14 || len(states) < 3 {
+	if len(models) < 19 || len(states) < 3 {
 		t.Fatalf("only %d models and %d states are left", len(models), len(states))
 	}
 	for _, path := range append(models, states...) {
@@ -32,6 +32,8 @@ func TestSavedFilesOpenAndPredictAsTheyDid(t *testing.T) {
 			inputs := "testdata/saved/table.csv"
 			if model.Spec().Signal != nil {
 				inputs = "testdata/saved/signal.csv"
+			} else if strings.HasPrefix(filepath.Base(path), "v2-") {
+				inputs = "testdata/saved/v2-table.csv"
 			}
 			stream := check(model.Stream(newel.Data{Source: readTable(t, inputs)}, newel.StreamOptions{}))(t)
 			now := filepath.Join(t.TempDir(), "now.csv")

@@ -135,7 +135,7 @@ func (h *stateHeader) parse(text []byte) error {
 		return errors.New("its frame is not a table's model without stairs")
 	case h.Frame.Format != spec.Format || h.Frame.Version > spec.Version:
 		return fmt.Errorf("its frame has format %q and version %d", h.Frame.Format, h.Frame.Version)
-	case slices.ContainsFunc(h.Frame.Outputs, func(o spec.Output) bool { return o.Tanh }):
+	case slices.ContainsFunc(h.Frame.Outputs, func(o spec.Output) bool { return o.Tanh || o.Link != "" }):
 		return errors.New("its outputs have a link, which its sums leave out")
 	case !slices.IsSorted(h.Fingerprints):
 		return errors.New("its fingerprints are out of order")

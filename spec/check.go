@@ -207,5 +207,8 @@ func (h *HeldOut) suits(targets int) bool {
 	if len(h.Coverage) > 0 && (len(h.Radii) != targets || !slices.IsSorted(h.Coverage)) {
 		return false
 	}
+	if h.Relative != nil && len(h.Relative) != targets {
+		return false
+	}
 	return len(h.MSE) == targets && !slices.ContainsFunc(h.Radii, func(r []float64) bool { return len(r) != len(h.Coverage) })
 }

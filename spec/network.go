@@ -7,7 +7,7 @@ import (
 )
 
 // Formula returns the basis function in Go's expression syntax, with the
-// functions exp, tanh, sqrt, abs, conj and pow. In a term, x and y are the
+// functions exp, sin, tanh, sqrt, abs, conj and pow. In a term, x and y are the
 // features that it reads and k is its power. In a unit, z is the first weighted
 // sum of the features that it reads, and w is the second. In a kernel unit, z is the
 // sum of their squared differences from its centre or, in a rough one, of the absolute differences.

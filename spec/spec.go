@@ -162,6 +162,8 @@ type Stair struct {
 type HeldOut struct {
 	Rows int       `json:"rows"`
 	MSE  []float64 `json:"mse"`
+	// Relative, if set, has the RMS error in the logarithm of each target that was judged by that, and 0 for the others.
+	Relative []float64 `json:"relative,omitempty"`
 	// Accuracy is the share of rows given the right label, if the target is text.
 	Accuracy float64 `json:"accuracy,omitempty"`
 	// Radii[t][i] bounds the modulus of target t's error with probability Coverage[i].

@@ -22,12 +22,13 @@ type fitCmd struct {
 	Ignore   []string `group:"Columns" placeholder:"COL" help:"Columns to leave out."`
 	Group    string   `group:"Columns" placeholder:"COL" help:"Rows with the same value here are held out together."`
 	Order    string   `group:"Columns" placeholder:"COL" help:"A column of times. Rows are held out in stretches of time."`
+	Log      []string `group:"Columns" placeholder:"COL" help:"Work with the logarithms of these positive columns (default: where the data supports it)."`
 	Classify bool     `group:"Columns" help:"The target is a label, even if it is a number."`
 
 	signalFlags `group:"Signals"`
 
 	Method   string            `group:"Method" placeholder:"NAME" help:"auto (the default), race, instant, ssf, reil, bfgs or bp."`
-	Unit     string            `group:"Method" placeholder:"NAME" help:"tanh, sigmoid, exp, radial or gated (default: the method chooses)."`
+	Unit     string            `group:"Method" placeholder:"NAME" help:"tanh, sigmoid, exp, radial, gated, sine or kernel (default: the method chooses)."`
 	Set      map[string]string `group:"Method" placeholder:"KEY=VALUE" help:"Change one of the method's constants."`
 	Ensemble int               `group:"Method" placeholder:"K" help:"Average this many networks into one wider one."`
 	Ridge    *float64          `group:"Method" placeholder:"R" help:"Fix the weight decay (default: chosen from the data)."`
@@ -120,7 +121,7 @@ func (c *fitCmd) Run(env *environment) error {
 
 func (c *fitCmd) options() newel.Options {
 	return newel.Options{
-		Targets: c.Target, Inputs: c.Inputs, Ignore: c.Ignore, Group: c.Group, Order: c.Order, Classify: c.Classify,
+		Targets: c.Target, Inputs: c.Inputs, Ignore: c.Ignore, Group: c.Group, Order: c.Order, Classify: c.Classify, Log: c.Log,
 		Method: newel.Method(c.Method), Unit: c.Unit, Settings: c.Set,
 		MaxUnits: c.MaxUnits, Units: c.Units, MaxParams: c.MaxParams, Time: c.Time,
 		Ensemble: c.Ensemble, Ridge: c.Ridge, NoScale: c.NoScale, Seed: c.Seed, Threads: c.Threads, KeepState: c.State != "",

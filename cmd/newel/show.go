@@ -54,12 +54,17 @@ func printModel(env *environment, m *spec.Model, stairs []newel.Stair) {
 	for _, reading := range describe.Readings(m) {
 		env.printf("%s: %s\n", reading.Phrase, listSome(reading.Names, 16))
 	}
+	if small := describe.Compact(m); small != nil && small.Params < chosen.Params {
+		env.printf("The smallest within 10%% of the lowest held-out error is stair %d, with %s.\n", small.Units, describe.Count(small.Params, "parameter"))
+	}
 	printSignal(env, m)
 	if held := chosen.HeldOut; held != nil {
 		env.printf("Expected on new data, from %s:\n", printable(m.HeldOutBy))
 		for t, field := range m.Schema.Targets {
 			if field.Kind == dataset.Text {
 				env.printf("  %s: accuracy %.2f%%\n", printable(field.Name), 100*held.Accuracy)
+			} else if held.Relative != nil && held.Relative[t] > 0 {
+				env.printf("  %s: relative error %.3g%%, RMSE %.4g\n", printable(field.Name), 100*held.Relative[t], math.Sqrt(held.MSE[t]))
 			} else {
 				env.printf("  %s: RMSE %.4g\n", printable(field.Name), math.Sqrt(held.MSE[t]))
 			}

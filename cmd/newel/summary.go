@@ -10,31 +10,33 @@ import (
 
 // A modelSummary is what fit and show print as JSON.
 type modelSummary struct {
-	Method    string          `json:"method"`
-	Unit      string          `json:"unit"`
-	Units     int             `json:"units"`
-	Params    int             `json:"params"`
-	Reason    string          `json:"reason"`
-	Rows      int             `json:"rows"`
-	Complex   bool            `json:"complex"`
-	Inputs    []columnSummary `json:"inputs"`
-	Targets   []columnSummary `json:"targets"`
-	Signal    *signalSummary  `json:"signal,omitempty"`
-	HeldOutBy string          `json:"held_out_by,omitempty"`
-	Stairs    []stairSummary  `json:"stairs"`
-	Test      *newel.Score    `json:"test,omitempty"`
-	Model     string          `json:"model,omitempty"`
-	Seconds   float64         `json:"seconds,omitempty"`
+	Method       string          `json:"method"`
+	Unit         string          `json:"unit"`
+	Units        int             `json:"units"`
+	Params       int             `json:"params"`
+	Reason       string          `json:"reason"`
+	CompactUnits *int            `json:"compact_units,omitempty"`
+	Rows         int             `json:"rows"`
+	Complex      bool            `json:"complex"`
+	Inputs       []columnSummary `json:"inputs"`
+	Targets      []columnSummary `json:"targets"`
+	Signal       *signalSummary  `json:"signal,omitempty"`
+	HeldOutBy    string          `json:"held_out_by,omitempty"`
+	Stairs       []stairSummary  `json:"stairs"`
+	Test         *newel.Score    `json:"test,omitempty"`
+	Model        string          `json:"model,omitempty"`
+	Seconds      float64         `json:"seconds,omitempty"`
 }
 
 type columnSummary struct {
-	Name              string   `json:"name"`
-	Kind              string   `json:"kind"`
-	Transform         string   `json:"transform,omitempty"`
-	Importance        *float64 `json:"importance,omitempty"`
-	TrainRMSE         *float64 `json:"train_rmse,omitempty"`
-	EstimatedRMSE     *float64 `json:"estimated_rmse,omitempty"`
-	EstimatedAccuracy *float64 `json:"estimated_accuracy,omitempty"`
+	Name                   string   `json:"name"`
+	Kind                   string   `json:"kind"`
+	Transform              string   `json:"transform,omitempty"`
+	Importance             *float64 `json:"importance,omitempty"`
+	TrainRMSE              *float64 `json:"train_rmse,omitempty"`
+	EstimatedRMSE          *float64 `json:"estimated_rmse,omitempty"`
+	EstimatedRelativeError *float64 `json:"estimated_relative_error,omitempty"`
+	EstimatedAccuracy      *float64 `json:"estimated_accuracy,omitempty"`
 }
 
 type stairSummary struct {
@@ -53,6 +55,9 @@ func summarise(m *spec.Model, stairs []newel.Stair) modelSummary {
 		Method: m.Method, Unit: m.Unit(), Units: chosen.Units, Params: chosen.Params, Reason: m.Reason,
 		Rows: m.Rows, Complex: m.Complex, Signal: summariseSignal(m), HeldOutBy: m.HeldOutBy,
 	}
+	if compact := describe.Compact(m); compact != nil {
+		s.CompactUnits = &compact.Units
+	}
 	inputs, targets := describe.Transforms(m)
 	for i, field := range m.Schema.Inputs {
 		s.Inputs = append(s.Inputs, columnSummary{Name: field.Name, Kind: string(field.Kind), Transform: string(inputs[i])})
@@ -65,6 +70,9 @@ func summarise(m *spec.Model, stairs []newel.Stair) modelSummary {
 		target.TrainRMSE = new(math.Sqrt(chosen.TrainMSE[t]))
 		if held := chosen.HeldOut; held != nil {
 			target.EstimatedRMSE = new(math.Sqrt(held.MSE[t]))
+			if held.Relative != nil && held.Relative[t] > 0 {
+				target.EstimatedRelativeError = &held.Relative[t]
+			}
 			if m.Classes() != nil {
 				target.EstimatedAccuracy = &held.Accuracy
 			}

@@ -22,6 +22,8 @@ type watcher struct {
 	terminal    bool
 
 	stairs []newel.Stair
+	// logged is the last stair that had a line of its own.
+	logged newel.Stair
 	trace  [][]string
 	// drawn counts the lines that the next redraw replaces.
 	drawn                     int
@@ -59,14 +61,25 @@ func (w *watcher) start(plan newel.Plan) {
 }
 
 func (w *watcher) stair(progress newel.Progress) error {
-	before := len(w.stairs)
 	w.stairs, w.stepBegan = progress.Stairs, time.Now()
 	if w.terminal {
 		w.redraw("")
-	} else if top := w.stairs[len(w.stairs)-1]; len(w.stairs) > before {
+	} else if top := leader(w.stairs); top.Units != w.logged.Units || top.TrainMSE != w.logged.TrainMSE {
+		w.logged = top
 		w.env.logf("  %3d units: training MSE %.4g at %.1f s\n", top.Units, top.TrainMSE, time.Since(w.began).Seconds())
 	}
 	return w.checkpoints.offer(progress.Checkpoint)
+}
+
+// leader returns the stair with the lowest held-out error, or the top one if no rows are held out.
+func leader(stairs []newel.Stair) newel.Stair {
+	best := stairs[len(stairs)-1]
+	for _, stair := range stairs {
+		if stair.HeldOutMSE < best.HeldOutMSE {
+			best = stair
+		}
+	}
+	return best
 }
 
 func (w *watcher) work(done, total int) {

@@ -4,12 +4,14 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"time"
 
 	"github.com/newel-ml/newel/internal/method/instant"
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/predict"
 	"github.com/newel-ml/newel/spec"
 )
@@ -65,12 +67,6 @@ func (j *Job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Mode
 	m := *j.frame
 	m.Chosen, m.Reason, m.HeldOutBy = verdict.Units, verdict.Reason, verdict.HeldOutBy
 	m.Features = slices.Clone(m.Features)
-	for _, warp := range verdict.Warps {
-		feature := &m.Features[warp.Feature-1]
-		feature.Center[0] += warp.Shift * feature.Scale
-		feature.Scale *= warp.Width
-		feature.Warp = &spec.Warp{Center: warp.Center, Scale: warp.Scale}
-	}
 	m.Outputs = slices.Clone(m.Outputs)
 	for k, link := range verdict.Links {
 		output := &m.Outputs[k]
@@ -84,7 +80,7 @@ func (j *Job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Mode
 	for _, stair := range stairs {
 		described := j.describeErrors(stair, verdict)
 		described.Out = make([]float64, 0, len(stair.Blocks)*m.NumberLen()*len(m.Outputs))
-		for _, block := range stair.Blocks {
+		for _, block := range j.placeFeatures(&m, stair.Net) {
 			key = appendBasis(key[:0], block.Basis)
 			place, ok := places[string(key)]
 			if !ok {
@@ -97,6 +93,22 @@ func (j *Job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Mode
 		m.Stairs = append(m.Stairs, described)
 	}
 	return &m
+}
+
+// placeFeatures adds to a model the derived features that a net reads, unless it has them, and returns the blocks that read them there.
+func (j *Job) placeFeatures(m *spec.Model, net encode.Net) []network.Block {
+	own := len(j.frame.Features)
+	return encode.Renumber(net.Blocks, func(number int) int {
+		if number <= own {
+			return number
+		}
+		feature := net.Derived[number-own-1].Feature(j.frame)
+		place := slices.IndexFunc(m.Features, func(f spec.Feature) bool { return f.Scaling == feature.Scaling && reflect.DeepEqual(f, feature) })
+		if place < 0 {
+			place, m.Features = len(m.Features), append(m.Features, feature)
+		}
+		return 1 + place
+	})
 }
 
 // appendBasis appends bytes that only an equal basis has.
@@ -116,7 +128,7 @@ func (j *Job) describeErrors(stair search.Stair, verdict search.Verdict) spec.St
 	described := spec.Stair{Units: stair.Units, Params: j.params(stair, verdict), TrainMSE: j.coder.TargetErrors(stair.Errors)}
 	if held := stair.HeldOut; held != nil {
 		mse := j.coder.TargetErrors(held.Errors)
-		described.HeldOut = &spec.HeldOut{Rows: held.Rows, MSE: mse, Accuracy: held.Accuracy, Coverage: held.Coverage}
+		described.HeldOut = &spec.HeldOut{Rows: held.Rows, MSE: mse, Relative: held.Relative, Accuracy: held.Accuracy, Coverage: held.Coverage}
 		for k, radii := range held.Radii {
 			scaled := make([]float64, len(radii))
 			for i, radius := range radii {
@@ -130,7 +142,7 @@ func (j *Job) describeErrors(stair search.Stair, verdict search.Verdict) spec.St
 
 func (j *Job) params(stair search.Stair, verdict search.Verdict) int {
 	f := j.problem.Rows.Field
-	count := search.CountParams(f, stair.Blocks, verdict.Warps) + search.CountLinkParams(f, verdict.Links)
+	count := j.problem.Params(stair.Net) + search.CountLinkParams(f, verdict.Links)
 	if signal := j.problem.Signal; signal != nil && stair.Units > 0 {
 		count += signal.Params
 	}
@@ -141,7 +153,12 @@ func (j *Job) summarise(stairs []search.Stair) []Summary {
 	verdict := j.verdict()
 	summaries := make([]Summary, len(stairs))
 	for i, stair := range stairs {
-		summaries[i] = Summary{j.describeErrors(stair, verdict), stair.Searches, stair.Pruned, j.times[stair.Units]}
+		summaries[i] = Summary{j.describeErrors(stair, verdict), stair.Searches, stair.Pruned, 0}
+	}
+	// The time for a size that has no stair counts towards the next that has.
+	for size, spent := range j.times {
+		next, _ := slices.BinarySearchFunc(stairs, size, func(s search.Stair, size int) int { return s.Units - size })
+		summaries[min(next, len(stairs)-1)].Time += spent
 	}
 	return summaries
 }

@@ -19,7 +19,7 @@ import (
 // A checkpoint file is checkpointMagic, the SHA-256 of the rest, and then in
 // gob a checkpointHeader and the search's state. It is only a stop on the way
 // to a model, so a change in any search's state just changes the magic.
-const checkpointMagic = "newel checkpoint 2\n"
+const checkpointMagic = "newel checkpoint 3\n"
 
 type checkpointHeader struct {
 	Data, Options [sha256.Size]byte
@@ -79,7 +79,7 @@ func (j *Job) checkpointHeader() (checkpointHeader, error) {
 	o, p := &j.options, &j.problem
 	options, err := json.Marshal([]any{
 		j.method.name, o.Unit, fmt.Sprint(o.Settings), p.MaxUnits, p.Exactly, o.MaxParams, max(o.Ensemble, 1), o.Ridge, o.NoScale,
-		o.Seed, o.MaxUnits, o.KeepState, o.Signal,
+		o.Seed, o.MaxUnits, o.KeepState, o.Signal, o.Log,
 	})
 	if err != nil {
 		return header, err

@@ -46,20 +46,24 @@ func (j *Job) verdict() (v search.Verdict) {
 // explain words a choice by held-out rows from the errors that the user is shown, so that it is true of them.
 func (j *Job) explain(stairs []search.Stair, v search.Verdict) string {
 	chosen := stairs[slices.IndexFunc(stairs, func(s search.Stair) bool { return s.Units == v.Units })]
-	lowest := stairs[search.Lowest(stairs, j.problem.InTargetUnits)]
 	if chosen.HeldOut == nil {
 		return "no stair has a finite held-out error"
 	}
-	excess := j.problem.RMSE(chosen.HeldOut.Errors)/j.problem.RMSE(lowest.HeldOut.Errors) - 1
+	kind, measure, size := "error", "RMSE", func(h *validate.HeldOut) float64 { return j.problem.RMSE(h.Errors) }
+	if chosen.HeldOut.Relative != nil && !slices.Contains(chosen.HeldOut.Relative, 0) {
+		kind, measure, size = "relative error", "relative error", func(h *validate.HeldOut) float64 { return math.Sqrt(simd.Dot(h.Relative, h.Relative)) }
+	}
+	lowest := stairs[search.Lowest(stairs, size)]
+	excess := size(chosen.HeldOut)/size(lowest.HeldOut) - 1
 	switch {
 	case !(excess > 0) && j.problem.Validation.Len() > 0:
-		return "it has the lowest validation error"
+		return "it has the lowest validation " + kind
 	case !(excess > 0):
-		return "it has the lowest held-out error"
+		return "it has the lowest held-out " + kind
 	case len(chosen.Blocks) == 1 && v.Links == nil:
 		return "nothing predicts held-out rows clearly better than the mean does"
 	}
-	return fmt.Sprintf("its held-out RMSE cannot be told from the lowest, of stair %d, which is %.2g%% lower", lowest.Units, 100*excess/(1+excess))
+	return fmt.Sprintf("its held-out %s cannot be told from the lowest, of stair %d, which is %.2g%% lower", measure, lowest.Units, 100*excess/(1+excess))
 }
 
 // chooseBySchwarz allows each target a noise level of its own.

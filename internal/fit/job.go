@@ -28,6 +28,7 @@ type Options struct {
 	Method  string
 	Roles   dataset.Roles
 	NoScale bool
+	Log     []string
 	// Signal is nil for a table.
 	Signal     *study.Options
 	Validation intake.Data
@@ -84,11 +85,6 @@ func Prepare(ctx context.Context, data intake.Data, options Options) (*Job, erro
 	if err != nil {
 		return nil, err
 	}
-	if j.method.name == auto {
-		var why string
-		j.method, why = pickMethod(&j.problem)
-		notes = append(notes, fmt.Sprintf("the method is %s, because %s", j.method.name, why))
-	}
 	return j, j.start(notes)
 }
 
@@ -126,6 +122,9 @@ func (j *Job) start(notes []string) (err error) {
 		if err := settlePlain(j.method.name, &j.problem); err != nil {
 			return err
 		}
+	}
+	if unit := j.problem.Unit.Unit(); unit != nil && unit.RealOnly && j.frame.Complex {
+		return search.Refuse("%s units are for real targets; exp units oscillate in a complex model", unit.Kind)
 	}
 	j.frame.Method = j.method.name
 	j.problem.InTargetUnits = func(errors []float64) float64 { return metric.Mean(j.coder.TargetErrors(errors)) }
@@ -192,7 +191,11 @@ func (j *Job) climb(ctx context.Context) error {
 			return err
 		}
 		stairs := j.stairs()
-		j.times[stairs[len(stairs)-1].Units] += time.Since(began)
+		size := stairs[len(stairs)-1].Units
+		if mixed, ok := j.search.(search.Mixed); ok {
+			size = mixed.Latest()
+		}
+		j.times[size] += time.Since(began)
 		j.finished = !more || j.farEnough()
 		if report := j.options.OnStair; report != nil {
 			if err := report(j.summarise(stairs), j.checkpoint); err != nil {

@@ -56,13 +56,15 @@ func findMethod(name string) (method, error) {
 }
 
 // pickMethod returns what Auto means for a problem, and why.
-func pickMethod(p *search.Problem) (m method, why string) {
+func pickMethod(p *search.Problem, logs bool) (m method, why string) {
 	switch {
 	case p.KeepState:
 		return instantMethod, "only it keeps a state"
+	case logs:
+		return raceMethod, "only it takes logarithms"
 	case p.MaxUnits == 0 && p.Ridge != nil:
 		return instantMethod, "a fit with no units and a given ridge is linear least squares"
-	case race.Suits(p):
+	case race.Suits(p) || p.Factors != nil:
 		return raceMethod, "it gives the smallest models, and this fit is not too large for it"
 	}
 	return instantMethod, fmt.Sprintf("race would be slow on a fit of this size (rows: %d, features: %d, outputs: %d)",

@@ -2,15 +2,19 @@ package fit
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/method/race"
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/radio/capture"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/internal/validate"
+	"github.com/newel-ml/newel/spec"
 )
 
 // read surveys the data, fixes its scaling and gives it to the problem.
@@ -20,29 +24,63 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 	if err != nil {
 		return nil, err
 	}
-	survey, err := encode.TakeSurvey(ctx, examples, data.NotMissing, !j.method.streams)
+	style := encode.Style{Unscaled: o.NoScale, RealForRealTargets: j.method.streams, Factors: j.mayRace() && race.HasKernels(&j.problem)}
+	survey, err := encode.TakeSurvey(ctx, examples, style, data.NotMissing, !j.method.streams)
 	if err != nil {
 		return nil, err
 	}
-	j.frame, notes, err = survey.Model(encode.Style{Unscaled: o.NoScale, RealForRealTargets: j.method.streams})
+	j.frame, notes, err = survey.Model()
 	if err != nil {
 		return nil, err
 	}
-	j.coder, j.inputs = encode.NewCoder(j.frame), survey.Sample.Inputs()
+	j.inputs = survey.Sample.Inputs()
+	j.encode(survey.Sample.Targets())
 
 	p := &j.problem
-	p.Rows, p.Total = j.coder.Rows(network.Rows{}, j.inputs, survey.Sample.Targets()), survey.Rows
+	p.Total, p.Factors = survey.Rows, factorsOf(j.frame)
+	if err := j.readValidation(ctx); err != nil {
+		return nil, err
+	}
+	if j.method.name == auto {
+		var why string
+		j.method, why = pickMethod(p, len(o.Log) > 0)
+		notes = append(notes, fmt.Sprintf("the method is %s, because %s", j.method.name, why))
+	}
 	if !j.method.plain {
 		p.Specimens = validate.Study(p.Rows, validate.Known{Groups: survey.Sample.Groups, Times: survey.Sample.Times, Name: j.nameFeature})
 	}
 	if p.Specimens.Note != "" && o.Validation.Source == nil && j.method.name != "reil" {
 		notes = append(notes, p.Specimens.Note)
 	}
+	if err := j.warp(ctx, data, survey.Sample.Targets()); err != nil {
+		return nil, err
+	}
 	p.Scan = func(ctx context.Context) iter.Seq2[network.Rows, error] { return j.coder.Scan(ctx, examples) }
 	if p.Rows.Len() == p.Total {
 		p.Scan = scanMemory(p.Rows)
 	}
-	return slices.Concat(examples.Notes(), notes, capture.Hint(j.frame.Schema, j.inputs, survey.Sample.Targets())), j.readValidation(ctx)
+	return slices.Concat(examples.Notes(), notes, capture.Hint(j.frame.Schema, j.inputs, survey.Sample.Targets())), nil
+}
+
+// mayRace reports whether the method is race, or will be if the data suits it.
+func (j *Job) mayRace() bool {
+	return j.method.name == raceMethod.name || j.method.name == auto && !j.problem.KeepState
+}
+
+// encode gives the problem its rows, as the frame now has them.
+func (j *Job) encode(targets simd.Mat) {
+	j.coder = encode.NewCoder(j.frame)
+	j.problem.Rows = j.coder.Rows(j.problem.Rows, j.inputs, targets)
+}
+
+// factorsOf returns the number of levels of each feature that numbers them.
+func factorsOf(frame *spec.Model) (factors []int) {
+	for _, feature := range frame.Features {
+		if feature.Part == spec.Number {
+			factors = append(factors, len(frame.Inputs[feature.Column].Levels))
+		}
+	}
+	return factors
 }
 
 func (j *Job) nameFeature(feature int) string {
@@ -52,7 +90,7 @@ func (j *Job) nameFeature(feature int) string {
 // readValidation gives the problem what it needs to score held-out rows: the classes, and any rows of the user's.
 func (j *Job) readValidation(ctx context.Context) error {
 	p := &j.problem
-	if j.frame.Classes() != nil {
+	if j.frame.Classes() != nil && p.Classes == nil {
 		for _, output := range j.frame.Outputs {
 			p.Classes = append(p.Classes, output.Center[0])
 		}

@@ -29,14 +29,15 @@ func (j *Job) readSignal(ctx context.Context, data intake.Data) (notes []string,
 	if err := study.CheckColumns(examples.Schema(), j.options.Signal.Inverse); err != nil {
 		return nil, fmt.Errorf("%s: %w", data.Name(), err)
 	}
-	survey, err := encode.TakeSurvey(ctx, examples, data.NotMissing, true)
+	style := encode.Style{Unscaled: j.options.NoScale, RealForRealTargets: true}
+	survey, err := encode.TakeSurvey(ctx, examples, style, data.NotMissing, true)
 	if err != nil {
 		return nil, err
 	}
 	if survey.Rows < capture.FewestSamples {
 		return nil, fmt.Errorf("%s: a signal needs at least %d samples, and this has %d", data.Name(), capture.FewestSamples, survey.Rows)
 	}
-	frame, notes, err := survey.Model(encode.Style{Unscaled: j.options.NoScale, RealForRealTargets: true})
+	frame, notes, err := survey.Model()
 	if err != nil {
 		return nil, err
 	}

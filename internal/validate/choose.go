@@ -75,11 +75,35 @@ func (p *Plan) Choose(candidates []Candidate, rule Rule) Choice {
 	return Choice{p.unlessNoise(candidates, chosen), lowest}
 }
 
+// FitsExactly reports whether a candidate meets the rows, and with too few parameters to have memorised them.
+func (r Rule) FitsExactly(c *Candidate) bool {
+	return c.Loss <= r.Exact && c.Params < float64(r.Values)
+}
+
+// Smallest picks among candidates of different families, which are in order of size. Their training losses
+// do not compare, so it takes the first whose held-out RMSE is within the Margin of the lowest.
+func (p *Plan) Smallest(candidates []Candidate, rule Rule) (place int) {
+	lowest := 0
+	for i := range candidates {
+		if candidates[i].HeldOutLoss() < candidates[lowest].HeldOutLoss() {
+			lowest = i
+		}
+	}
+	limit := Margin * Margin * candidates[lowest].HeldOutLoss()
+	if math.IsInf(limit, 1) {
+		return 0
+	}
+	chosen := slices.IndexFunc(candidates, func(c Candidate) bool {
+		return c.HeldOutLoss() <= limit || c.Scores != nil && rule.FitsExactly(&c) && 2*c.Params <= float64(rule.Values)
+	})
+	return p.unlessNoise(candidates, chosen)
+}
+
 // inQuestion reports whether the held-out rows leave a candidate in the running, beside the one that does best on them.
 func (p *Plan) inQuestion(c, lowest *Candidate, smaller bool) bool {
 	// Two fits of nearly one training loss are nearly one function. Their folds differ by luck, which no standard error shows.
 	const alike, plainlyWorse = 1.2, 2
-	return !p.clearlyWorse(c, lowest, 1) || smaller && c.Loss < alike*lowest.Loss && c.HeldOutLoss() < plainlyWorse*lowest.HeldOutLoss()
+	return !p.ClearlyWorse(c, lowest, 1) || smaller && c.Loss < alike*lowest.Loss && c.HeldOutLoss() < plainlyWorse*lowest.HeldOutLoss()
 }
 
 // akaike estimates a candidate's loss on new rows from that on the training ones.
@@ -100,9 +124,9 @@ func Penalised(loss, price, params float64, values int) float64 {
 	return math.Inf(1)
 }
 
-// clearlyWorse reports whether one candidate's held-out loss exceeds another's by more than some standard errors.
+// ClearlyWorse reports whether one candidate's held-out loss exceeds another's by more than some standard errors.
 // They are of the same rows, so the standard error is that of their differences, specimen by specimen.
-func (p *Plan) clearlyWorse(c, other *Candidate, standardErrors float64) bool {
+func (p *Plan) ClearlyWorse(c, other *Candidate, standardErrors float64) bool {
 	if c.Scores == nil || other.Scores == nil {
 		return c.Scores == nil
 	}

@@ -59,3 +59,20 @@ func TestOneHeldOutValueCannotRefuteACloserFit(t *testing.T) {
 		t.Errorf("chose %d, want the closer fit", got)
 	}
 }
+
+func TestSmallestTakesTheFirstWithinOnePercentOfTheLowestRMSE(t *testing.T) {
+	plan, rule := &Plan{}, Rule{Values: 100, Exact: 1e-13}
+	held := func(rmse float64) Candidate { return Candidate{Loss: 0.5, Params: 10, Scores: []float64{rmse * rmse}} }
+	memorised, exact := held(2), held(2)
+	memorised.Loss, memorised.Params, exact.Loss = 0, 90, 0
+	for want, candidates := range [][]Candidate{
+		{{}, {}},
+		{held(1.011), held(1.009), held(1), held(1.005)},
+		{held(3), memorised, held(1)},
+		{held(3), held(2), {}, exact, held(1)},
+	} {
+		if got := plan.Smallest(candidates, rule); got != want {
+			t.Errorf("got %d, want %d", got, want)
+		}
+	}
+}

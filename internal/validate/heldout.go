@@ -13,6 +13,8 @@ type HeldOut struct {
 	Rows int
 	// Errors is the mean squared error in each plane of Y.
 	Errors []float64
+	// Relative is nil unless some outputs are judged by their logarithms. It then has the RMS error in those, and 0 for the others.
+	Relative []float64
 	// Accuracy is the share of rows whose class scored highest.
 	Accuracy float64
 	// Radii[k][i] bounds the modulus of output k's error with probability Coverage[i].

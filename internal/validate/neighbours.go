@@ -92,7 +92,7 @@ func joinWithin(sets disjointSets, x simd.Mat, radius float64) {
 	direction.Scale(1 / math.Sqrt(direction.SumSquares()))
 	simd.Mul(along, direction, x)
 	const mostCompared = 256
-	order, points := orderOf(along.Row(0)), x.Transposed()
+	order, points := OrderOf(along.Row(0)), x.Transposed()
 	for i, row := range order {
 		for _, other := range slices.Backward(order[max(0, i-mostCompared):i]) {
 			if math.Pow(along.At(0, row)-along.At(0, other), 2) > radius {

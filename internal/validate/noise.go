@@ -28,7 +28,7 @@ func (p *Plan) beatsMean(c, mean *Candidate) bool {
 	const standardErrors, plainShare = 2.5, 0.4
 	share := c.HeldOutLoss() / mean.HeldOutLoss()
 	// A few large targets would hide even a plain gain from the standard error.
-	return share < plainShare || p.clearlyWorse(mean, c, standardErrors) || share < 1 && p.trend() || p.pattern()
+	return share < plainShare || p.ClearlyWorse(mean, c, standardErrors) || share < 1 && p.trend() || p.pattern()
 }
 
 // hasTrend is the F-test of a linear fit. It finds a weak trend long before held-out rows do, since it uses every row and no folds.

@@ -8,8 +8,8 @@ import (
 	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
-// orderOf returns the places of some values, from the lowest up.
-func orderOf(values []float64) []int {
+// OrderOf returns the places of some values, from the lowest up.
+func OrderOf(values []float64) []int {
 	order := network.Span(0, len(values))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
 	return order

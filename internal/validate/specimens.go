@@ -49,7 +49,7 @@ func Study(rows network.Rows, known Known) Specimens {
 	}
 	switch {
 	case known.Times != nil:
-		return s.inTime(orderOf(known.Times), rows.Y)
+		return s.inTime(OrderOf(known.Times), rows.Y)
 	case known.Groups != nil:
 		return s.inGroups(sets, known.Groups)
 	}

@@ -232,13 +232,13 @@ func TestThreadsAndResumingChangeNothing(t *testing.T) {
 
 func TestAutoLeavesWideDataToInstant(t *testing.T) {
 	var plan newel.Plan
-	line := func(x []float64) float64 { return x[0] - x[299] }
+	line := func(x []float64) float64 { return x[0] - x[2099] }
 	options := newel.Options{MaxUnits: new(64), Monitor: newel.Monitor{Start: func(p newel.Plan) { plan = p }}}
-	result := must(newel.Fit(t.Context(), function(1, 700, 300, 0.01, line), options))
+	result := must(newel.Fit(t.Context(), function(1, 2500, 2100, 0.01, line), options))
 	if plan.Method != newel.Instant || !strings.Contains(fmt.Sprint(plan.Notes), "the method is instant, because") {
 		t.Errorf("the plan is %s, with notes %q", plan.Method, plan.Notes)
 	}
-	if got := mse(t, result.Model, function(2, 300, 300, 0.01, line)); got > 1e-3 {
+	if got := mse(t, result.Model, function(2, 300, 2100, 0.01, line)); got > 1e-3 {
 		t.Errorf("the test MSE is %g", got)
 	}
 }

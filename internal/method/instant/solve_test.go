@@ -18,7 +18,7 @@ import (
 // eachLayer runs a test on random rows with a layer of every kind of unit, in both fields.
 func eachLayer(t *testing.T, outputs int, test func(*testing.T, evaluator, network.Rows, Sums)) {
 	for _, f := range []network.Field{network.Real, network.Complex} {
-		for _, unit := range network.Units() {
+		for _, unit := range network.Units(f) {
 			t.Run(fmt.Sprint(unit.Kind, f), func(t *testing.T) {
 				random, rows := rand.New(rand.NewPCG(1, 0)), network.NewRows(f, 3, outputs, 700)
 				for _, planes := range []simd.Mat{rows.X, rows.Y} {

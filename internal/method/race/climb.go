@@ -115,7 +115,7 @@ func (c *climber) growLoose(to, mostStarts int) {
 
 // mixes reports whether the family's units can fit only what is holomorphic, and others may join them.
 func (c *climber) mixes() bool {
-	return c.Rows.Field == network.Complex && c.Unit == "" && c.staircase.Family.Unit.Unit().Holomorphic() && !hasWaves(c.Rows)
+	return c.Rows.Field == network.Complex && c.Unit == "" && c.staircase.Family.Unit.Unit().Holomorphic() && !hasWaves(c.quantities)
 }
 
 // addRadials offers a stair the net below it with radial units added.

@@ -11,8 +11,6 @@ import (
 // A family is a form of network. Several climb the first stairs, and the best goes on.
 type family struct {
 	Unit network.Kind
-	// Warped evens out the skewed features.
-	Warped bool
 	// Sparse expects most inputs not to matter.
 	Sparse bool
 	// Linear adds a linear term for each feature.
@@ -22,19 +20,22 @@ type family struct {
 // families lists the forms worth trying. A tanh is a sigmoid with other weights, so only one of them is.
 func (r *racer) families() []family {
 	all := []family{{Unit: network.Tanh}}
+	if r.Unit == KernelUnits { // for its stair of no units
+		return all
+	}
 	if r.Unit != "" {
 		all = []family{{Unit: r.Unit}}
 	} else if r.Rows.Field == network.Complex {
 		all = []family{{Unit: network.Sigmoid}, {Unit: network.Exp}, {Unit: network.Radial}}
 	}
-	if r.Rows.Features() >= tuning.manyFeatures {
+	if r.quantities.Features() >= tuning.manyFeatures {
 		all = append(all, family{Unit: all[0].Unit, Sparse: true})
 	}
-	if r.Rows.Field == network.Real && r.MaxParams == 0 {
+	if r.Rows.Field == network.Real && r.MaxParams == 0 && r.quantities.Features() <= tuning.fewWeights {
 		all = append(all, family{Unit: all[0].Unit, Linear: true})
 	}
-	if len(r.warps) > 0 {
-		all = append(all, family{Unit: all[0].Unit, Warped: true})
+	if r.Unit == "" && r.Rows.Field == network.Real {
+		all = append(all, family{Unit: network.Sine})
 	}
 	return all
 }
@@ -63,7 +64,7 @@ func hasWaves(rows network.Rows) bool {
 // typicalWeight returns the size of hidden weight that the family expects, before the data says otherwise.
 func (f family) typicalWeight(rows network.Rows) float64 {
 	switch {
-	case f.Unit == network.Exp && hasWaves(rows):
+	case f.Unit == network.Sine || f.Unit == network.Exp && hasWaves(rows):
 		return max(1, resolution(rows)/4)
 	case f.Sparse:
 		return 0.03

@@ -51,10 +51,8 @@ func (r *racer) weigh(outliers []int) {
 	if outliers != nil {
 		t.reweigh()
 	}
-	r.target, r.samples = t, map[family][]*sample{}
-	for _, f := range r.families() {
-		r.samples[f] = r.newSamples(f)
-	}
+	r.target = t
+	r.samples = r.newSamples()
 }
 
 func (t *target) reweigh() {
@@ -73,9 +71,10 @@ func (t *target) reweigh() {
 	}
 }
 
-// unscale puts a net, whose first block is the constant, in the problem's units.
+// unscale returns a net, whose first block is the constant, in the problem's units.
 func (t *target) unscale(blocks []network.Block) []network.Block {
 	if t.outliers != nil {
+		blocks = network.Average([][]network.Block{blocks}) // a copy
 		for _, block := range blocks {
 			simd.Times(block.Out, block.Out, t.scales)
 		}
@@ -105,9 +104,11 @@ func (r *racer) reviewOutliers(ctx context.Context, s *state) {
 	if r.wild == "keep" || r.Classes != nil {
 		return
 	}
-	best := &s.Staircases[0]
-	chosen := &best.Stairs[r.choose(best.Stairs).Chosen]
-	errors := r.target.score(applyWarps(r.Rows, r.warpsOf(best.Family)).Residuals(chosen.Blocks), network.Span(0, r.Rows.Len()))
+	chosen := &s.Stairs[s.Choice.Chosen]
+	if net := r.champion(s); net.Poles && net.HeldOutLoss() < chosen.HeldOutLoss() { // barred for a pole, which may be at an outlier
+		chosen = &net.Measured
+	}
+	errors := r.target.score(chosen.Residuals(r.Rows), network.Span(0, r.Rows.Len()))
 	heldOut := slices.Clone(errors)
 	for i, row := range r.plan.HeldRows() {
 		if chosen.Scores != nil {
@@ -116,11 +117,11 @@ func (r *racer) reviewOutliers(ctx context.Context, s *state) {
 	}
 	switch found := r.findOutliers(errors, heldOut); {
 	case found != nil:
-		s.Plain = cmp.Or(s.Plain, best)
-		s.Outliers = slices.Concat(s.Outliers, found)
-		s.Staircases, s.Climb = r.begin(ctx, s.Outliers), search.Climb{}
+		plain, outliers := cmp.Or(s.Plain, new(*s)), slices.Concat(s.Outliers, found)
+		*s = r.begin(ctx, outliers)
+		s.Plain = plain
 	case r.wild != "drop" && slices.ContainsFunc(s.Outliers, func(row int) bool { return r.isSupported(row, heldOut) }):
-		s.Staircases, s.Outliers, s.Plain = []staircase{*s.Plain}, nil, nil
+		*s = *s.Plain
 	}
 }
 
@@ -139,8 +140,8 @@ func (r *racer) findOutliers(errors, heldOut []float64) []int {
 			errors[row] = heldOut[row]
 		}
 	}
-	order := network.Span(0, len(errors))
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(errors[b], errors[a]) })
+	order := validate.OrderOf(errors)
+	slices.Reverse(order)
 	sorted := network.Gather(simd.Dense(1, len(errors), errors), order).Row(0)
 	for count := min(most, len(errors)-fewestRows); count > 0; count-- {
 		rest, least := metric.Sum(sorted[count:]), sorted[count-1]

@@ -53,7 +53,7 @@ type drawer struct {
 func newDrawer(on *sample, net varpro.Net, random *rand.Rand) *drawer {
 	f, x := on.rows.Field, on.rows.X
 	d := &drawer{field: f, x: x, random: random, width: on.Data.Inputs().Rows, resolution: resolution(on.rows), spreads: make([]float64, f.Count(x.Rows))}
-	d.waves = hasWaves(on.rows) && net.Kind().Unit().Holomorphic()
+	d.waves = net.Kind() == network.Sine || hasWaves(on.rows) && net.Kind().Unit().Holomorphic()
 	d.known = slices.Collect(slices.Chunk(net.Weights, d.width))
 	means, squares := network.Mean(x), network.MeanSquares(x)
 	for p := int(f); p < x.Rows; p++ {
@@ -82,7 +82,11 @@ func (d *drawer) appendProjection(pool []float64, row int) []float64 {
 	if f == network.Complex && d.random.IntN(2) == 0 {
 		bias += d.between(-6, 6) // out in a sigmoid's tail, it has no poles among the rows
 	}
-	f.Set(weights, 0, complex(bias, d.between(-math.Pi, math.Pi)))
+	phase := d.between(-math.Pi, math.Pi)
+	if f == network.Real && d.waves {
+		bias = math.Remainder(bias+phase, math.Pi)
+	}
+	f.Set(weights, 0, complex(bias, phase))
 	return append(pool, weights[len(weights)-d.width:]...)
 }
 
@@ -101,7 +105,13 @@ func (d *drawer) drawAnywhere(weights []float64, size float64) {
 // drawWave covers the frequencies up to Nyquist's, which for evenly spread values is 0.9 times the resolution.
 func (d *drawer) drawWave(weights []float64) {
 	growth := 0.5 / math.Sqrt(float64(len(d.spreads)-1))
-	d.fill(weights, func() complex128 { return complex(growth*d.random.NormFloat64(), d.resolution*d.between(-0.9, 0.9)) })
+	d.fill(weights, func() complex128 {
+		rate, frequency := growth*d.random.NormFloat64(), d.resolution*d.between(-0.9, 0.9)
+		if d.field == network.Real {
+			return complex(frequency, 0)
+		}
+		return complex(rate, frequency)
+	})
 }
 
 // drawMixture mixes the directions of known units. Among many inputs, a

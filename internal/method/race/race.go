@@ -10,7 +10,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/newel-ml/newel/internal/method/kernel"
 	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/model/varpro"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/validate"
@@ -19,30 +21,58 @@ import (
 type racer struct {
 	search.Problem
 	// members is the size of the ensemble, or 1.
-	members  int
-	wild     wildSetting
-	plan     *validate.Plan
-	warps    []search.Warp
-	lattices []lattice
-	solvers  parallel.Stock[*varpro.Solver]
+	members int
+	wild    wildSetting
+	plan    *validate.Plan
+	// quantities is the rows without the factors, which only kernels read.
+	quantities network.Rows
+	lattices   []lattice
+	solvers    parallel.Stock[*varpro.Solver]
 	// target is what the nets are fitted to, and samples has each family's training sets of it.
 	target  *target
 	samples map[family][]*sample
-	state   state
+	// latest is the size that the last step worked on.
+	latest int
+	// kernelLadders, unless nil, has each sample's, as far as the state has come.
+	kernelLadders []*kernel.Ladder
+	state         state
 }
 
 type state struct {
-	// Staircases has one for each family that is still in the running, the best first. Only that one is sure to be measured.
+	Stage stage
+	// Staircases has one for each family of nets that is still in the running, the best first. Only that one is sure to be measured.
 	Staircases []staircase
+	Kernels    kernels
+	// Others are the stairs that come of both: blends, and small ones that a larger has taught.
+	Others []entry
+	// Climb is the nets'.
 	search.Climb
-	// Outliers are rows of no weight. Plain is the staircase that was climbed with them, once there are any.
+	// Stairs is the best of them all at each size.
+	Stairs []search.Measured
+	Choice validate.Choice
+	// Outliers are rows of no weight. Plain is the race that was run with them, once there are any.
 	Outliers []int
-	Plain    *staircase
+	Plain    *state
 }
+
+// A stage is what the next step does.
+type stage int
+
+const (
+	// The kernels go first, so that the nets can stop once they are plainly behind.
+	tuneKernels stage = iota
+	startKernels
+	climbNets
+	finishKernels
+	combine
+	measureOnAll
+	finished
+)
 
 // New returns a race on the problem.
 func New(p search.Problem) (search.Search, error) {
-	r := &racer{Problem: p, members: max(1, p.Ensemble), warps: findWarps(p.Rows), lattices: findLattices(p.Rows)}
+	r := &racer{Problem: p, members: max(1, p.Ensemble), quantities: withoutFactors(p.Rows, p.Factors)}
+	r.lattices = findLattices(r.quantities)
 	if err := cmp.Or(p.Settings.Apply(map[string]search.Parser{"wild": r.wild.parse}), r.checkSize()); err != nil {
 		return nil, err
 	}
@@ -52,20 +82,28 @@ func New(p search.Problem) (search.Search, error) {
 	}
 	r.plan = p.Plan(limits)
 	r.solvers.New = func() *varpro.Solver { return varpro.NewSolver(p.Pool, 1e-6) }
-	r.state.Staircases = r.begin(context.Background(), nil)
+	r.state = r.begin(context.Background(), nil)
 	return r, nil
 }
 
-// begin returns each family's staircase of no units.
-func (r *racer) begin(ctx context.Context, outliers []int) (staircases []staircase) {
+// begin returns a race that has only the stair of no units.
+func (r *racer) begin(ctx context.Context, outliers []int) state {
 	r.weigh(outliers)
-	for _, f := range r.families() {
-		s := staircase{Family: f, Sizes: []int{0}, Stairs: make([]search.Measured, 1), Ladders: make([]ladder, r.ladders())}
-		r.climber(ctx, &s, 0).extend()
-		staircases = append(staircases, s)
+	r.kernelLadders = nil
+	first := state{Outliers: outliers}
+	if !r.hasKernels() {
+		first.Stage = climbNets
 	}
-	r.measure(ctx, &staircases[0])
-	return staircases
+	for _, f := range r.families() {
+		s := staircase{Family: f, Sizes: []int{0}, Stairs: make([]entry, 1), Ladders: make([]ladder, r.ladders())}
+		r.climber(ctx, &s, 0).extend()
+		first.Staircases = append(first.Staircases, s)
+	}
+	r.measure(ctx, &first.Staircases[0])
+	if ctx.Err() == nil {
+		r.merge(&first)
+	}
+	return first
 }
 
 // Step works on a copy of the state, which it keeps unless ctx ends.
@@ -77,21 +115,39 @@ func (r *racer) Step(ctx context.Context) (more bool, err error) {
 		next.Staircases[i] = next.Staircases[i].clone()
 	}
 	var attempts []search.Attempt
-	if next.Climbed {
-		err = r.measureAll(ctx, &next.Staircases[0])
-	} else {
+	switch next.Stage {
+	case tuneKernels:
+		r.tuneKernels(ctx, &next.Kernels)
+	case startKernels, finishKernels:
+		r.growKernels(ctx, &next.Kernels)
+		r.latest = next.Kernels.size()
+	case climbNets:
 		attempts = r.climb(ctx, &next)
+		r.latest = next.Staircases[0].size() * r.members
+	case combine:
+		r.combine(ctx, &next)
+		next.Stage = measureOnAll
+	default:
+		next.Stairs = slices.Clone(next.Stairs)
+		err = r.MeasureOnAll(ctx, next.Stairs)
+		next.Stage = finished
+	}
+	if ctx.Err() == nil && next.Stage != finished {
+		r.proceed(ctx, &next)
 	}
 	if err := cmp.Or(err, ctx.Err()); err != nil {
+		r.kernelLadders = nil
 		return false, err
 	}
-	more, r.state = r.EndStep(r.state.Climb, next.Climb, attempts), next
-	return more, nil
+	r.TraceAll(attempts)
+	r.state = next
+	return next.Stage != finished, nil
 }
 
-// climb adds a stair if one is worth it. At the top, it looks for outliers, and may begin again.
+// climb adds a stair of nets if one is worth it.
 func (r *racer) climb(ctx context.Context, s *state) (attempts []search.Attempt) {
-	if r.worthClimbing(&s.Staircases[0]) {
+	rival := lowestLoss(r.affordable(s.Kernels.Stairs))
+	if r.worthClimbing(&s.Staircases[0], rival) {
 		attempts = r.addStairs(ctx, s)
 	}
 	if ctx.Err() != nil {
@@ -99,11 +155,35 @@ func (r *racer) climb(ctx context.Context, s *state) (attempts []search.Attempt)
 	}
 	best := &s.Staircases[0]
 	limit, asked := r.limit(best.Family)
-	s.Climb = search.Stop(r.worthClimbing(best), best.size() >= limit, asked)
-	if s.Climbed {
+	s.Climb = search.Stop(r.worthClimbing(best, rival), best.size() >= limit, asked)
+	return attempts
+}
+
+// proceed passes the stages that have no more to do, and merges the stairs. After the last it looks for outliers, and may begin again.
+func (r *racer) proceed(ctx context.Context, s *state) {
+	k := &s.Kernels
+	if s.Stage <= startKernels {
+		s.Stage = climbNets
+		if r.worthGrowing(k, math.Inf(1)) && (r.kernelWork(k) <= tuning.firstWork || k.size() < tuning.fairCentres) {
+			s.Stage = startKernels
+		}
+	}
+	if s.Stage == climbNets && s.Climbed {
+		s.Stage = finishKernels
+	}
+	if s.Stage == finishKernels && !r.worthGrowing(k, r.champion(s).HeldOutLoss()) {
+		s.Stage, r.kernelLadders = combine, nil
+		if k.Stairs == nil {
+			s.Stage = measureOnAll
+		}
+	}
+	r.merge(s)
+	if s.Stage == measureOnAll {
+		if r.Total == r.Rows.Len() {
+			s.Stage = finished
+		}
 		r.reviewOutliers(ctx, s)
 	}
-	return attempts
 }
 
 // addStairs adds a stair to every staircase that has room for one, and drops those that have fallen behind.
@@ -113,7 +193,7 @@ func (r *racer) addStairs(ctx context.Context, s *state) (attempts []search.Atte
 	for i := range s.Staircases {
 		c := &s.Staircases[i]
 		if limit, _ := r.limit(c.Family); c.size() < min(size, limit) {
-			c.Sizes, c.Stairs = append(c.Sizes, min(size, limit)), append(c.Stairs, search.Measured{})
+			c.Sizes, c.Stairs = append(c.Sizes, min(size, limit)), append(c.Stairs, entry{})
 			climbers = append(climbers, r.climber(ctx, c, 0))
 		}
 	}
@@ -121,10 +201,10 @@ func (r *racer) addStairs(ctx context.Context, s *state) (attempts []search.Atte
 	for l := 1; l < r.ladders() && !r.carries(l); l++ {
 		climbers = append(climbers, r.climber(ctx, &s.Staircases[0], l))
 	}
-	var done atomic.Int64
+	done := r.counter(len(climbers))
 	r.Pool.For(len(climbers), func(i int) {
 		climbers[i].extend()
-		r.Progress(int(done.Add(1)), len(climbers))
+		done()
 	})
 	if ctx.Err() != nil {
 		return nil
@@ -137,6 +217,12 @@ func (r *racer) addStairs(ctx context.Context, s *state) (attempts []search.Atte
 	s.Staircases = r.rank(ctx, s.Staircases, size)
 	r.measure(ctx, &s.Staircases[0])
 	return attempts
+}
+
+// counter returns a function that reports one more of a step's tasks as done.
+func (r *racer) counter(tasks int) func() {
+	var done atomic.Int64
+	return func() { r.Progress(int(done.Add(1)), tasks) }
 }
 
 // rank sorts the staircases. After the first few sizes it drops those well
@@ -160,14 +246,11 @@ func (r *racer) rank(ctx context.Context, staircases []staircase, size int) []st
 // merit compares families by their best stairs. Between the values of a
 // sweep only held-out rows can show it. Otherwise it is a typical training error, with Schwarz's price for parameters.
 func (r *racer) merit(ctx context.Context, s *staircase) float64 {
-	best := math.Inf(1)
 	if r.Specimens.Swept != nil {
 		r.measure(ctx, s)
-		for _, stair := range s.Stairs {
-			best = min(best, stair.HeldOutLoss())
-		}
-		return best
+		return lowestLoss(s.Stairs)
 	}
+	best := math.Inf(1)
 	values := r.samples[s.Family][0].Data.Values()
 	for _, optimum := range s.Ladders[0].Optima {
 		best = min(best, validate.Penalised(optimum.Typical, math.Log(float64(values)), optimum.Net.Effective, values))
@@ -175,15 +258,17 @@ func (r *racer) merit(ctx context.Context, s *staircase) float64 {
 	return best
 }
 
-func (r *racer) Stairs() []search.Stair { return search.StairsOf(r.state.Staircases[0].Stairs) }
+func (r *racer) Stairs() []search.Stair { return search.StairsOf(r.state.Stairs) }
+
+// Latest implements search.Mixed.
+func (r *racer) Latest() int { return r.latest }
 
 func (r *racer) State() any { return &r.state }
 
 func (r *racer) Verdict() search.Verdict {
 	r.weigh(r.state.Outliers)
-	s := &r.state.Staircases[0]
-	v := r.Conclude(r.plan, s.Stairs, r.rule(), r.state.Capped)
-	v.Warps = r.warpsOf(s.Family)
-	r.noteOutliers(&v, &s.Stairs[r.choose(s.Stairs).Chosen])
+	s := &r.state
+	v := r.Conclude(r.plan, s.Stairs, s.Choice, r.rule(), s.Capped)
+	r.noteOutliers(&v, &s.Stairs[s.Choice.Chosen])
 	return v
 }

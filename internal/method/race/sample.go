@@ -21,18 +21,44 @@ func (r *racer) searchesOnFold() bool {
 	return len(r.plan.Folds) == 1 && 4*r.plan.Held.Len() < r.Rows.Len() && r.Rows.Len() > tuning.manyRows
 }
 
-// newSamples returns a family's samples, with the one for the main search first.
-func (r *racer) newSamples(f family) []*sample {
-	rows := applyWarps(r.target.rows, r.warpsOf(f))
-	samples := []*sample{r.newSample(f, rows, network.Span(0, rows.Len()))}
-	for _, fold := range r.plan.Folds {
-		train := validate.Thin(fold.Train, tuning.searchRows)
-		samples = append(samples, r.newSample(f, rows.Select(train), train))
-	}
-	if r.searchesOnFold() {
-		samples[0], samples[1] = samples[1], samples[0]
+// newSamples returns each family's samples, with the one for the main search first. The families share the rows.
+func (r *racer) newSamples() map[family][]*sample {
+	samples := map[family][]*sample{}
+	for _, places := range r.trainingSets() {
+		rows := selectUnlessAll(withoutFactors(r.target.rows, r.Factors), places)
+		for _, f := range r.families() {
+			s := r.newSample(f, rows)
+			if twins := r.Specimens.Twins; twins != nil {
+				s.countRepeats(func(row int) int { return twins[places[row]] })
+			}
+			samples[f] = append(samples[f], s)
+		}
 	}
 	return samples
+}
+
+// trainingSets returns the places of each sample's rows.
+func (r *racer) trainingSets() [][]int {
+	sets := [][]int{network.Span(0, r.Rows.Len())}
+	for _, fold := range r.plan.Folds {
+		sets = append(sets, validate.Thin(fold.Train, tuning.searchRows))
+	}
+	if r.searchesOnFold() {
+		sets[0], sets[1] = sets[1], sets[0]
+	}
+	return sets
+}
+
+func selectUnlessAll(rows network.Rows, places []int) network.Rows {
+	if len(places) == rows.Len() {
+		return rows
+	}
+	return rows.Select(places)
+}
+
+func withoutFactors(rows network.Rows, factors []int) network.Rows {
+	rows.X = rows.X.RowRange(0, rows.X.Rows-rows.Field.Len(len(factors)))
+	return rows
 }
 
 // modelSample and foldSample return places among the samples. With validation rows, the model stands for fold 0.
@@ -50,15 +76,11 @@ func (r *racer) foldSample(fold int) int {
 	return 1 + fold
 }
 
-// newSample prepares rows, which are those of the problem at some places.
-func (r *racer) newSample(f family, rows network.Rows, places []int) *sample {
+func (r *racer) newSample(f family, rows network.Rows) *sample {
 	s := &sample{rows: rows, prior: varpro.Prior{TypicalWeight: f.typicalWeight(rows), Caution: f.caution()}}
 	s.Race = halving.Race{Pool: r.Pool, Solvers: &r.solvers, Data: f.data(rows)}
 	if r.Ridge == nil {
 		s.Prior = &s.prior
-	}
-	if twins := r.Specimens.Twins; twins != nil {
-		s.countRepeats(func(row int) int { return twins[places[row]] })
 	}
 	return s
 }

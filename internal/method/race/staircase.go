@@ -5,11 +5,10 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/method/halving"
-	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/model/varpro"
-	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/validate"
 )
 
@@ -18,7 +17,7 @@ type staircase struct {
 	Family family
 	// Sizes has the units in each member of an ensemble, for each stair.
 	Sizes  []int
-	Stairs []search.Measured
+	Stairs []entry
 	// Ladders has one for each sample and, within it, each member of the ensemble. The first is the main search.
 	Ladders []ladder
 }
@@ -49,8 +48,9 @@ func (r *racer) carries(ladder int) bool { return r.searchesOnFold() && ladder >
 
 func (r *racer) rule() validate.Rule { return r.Rule(r.target.variance) }
 
-func (r *racer) choose(stairs []search.Measured) validate.Choice {
-	return search.Choose(r.plan, stairs, r.rule())
+// choose picks among the stairs of one family.
+func (r *racer) choose(stairs []entry) validate.Choice {
+	return r.plan.Choose(candidatesOf(stairs), r.rule())
 }
 
 // measure brings every ladder up to the main search, and measures the stairs that have changed.
@@ -78,7 +78,7 @@ func (r *racer) measure(ctx context.Context, s *staircase) {
 			s.Stairs[0] = r.measureGround(ctx, s.Family)
 			continue
 		}
-		s.Stairs[at] = r.measureNets(s.Family, r.samples[s.Family], func(ladder int) varpro.Net { return r.climber(ctx, s, ladder).standIn(at) })
+		s.Stairs[at] = r.measureNets(r.samples[s.Family], func(ladder int) varpro.Net { return r.climber(ctx, s, ladder).standIn(at) })
 		s.Stairs[at].Searches, s.Stairs[at].Pruned = s.Ladders[0].Optima[at].Searches, s.Ladders[0].Optima[at].Pruned
 		r.keepDescending(s, at)
 	}
@@ -88,46 +88,26 @@ func (r *racer) measure(ctx context.Context, s *staircase) {
 }
 
 // measureNets measures the model and the folds that the nets of all the ladders make.
-func (r *racer) measureNets(f family, samples []*sample, net func(ladder int) varpro.Net) search.Measured {
-	blocks := func(sample int) []network.Block {
+func (r *racer) measureNets(samples []*sample, net func(ladder int) varpro.Net) entry {
+	var nets []encode.Net
+	for i, sample := range samples {
 		var members [][]network.Block
 		for member := range r.members {
-			members = append(members, samples[sample].Data.Blocks(net(sample*r.members+member)))
+			members = append(members, sample.Data.Blocks(net(i*r.members+member)))
 		}
-		return r.target.unscale(average(members))
+		nets = append(nets, encode.Net{Blocks: r.target.unscale(network.Average(members))})
 	}
-	warps := r.warpsOf(f)
-	trial := search.Trial{
-		Blocks: blocks(r.modelSample()), Fold: func(fold int) []network.Block { return blocks(r.foldSample(fold)) },
-		Read: func(rows network.Rows) network.Rows { return applyWarps(rows, warps) }, Params: net(r.modelSample() * r.members).Effective,
-		Score: r.target.score, Usual: r.target.usual, OnlyUsual: r.wild == "drop",
-	}
-	m := r.Measure(r.plan, trial)
+	m := r.measureFits(nets, net(r.modelSample()*r.members).Effective)
 	m.Poles = net(0).HasPoles()
 	return m
 }
 
-// average returns the mean of some nets as one.
-func average(nets [][]network.Block) (blocks []network.Block) {
-	for member, net := range nets {
-		for j, block := range net {
-			simd.Scale(block.Out, 1/float64(len(nets)), block.Out)
-			if member > 0 && block.Kind.Unit() == nil {
-				simd.Axpy(blocks[j].Out, 1, block.Out)
-			} else {
-				blocks = append(blocks, block)
-			}
-		}
-	}
-	return blocks
-}
-
 // measureGround measures the stair with no units. Whichever terms the family's units
 // grow from, the user gets a linear model if that is clearly better than a constant.
-func (r *racer) measureGround(ctx context.Context, own family) search.Measured {
-	var grounds []search.Measured
+func (r *racer) measureGround(ctx context.Context, own family) entry {
+	var grounds []entry
 	for _, linear := range []bool{false, true} {
-		if linear && !r.affordsLinear(own) {
+		if linear && !r.affordsLinear() {
 			continue
 		}
 		f, samples := family{Unit: own.Unit, Linear: linear}, slices.Clone(r.samples[own])
@@ -137,29 +117,20 @@ func (r *racer) measureGround(ctx context.Context, own family) search.Measured {
 			return r.fitTerms(ctx, f, &terms).Net
 		})
 		if ctx.Err() != nil {
-			return search.Measured{}
+			return entry{}
 		}
-		grounds = append(grounds, r.measureNets(own, samples, func(ladder int) varpro.Net { return nets[ladder/r.members] }))
+		grounds = append(grounds, r.measureNets(samples, func(ladder int) varpro.Net { return nets[ladder/r.members] }))
 	}
 	return grounds[r.choose(grounds).Chosen]
 }
 
 // keepDescending gives a stair its full size. Where the search did no better than below, it is that net with idle units.
 func (r *racer) keepDescending(s *staircase, at int) {
-	stair, idle := &s.Stairs[at], s.Family.layer(r.Rows).IdleBlock(r.Rows.Outputs())
-	stair.KeepBelow(&s.Stairs[at-1])
+	stair, idle := &s.Stairs[at], s.Family.layer(r.quantities).IdleBlock(r.Rows.Outputs())
+	if below := &s.Stairs[at-1]; !(stair.Loss <= below.Loss) {
+		stair.Fits = below.Fits
+		stair.KeepBelow(&below.Measured)
+	}
 	stair.Units = s.Sizes[at] * r.members
 	stair.Blocks = slices.Concat(stair.Blocks, slices.Repeat([]network.Block{idle}, stair.Units-network.CountUnits(stair.Blocks)))
-}
-
-// measureAll replaces the training errors on the sample by those on all the rows.
-func (r *racer) measureAll(ctx context.Context, s *staircase) error {
-	read := func(rows network.Rows) network.Rows { return applyWarps(rows, r.warpsOf(s.Family)) }
-	onSample := slices.Clone(s.Stairs)
-	return r.MeasureOnAll(ctx, s.Stairs, read, func(at int) {
-		if r.state.Outliers != nil { // the loss has weights, which the other rows lack
-			s.Stairs[at-1].Loss, s.Stairs[at].Loss = onSample[at-1].Loss, onSample[at].Loss
-		}
-		r.keepDescending(s, at)
-	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/model/varpro"
 	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/validate"
 )
 
 // splitOffset is how far each half of a split unit moves.
@@ -91,9 +92,7 @@ func applySplits(layer network.Layer, splits []varpro.Split, offset float64) net
 
 // startsBelow returns the solver's net without each of the count units that it would miss least.
 func startsBelow(s *varpro.Solver, count int) []halving.Start {
-	above, costs := s.Net(), s.Costs()
-	order := network.Span(0, len(costs))
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(costs[a], costs[b]) })
+	above, order := s.Net(), validate.OrderOf(s.Costs())
 	var starts []halving.Start
 	for _, j := range order[:min(count, len(order))] {
 		starts = append(starts, halving.Start{Name: fmt.Sprintf("drop unit %d", j+1), Net: above.With(above.Without(j))})

@@ -12,6 +12,7 @@ import (
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/validate"
 )
 
@@ -151,7 +152,7 @@ func (l *learner) measure() progress {
 	blocks := l.expansion.Blocks()
 	sum := network.Compile(l.Rows.Field, len(l.links), blocks)
 	residuals := l.residuals(sum, l.Rows)
-	stair := search.Stair{Units: l.nodes, Blocks: blocks, Errors: network.MeanSquares(residuals)}
+	stair := search.Stair{Units: l.nodes, Net: encode.Net{Blocks: blocks}, Errors: network.MeanSquares(residuals)}
 	if l.Validation.Len() > 0 {
 		stair.HeldOut = validate.Summarise(l.Validation, l.residuals(sum, l.Validation), simd.Mat{}, l.Classes)
 	}

@@ -31,15 +31,14 @@ func Choose(plan *validate.Plan, stairs []Measured, rule validate.Rule) validate
 	return plan.Choose(candidates, rule)
 }
 
-// Conclude gives the verdict on some stairs. Capped is as in a Climb.
-func (p *Problem) Conclude(plan *validate.Plan, stairs []Measured, rule validate.Rule, capped bool) Verdict {
-	c := Choose(plan, stairs, rule)
+// Conclude gives the verdict on some stairs, and a choice among them. Capped is as in a Climb.
+func (p *Problem) Conclude(plan *validate.Plan, stairs []Measured, c validate.Choice, rule validate.Rule, capped bool) Verdict {
 	chosen := &stairs[c.Chosen]
 	v := Verdict{Units: chosen.Units, HeldOutBy: plan.Description}
 	switch {
 	case plan.Held.Len() == 0:
 		v.Reason = TooFewRows
-	case chosen.Loss <= rule.Exact:
+	case rule.FitsExactly(&chosen.Candidate):
 		v.Reason = "it fits the rows exactly"
 	case chosen.Constant && len(stairs) > 1 && !p.Exactly:
 		v.Notes = append(v.Notes, plan.WhyConstant())
@@ -55,16 +54,19 @@ func (p *Problem) Conclude(plan *validate.Plan, stairs []Measured, rule validate
 
 // ChooseByValidation gives a verdict the stair with the lowest error on the validation rows, as the papers' methods choose.
 func (p *Problem) ChooseByValidation(v *Verdict, stairs []Stair) {
-	lowest := Lowest(stairs, metric.Sum)
+	lowest := Lowest(stairs, TotalError)
 	v.Units, v.Reason, v.HeldOutBy = stairs[lowest].Units, "", p.Plan(validate.Limits{}).Description
 }
 
-// Lowest returns the place of the first stair whose held-out errors have the lowest total.
-func Lowest(stairs []Stair, total func(errors []float64) float64) (place int) {
+// TotalError sums held-out errors over the planes.
+func TotalError(h *validate.HeldOut) float64 { return metric.Sum(h.Errors) }
+
+// Lowest returns the place of the first stair whose held-out errors have the lowest size.
+func Lowest(stairs []Stair, size func(*validate.HeldOut) float64) (place int) {
 	least := math.Inf(1)
 	for i, stair := range stairs {
-		if stair.HeldOut != nil && total(stair.HeldOut.Errors) < least {
-			place, least = i, total(stair.HeldOut.Errors)
+		if stair.HeldOut != nil && size(stair.HeldOut) < least {
+			place, least = i, size(stair.HeldOut)
 		}
 	}
 	return place

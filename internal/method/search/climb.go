@@ -11,11 +11,9 @@ func Stop(worth, atLimit, asked bool) Climb {
 	return Climb{Climbed: !worth || atLimit, Capped: worth && atLimit && !asked}
 }
 
-// EndStep traces a step's attempts, and reports whether another follows.
-// Once the climb is over, a race on a sample takes one more step to measure its stairs on all the rows.
-func (p *Problem) EndStep(before, after Climb, attempts []Attempt) (more bool) {
+// TraceAll reports a step's attempts.
+func (p *Problem) TraceAll(attempts []Attempt) {
 	for i := 0; i < len(attempts) && p.Trace != nil; i++ {
 		p.Trace(attempts[i])
 	}
-	return !after.Climbed || p.Total > p.Rows.Len() && !before.Climbed
 }

@@ -9,18 +9,16 @@ import (
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
-	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/validate"
 )
 
 // A Trial is a model, and the fits of the same kind that stand for it in each fold.
 type Trial struct {
-	Blocks []network.Block
-	Fold   func(fold int) []network.Block
+	Net  encode.Net
+	Fold func(fold int) encode.Net
 	// Params counts the real numbers that the rows determine.
 	Params float64
-	// Read, unless nil, turns rows into those that the blocks read.
-	Read func(network.Rows) network.Rows
 	// Score, unless nil, replaces each row's squared error. Places are the rows' among the problem's, or nil for validation rows.
 	Score func(residuals simd.Mat, places []int) []float64
 	// Usual, unless nil, marks the problem's rows that are not outliers. With OnlyUsual, the reported errors cover no others.
@@ -34,32 +32,36 @@ type Measured struct {
 	validate.Candidate
 	// UsualErrors is Errors without the outliers.
 	UsualErrors []float64
+	// OutOfFold is the residuals on the held-out rows, by which it is judged.
+	OutOfFold simd.Mat
 }
 
 // Measure measures a trial on the training rows, and on the plan's held-out ones.
 func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
-	if t.Read == nil {
-		t.Read = func(rows network.Rows) network.Rows { return rows }
-	}
 	if t.Score == nil {
 		t.Score = func(residuals simd.Mat, _ []int) []float64 { return loss.SquaredErrors(nil, residuals) }
 	}
-	all, own := network.Span(0, p.Rows.Len()), t.Read(p.Rows).Residuals(t.Blocks)
-	m := Measured{Stair: Stair{Units: network.CountUnits(t.Blocks), Blocks: t.Blocks}}
+	all := network.Span(0, p.Rows.Len())
+	own := t.Net.Residuals(p.Rows)
+	shifts := p.Links.Shifts(counted(own, all, t.Usual))
+	own, scored := p.Links.Errors(own, p.Rows.Y, shifts)
+	m := Measured{Stair: Stair{Units: network.CountUnits(t.Net.Blocks), Net: t.Net.Shifted(shifts)}}
 	m.UsualErrors = network.MeanSquares(counted(own, all, t.Usual))
 	m.Errors = m.UsualErrors
 	if t.Usual != nil && !t.OnlyUsual {
 		m.Errors, t.Usual = network.MeanSquares(own), nil
 	}
-	m.Candidate = candidate(m.Stair, t.Params, metric.Mean(t.Score(own, all)))
+	m.Candidate = candidate(m.Stair, t.Params, metric.Mean(t.Score(scored, all)))
 	if plan.Held.Len() == 0 {
 		return m
 	}
 	places := plan.HeldRows()
-	residuals := plan.OutOfFold(func(fold int, held network.Rows) simd.Mat { return t.Read(held).Residuals(t.Fold(fold)) })
+	residuals := plan.OutOfFold(func(fold int, held network.Rows) simd.Mat { return t.Fold(fold).Residuals(held) })
+	residuals, scored = p.Links.Errors(residuals, plan.Held.Y, shifts)
 	m.HeldOut = validate.Summarise(plan.Held, counted(residuals, places, t.Usual), counted(network.Gather(own, places), places, t.Usual), p.Classes)
 	if m.HeldOut != nil {
-		m.Scores = t.Score(residuals, places)
+		m.HeldOut.Relative = p.Links.RelativeErrors(counted(scored, places, t.Usual))
+		m.Scores, m.OutOfFold = t.Score(scored, places), scored
 	}
 	return m
 }
@@ -105,27 +107,30 @@ func StairsOf(measured []Measured) (stairs []Stair) {
 }
 
 // MeasureOnAll replaces the stairs' training errors by those on all the rows, of which Rows may be a sample.
-// Read, unless nil, is as in a Trial. Revise is then called on each stair but the lowest.
-func (p *Problem) MeasureOnAll(ctx context.Context, stairs []Measured, read func(network.Rows) network.Rows, revise func(at int)) error {
+func (p *Problem) MeasureOnAll(ctx context.Context, stairs []Measured) error {
 	sums := simd.NewMat(len(stairs), p.Rows.Y.Rows)
 	for rows, err := range p.Scan(ctx) {
 		if err != nil {
 			return err
 		}
-		if read != nil {
-			rows = read(rows)
-		}
-		for i, means := range parallel.Map(p.Pool, len(stairs), func(i int) []float64 { return NewStair(rows, stairs[i].Blocks).Errors }) {
-			simd.Axpy(sums.Row(i), float64(rows.Len())/float64(p.Total), means)
-		}
+		p.Pool.For(len(stairs), func(i int) {
+			residuals, _ := p.Links.Errors(stairs[i].Residuals(rows), rows.Y, nil)
+			simd.Axpy(sums.Row(i), float64(rows.Len())/float64(p.Total), network.MeanSquares(residuals))
+		})
 	}
 	for at := range stairs {
 		stairs[at].Errors, stairs[at].Loss = sums.Row(at), metric.Sum(sums.Row(at))
-		if at > 0 {
-			revise(at)
-		}
 	}
 	return nil
+}
+
+// Params returns how many real numbers it takes to predict with a net.
+func (p *Problem) Params(net encode.Net) int {
+	count := net.Params(p.Rows.Field, p.Rows.Features())
+	if len(net.Blocks) > 1 {
+		count += p.WarpParams
+	}
+	return count
 }
 
 // RMSE returns the root of some mean squared errors, by plane, in the targets' units.

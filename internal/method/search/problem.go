@@ -8,6 +8,7 @@ import (
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/hashing"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/validate"
 )
 
@@ -28,6 +29,12 @@ type Problem struct {
 	// Classes is nil unless the outputs are the scores of one target's classes.
 	// Output k plus Classes[k] is then 1 in the rows of class k, and 0 in the others.
 	Classes []float64
+	// Factors has the number of levels of each of the last features, which are numbers of levels and not quantities.
+	Factors []int
+	// WarpParams counts the real numbers in the warps of the features, which cannot be folded into weights.
+	WarpParams int
+	// Links is nil unless some of Y is a logarithm or a power of its target.
+	Links *encode.Links
 
 	// Unit is the kind of unit, or empty for the method to choose.
 	Unit network.Kind

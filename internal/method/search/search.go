@@ -8,13 +8,14 @@ import (
 
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/validate"
 )
 
 // A Stair is the best network found at one size.
 type Stair struct {
-	Units  int
-	Blocks []network.Block
+	Units int
+	encode.Net
 	// Errors is the mean squared error on the training rows in each plane of Y.
 	Errors []float64
 	// HeldOut is the error on rows that the fit did not see, or nil.
@@ -25,7 +26,7 @@ type Stair struct {
 
 // NewStair measures a network on the rows.
 func NewStair(rows network.Rows, blocks []network.Block) Stair {
-	return Stair{Units: network.CountUnits(blocks), Blocks: blocks, Errors: network.MeanSquares(rows.Residuals(blocks))}
+	return Stair{Units: network.CountUnits(blocks), Net: encode.Net{Blocks: blocks}, Errors: network.MeanSquares(rows.Residuals(blocks))}
 }
 
 // Ground returns the stair with no units, which predicts the mean.
@@ -35,7 +36,14 @@ func Ground(rows network.Rows) Stair {
 		simd.Affine(misses, rows.Y.Row(p), -mean, 1, 0)
 		errors[p] = simd.Dot(misses, misses) / float64(len(misses))
 	}
-	return Stair{Blocks: []network.Block{{Basis: network.Basis{Kind: network.Constant}, Out: means}}, Errors: errors}
+	constant := network.Block{Basis: network.Basis{Kind: network.Constant}, Out: means}
+	return Stair{Net: encode.Net{Blocks: []network.Block{constant}}, Errors: errors}
+}
+
+// A Mixed is a search whose steps do not all add to the top of its staircase.
+type Mixed interface {
+	// Latest returns the size that the last step worked on.
+	Latest() int
 }
 
 // A Search is a method's progress on a problem.

@@ -19,8 +19,6 @@ type Verdict struct {
 	// HeldOutBy says which rows the stairs' held-out errors come from.
 	HeldOutBy string
 	Notes     []string
-	// Warps lists the features that the stairs read through a warp.
-	Warps []Warp
 	// Links, unless nil, has the link through which each output is read.
 	Links []Link
 }
@@ -29,22 +27,6 @@ type Verdict struct {
 type Link struct {
 	Center [2]float64
 	Scale  float64
-}
-
-// A Warp replaces feature u by (asinh((u - Shift) / Width) - Center) / Scale.
-type Warp struct {
-	Feature                     int
-	Shift, Width, Center, Scale float64
-}
-
-// CountParams returns how many real numbers it takes to predict with blocks
-// that read warped features. Scaling folds into weights, except inside a warp.
-func CountParams(f network.Field, blocks []network.Block, warps []Warp) int {
-	count := network.CountParams(f, blocks)
-	if len(blocks) > 1 {
-		count += 2 * len(warps)
-	}
-	return count
 }
 
 // CountLinkParams returns the real numbers in links, which cannot be folded into weights.

@@ -13,6 +13,7 @@ import (
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/model/varpro"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/validate"
 )
 
@@ -94,7 +95,7 @@ func (r *racer) measure(size int, fit func(network.Rows) []network.Block) search
 	}
 	nets := parallel.Map(r.Pool, len(fitted), func(i int) []network.Block { return fit(fitted[i]) })
 	measured := r.Measure(r.plan, search.Trial{
-		Blocks: nets[0], Fold: func(int) []network.Block { return nets[len(nets)-1] },
+		Net: encode.Net{Blocks: nets[0]}, Fold: func(int) encode.Net { return encode.Net{Blocks: nets[len(nets)-1]} },
 		Params: float64(network.CountParams(r.Rows.Field, nets[0])),
 	})
 	measured.Units = size
@@ -107,14 +108,20 @@ func (r *racer) Step(ctx context.Context) (more bool, err error) {
 	next.Stairs = slices.Clone(next.Stairs)
 	var attempts []search.Attempt
 	if next.Climbed {
-		err = r.MeasureOnAll(ctx, next.Stairs, nil, func(at int) { r.keepDescending(next.Stairs, at) })
+		err = r.MeasureOnAll(ctx, next.Stairs)
+		for at := 1; at < len(next.Stairs); at++ {
+			r.keepDescending(next.Stairs, at)
+		}
 	} else {
 		attempts = r.climb(ctx, &next)
 	}
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return false, err
 	}
-	more, r.state = r.EndStep(r.state.Climb, next.Climb, attempts), next
+	r.TraceAll(attempts)
+	// Once the climb is over, a race on a sample takes one more step to measure its stairs on all the rows.
+	more = !next.Climbed || r.Total > r.Rows.Len() && !r.state.Climbed
+	r.state = next
 	return more, nil
 }
 
@@ -180,5 +187,5 @@ func (r *racer) Stairs() []search.Stair { return search.StairsOf(r.state.Stairs)
 func (r *racer) State() any { return &r.state }
 
 func (r *racer) Verdict() search.Verdict {
-	return r.Conclude(r.plan, r.state.Stairs, r.rule, r.state.Capped)
+	return r.Conclude(r.plan, r.state.Stairs, search.Choose(r.plan, r.state.Stairs, r.rule), r.rule, r.state.Capped)
 }

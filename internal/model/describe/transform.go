@@ -5,13 +5,15 @@ import (
 	"github.com/newel-ml/newel/spec"
 )
 
-// A Transform is a function by which a column is read. It is empty for a column that has neither.
+// A Transform is a function by which a column is read. It is empty for a column that has none.
 type Transform string
 
 // The transforms.
 const (
 	Log  Transform = "log"
 	Sqrt Transform = "sqrt"
+	// Asinh shortens an input's long tail.
+	Asinh Transform = "asinh"
 )
 
 // Transforms returns that of each input, for the stair in use, and of each target.
@@ -32,14 +34,15 @@ func Transforms(m *spec.Model) (inputs, targets []Transform) {
 func transformOf(f spec.Feature, d spec.Domain) Transform {
 	const large = 1e6
 	switch {
-	case f.Warp == nil || f.Part != spec.Whole || f.Center[0] != 0 || d.Low[0] < 0:
+	case f.Warp == nil || f.Part != spec.Whole:
 		return ""
+	case f.Center[0] != 0 || d.Low[0] < 0:
 	case f.Warp.Power == 0 && d.Low[0] >= large*f.Scale:
 		return Log
 	case f.Warp.Power == 0.5 && d.High[0] >= large*f.Scale: // a root may start at 0
 		return Sqrt
 	}
-	return ""
+	return Asinh
 }
 
 // A Reading is the names of the columns that share a transform, and a phrase that introduces them.
@@ -52,7 +55,7 @@ type Reading struct {
 func Readings(m *spec.Model) (readings []Reading) {
 	inputs, targets := Transforms(m)
 	gather := func(noun string, fields []dataset.Field, transforms []Transform) {
-		for _, transform := range []Transform{Log, Sqrt} {
+		for _, transform := range []Transform{Log, Sqrt, Asinh} {
 			var names []string
 			for i, field := range fields {
 				if transforms[i] == transform {
@@ -60,7 +63,7 @@ func Readings(m *spec.Model) (readings []Reading) {
 				}
 			}
 			if names != nil {
-				function := map[Transform]string{Log: "logarithm", Sqrt: "square root"}[transform]
+				function := map[Transform]string{Log: "logarithm", Sqrt: "square root", Asinh: "asinh"}[transform]
 				readings = append(readings, Reading{Noun(len(names), noun) + " read by the " + function, names})
 			}
 		}

@@ -52,16 +52,16 @@ func TestLoweringAgreesWithComplexArithmetic(t *testing.T) {
 }
 
 func TestKernelsAgreeWithTheirFormulas(t *testing.T) {
-	kinds := []network.Kind{network.Constant, network.Linear, network.Conjugate, network.Envelope}
-	for _, unit := range network.Units() {
-		kinds = append(kinds, unit.Kind)
-	}
 	seeded.Check(t, func(t *rapid.T) {
 		f := network.Field(rapid.IntRange(1, 2).Draw(t, "field"))
 		a, b, k := drawComplex(t, f, "a"), drawComplex(t, f, "b"), rapid.IntRange(0, network.MaxPower).Draw(t, "k")
 		rows := network.NewRows(f, 2, 1, 1)
 		f.SetSample(rows.X, 1, 0, a)
 		f.SetSample(rows.X, 2, 0, b)
+		kinds := []network.Kind{network.Constant, network.Linear, network.Conjugate, network.Envelope}
+		for _, unit := range network.Units(f) {
+			kinds = append(kinds, unit.Kind)
+		}
 		for _, kind := range kinds {
 			block := network.Block{Basis: network.Basis{Kind: kind, Reads: []int{1, 2}, Power: k}, Out: make([]float64, f)}
 			block.Out[0] = 1

@@ -118,6 +118,8 @@ func call(function string, arguments []Complex) (value Complex, ok bool) {
 		return Real(z.modulus()), true
 	case "sqrt":
 		return Real(apply(Sqrt, z.Re)), z.isReal()
+	case "sin":
+		return Real(apply(Sin, z.Re)), z.isReal()
 	case "exp":
 		return polar(apply(Exp, z.Re), z.Im), true
 	case "tanh":

@@ -133,6 +133,9 @@ func (b Basis) Check(f Field, features int) error {
 	if term, ok := terms[b.Kind]; ok {
 		reads = term.reads
 	} else if unit := b.Kind.Unit(); unit != nil {
+		if unit.RealOnly && f == Complex {
+			return fmt.Errorf("its kind %q is for real models only", b.Kind)
+		}
 		reads = max(reads, 1)
 		weights = f.Len(unit.Projections * reads)
 	} else if b.Kind.Kernel() != nil {

@@ -17,6 +17,7 @@ var oracles = map[Kind]func(z, w complex128) complex128{
 	Sigmoid: func(z, _ complex128) complex128 { return 1 / (1 + cmplx.Exp(-z)) },
 	Tanh:    func(z, _ complex128) complex128 { return cmplx.Tanh(z) },
 	Exp:     func(z, _ complex128) complex128 { return cmplx.Exp(z) },
+	Sine:    func(z, _ complex128) complex128 { return cmplx.Sin(z) },
 	Radial:  func(z, _ complex128) complex128 { return z / cmplx.Sqrt(1+z*cmplx.Conj(z)) },
 	Gated:   func(z, w complex128) complex128 { return z / cmplx.Sqrt(1+w*cmplx.Conj(w)) },
 }
@@ -39,7 +40,7 @@ func randomRows(random *rand.Rand, f Field, features, outputs, count int) Rows {
 
 func forEachUnit(t *testing.T, test func(*testing.T, Field, *Unit, *rand.Rand)) {
 	for _, f := range []Field{Real, Complex} {
-		for _, unit := range Units() {
+		for _, unit := range Units(f) {
 			t.Run(fmt.Sprintf("%s/%d", unit.Kind, f), func(t *testing.T) { test(t, f, unit, rand.New(rand.NewPCG(1, 2))) })
 		}
 	}
@@ -101,7 +102,7 @@ func TestSumMatchesPlainArithmeticRowByRow(t *testing.T) {
 func mixedLayer(f Field, unit *Unit, random *rand.Rand) (layer Layer, bases []Basis) {
 	reads := Span(0, 3)
 	layer = NewLayer(f, unit.Kind, reads, nil)
-	for _, u := range slices.Concat([]*Unit{unit}, Units(), []*Unit{unit}) {
+	for _, u := range slices.Concat([]*Unit{unit}, Units(f), []*Unit{unit}) {
 		a, b := noise(random, f.Len(3*u.Projections)), noise(random, f.Len(3*u.Projections))
 		layer = layer.Join(NewLayer(f, u.Kind, reads, slices.Concat(a, b)))
 		bases = append(bases, Basis{Kind: u.Kind, Reads: reads, Weights: a}, Basis{Kind: u.Kind, Reads: reads, Weights: b})

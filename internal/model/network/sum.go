@@ -50,7 +50,7 @@ func Compile(f Field, outputs int, blocks []Block) *Sum {
 	byKind := map[Kind][]Block{}
 	for _, b := range blocks {
 		switch {
-		case b.Kind == Constant || b.Kind == Linear:
+		case b.isAffine():
 			affine = append(affine, b)
 		case b.Kind.Kernel() != nil:
 			centred = append(centred, b)
@@ -80,20 +80,14 @@ func Compile(f Field, outputs int, blocks []Block) *Sum {
 }
 
 func affineWeights(f Field, outputs int, blocks []Block) simd.Mat {
-	column := func(b Block) int {
-		if b.Kind == Constant {
-			return 0
-		}
-		return b.Reads[0]
-	}
 	width := 1
 	for _, b := range blocks {
-		width = max(width, column(b)+1)
+		width = max(width, b.column()+1)
 	}
 	weights := simd.NewMat(f.Len(outputs), f.Len(width))
 	for _, b := range blocks {
 		for k := range outputs {
-			f.SetEntry(weights, k, column(b), f.Entry(weights, k, column(b))+f.At(b.Out, k))
+			f.SetEntry(weights, k, b.column(), f.Entry(weights, k, b.column())+f.At(b.Out, k))
 		}
 	}
 	return weights

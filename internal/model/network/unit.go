@@ -1,6 +1,10 @@
 package network
 
-import "github.com/newel-ml/newel/internal/numeric/simd"
+import (
+	"slices"
+
+	"github.com/newel-ml/newel/internal/numeric/simd"
+)
 
 const maxProjections, maxSlopes = 2, 3
 
@@ -12,6 +16,8 @@ type Unit struct {
 	Projections int
 	// AbsorbsScale says that the first projection can take over an output weight.
 	AbsorbsScale bool
+	// RealOnly says that a complex network cannot have it.
+	RealOnly bool
 	// Poles says that the function has poles at complex arguments.
 	Poles bool
 	// Period is by how much the imaginary part of the argument can grow and leave the function the same, or 0.
@@ -33,10 +39,12 @@ type Unit struct {
 // A state is one group's part of an Activity. Only kinds that are not holomorphic get their last projections and gates.
 type state struct{ values, last, gates simd.Mat }
 
-// Units lists every kind of unit.
-func Units() []*Unit { return units }
+// Units lists every kind of unit that a network over a field can have.
+func Units(f Field) []*Unit {
+	return slices.DeleteFunc(slices.Clone(units), func(u *Unit) bool { return u.RealOnly && f == Complex })
+}
 
-var units = []*Unit{&sigmoid, &tanh, &exponential, &radial, &gated}
+var units = []*Unit{&sigmoid, &tanh, &exponential, &radial, &gated, &sine}
 
 // Unit returns the description of a kind of unit, or nil for any other kind.
 func (k Kind) Unit() *Unit {

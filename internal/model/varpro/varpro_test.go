@@ -49,7 +49,7 @@ func (x *fixture) loss(t *testing.T, layer network.Layer) float64 {
 func forEachUnit(t *testing.T, test func(*testing.T, *fixture)) {
 	for _, f := range []network.Field{network.Real, network.Complex} {
 		var pairs [][2]network.Kind
-		for _, unit := range network.Units() {
+		for _, unit := range network.Units(f) {
 			for _, first := range slices.Compact([]network.Kind{network.Radial, unit.Kind, network.Gated}) {
 				pairs = append(pairs, [2]network.Kind{first, unit.Kind})
 			}

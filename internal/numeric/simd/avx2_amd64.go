@@ -14,6 +14,9 @@ func sigmoidAVX2(x []float64)
 func tanhAVX2(x []float64)
 
 //go:noescape
+func sinCosAVX2(x []float64, cos []float64)
+
+//go:noescape
 func complexExpAVX2(re []float64, im []float64)
 
 //go:noescape

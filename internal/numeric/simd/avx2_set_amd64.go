@@ -9,6 +9,7 @@ var avx2 = kernelSet{
 	exp:                     expAVX2,
 	sigmoid:                 sigmoidAVX2,
 	tanh:                    tanhAVX2,
+	sinCos:                  sinCosAVX2,
 	complexExp:              complexExpAVX2,
 	complexSigmoid:          complexSigmoidAVX2,
 	complexTanh:             complexTanhAVX2,

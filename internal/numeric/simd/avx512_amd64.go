@@ -14,6 +14,9 @@ func sigmoidAVX512(x []float64)
 func tanhAVX512(x []float64)
 
 //go:noescape
+func sinCosAVX512(x []float64, cos []float64)
+
+//go:noescape
 func complexExpAVX512(re []float64, im []float64)
 
 //go:noescape

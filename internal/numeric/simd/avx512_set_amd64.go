@@ -9,6 +9,7 @@ var avx512 = kernelSet{
 	exp:                     expAVX512,
 	sigmoid:                 sigmoidAVX512,
 	tanh:                    tanhAVX512,
+	sinCos:                  sinCosAVX512,
 	complexExp:              complexExpAVX512,
 	complexSigmoid:          complexSigmoidAVX512,
 	complexTanh:             complexTanhAVX512,

@@ -7,7 +7,7 @@ func portable() kernelSet {
 		name: "portable",
 		exp:  mapReal(exp), sigmoid: mapReal(sigmoid), tanh: mapReal(math.Tanh), sqrt: mapReal(math.Sqrt), gate: mapReal(gate),
 		complexExp: mapComplex(complexExp), complexSigmoid: mapComplex(complexSigmoid), complexTanh: mapComplex(complexTanh),
-		dot: dot, axpy: axpy, affine: affine, rotate: rotate, squaredModulus: squaredModulus,
+		sinCos: sinCos, dot: dot, axpy: axpy, affine: affine, rotate: rotate, squaredModulus: squaredModulus,
 		times: times, complexTimes: complexTimes, conjugateTimes: conjugateTimes,
 		quadratic: quadratic, complexQuadratic: complexQuadratic,
 		quadraticTimes: quadraticTimes, conjugateQuadraticTimes: conjugateQuadraticTimes,
@@ -49,6 +49,12 @@ func sigmoid(x float64) float64 {
 		return t / (1 + t)
 	}
 	return 1 / (1 + t)
+}
+
+func sinCos(x, cos []float64) {
+	for i := range x {
+		x[i], cos[i] = math.Sincos(x[i])
+	}
 }
 
 func gate(x float64) float64 { return 1 / math.Sqrt(1+x) }

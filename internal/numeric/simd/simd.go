@@ -16,6 +16,7 @@ type kernelSet struct {
 
 	exp, sigmoid, tanh, sqrt, gate          func(x []float64)
 	complexExp, complexSigmoid, complexTanh func(re, im []float64)
+	sinCos                                  func(x, cos []float64)
 
 	dot                          func(x, y []float64) float64
 	axpy                         func(y, x []float64, a float64)

@@ -13,6 +13,9 @@ func Sigmoid(x []float64) { kernels.sigmoid(x) }
 // Tanh replaces x with tanh x.
 func Tanh(x []float64) { kernels.tanh(x) }
 
+// SinCos replaces x with its sine, and sets cos to its cosine. Both are right to a few ulp of 1, times the larger of 1 and |x|.
+func SinCos(x, cos []float64) { kernels.sinCos(x, cos[:len(x)]) }
+
 // ComplexExp is Exp for complex numbers.
 func ComplexExp(re, im []float64) { kernels.complexExp(re, im[:len(re)]) }
 

@@ -229,7 +229,7 @@ func mixed(isComplex bool) *spec.Model {
 	for _, term := range [][3]int{{0, 4, 1}, {1, 4, 4}, {1, 4, 1}, {2, 0, 4}, {3, 2, 4}, {4, 4, 4}, {4, 4, 4}, {2, 4, 0}} {
 		b.block(network.Envelope, term[0], size, term[1], term[2])
 	}
-	for i, unit := range network.Units() {
+	for i, unit := range network.Units(network.Field(b.NumberLen())) {
 		b.block(unit.Kind, 0, 4*size, network.Span(i%2, 1+len(b.Features)-2*i)...)
 		b.block(unit.Kind, 0, 4*size, 4, 0, 2, 4)
 	}

@@ -20,28 +20,48 @@ type Style struct {
 	// RealForRealTargets makes the network real unless a target is complex, with
 	// two features for a complex input. Otherwise any complex column makes it complex.
 	RealForRealTargets bool
+	// Factors gives a category of many levels a last feature that numbers them, and indicators for its commonest levels only.
+	Factors bool
+}
+
+// A factor has more than mostIndicators levels. One that has fewer than commonRows cannot show how it bends the other inputs' effects.
+const mostIndicators, commonRows = 64, 30
+
+func (s Style) isFactor(counts []int) bool { return s.Factors && len(counts) > mostIndicators }
+
+// commonest returns the indicators that a factor keeps.
+func commonest(indicators []spec.Scaling, counts []int) []spec.Scaling {
+	least := max(commonRows, slices.Sorted(slices.Values(counts))[len(counts)-mostIndicators-1]+1)
+	return slices.DeleteFunc(indicators, func(s spec.Scaling) bool { return counts[s.Level] < least })
 }
 
 // Model returns a model with no stairs, which standardises each column and
 // leaves out the inputs that never vary. The notes name those.
-func (s *Survey) Model(style Style) (m *spec.Model, notes []string, err error) {
+func (s *Survey) Model() (m *spec.Model, notes []string, err error) {
+	style := s.style
 	isComplex := func(field dataset.Field) bool { return field.Kind == dataset.Complex }
 	m = &spec.Model{
 		Format: spec.Format, Version: spec.Version, Rows: s.Rows, Schema: s.schema,
 		Complex: slices.ContainsFunc(s.schema.Targets, isComplex) || !style.RealForRealTargets && slices.ContainsFunc(s.schema.Inputs, isComplex),
 		Inputs:  s.inputs.finishDomains(), Targets: s.targets.finishDomains(),
 	}
+	var factors []spec.Feature
 	for i, field := range s.schema.Inputs {
-		before := len(m.Features)
-		for _, scaling := range s.inputs.scalings(i, s.Rows, m.Complex) {
+		before, scalings := len(m.Features)+len(factors), s.inputs.scalings(i, s.Rows, m.Complex)
+		if counts := s.inputs.counts[i]; style.isFactor(counts) {
+			scalings = commonest(scalings, counts)
+			factors = append(factors, spec.Feature{Scaling: spec.Scaling{Column: i, Part: spec.Number, Scale: 1}})
+		}
+		for _, scaling := range scalings {
 			if scaling.Scale > 0 {
 				m.Features = append(m.Features, spec.Feature{Scaling: style.apply(scaling)})
 			}
 		}
-		if len(m.Features) == before {
+		if len(m.Features)+len(factors) == before {
 			notes = append(notes, fmt.Sprintf("input %q is the same in every row, so the model does not depend on it", field.Name))
 		}
 	}
+	m.Features = append(m.Features, factors...)
 	for t, field := range s.schema.Targets {
 		if field.Kind == dataset.Text && len(s.schema.Targets) > 1 {
 			return nil, nil, fmt.Errorf("target %q holds labels, and a classifier has only one target; fit each target by itself", field.Name)

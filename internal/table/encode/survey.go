@@ -24,14 +24,15 @@ type Survey struct {
 	Rows            int
 	Sample          *Sample
 	schema          dataset.Schema
+	style           Style
 	inputs, targets *census
 }
 
 // TakeSurvey reads the examples once. It keeps all their rows or, unless whole is set, a sample of bounded size.
 // It fails on a fill code, unless that is among notMissing.
-func TakeSurvey(ctx context.Context, examples *intake.Examples, notMissing []float64, whole bool) (*Survey, error) {
+func TakeSurvey(ctx context.Context, examples *intake.Examples, style Style, notMissing []float64, whole bool) (*Survey, error) {
 	schema := examples.Schema()
-	s := &Survey{schema: schema, inputs: newCensus(schema.Inputs), targets: newCensus(schema.Targets)}
+	s := &Survey{schema: schema, style: style, inputs: newCensus(schema.Inputs), targets: newCensus(schema.Targets)}
 	s.Sample = newSample()
 	fills := FillWatch{NotMissing: notMissing}
 	for batch, err := range examples.Scan(ctx) {
@@ -44,7 +45,7 @@ func TakeSurvey(ctx context.Context, examples *intake.Examples, notMissing []flo
 		if err := s.targets.add(batch.Targets, batch, s.Rows); err != nil {
 			return nil, err
 		}
-		width := s.inputs.encodedWidth() + s.targets.encodedWidth()
+		width := s.inputs.encodedWidth(style) + s.targets.encodedWidth(Style{})
 		limit := sampleRows(width)
 		if whole {
 			limit = math.MaxInt
@@ -94,9 +95,12 @@ func newCensus(fields []dataset.Field) *census {
 }
 
 // encodedWidth returns about how many planes the fields take as features.
-func (c *census) encodedWidth() int {
+func (c *census) encodedWidth(style Style) int {
 	width := c.Width()
 	for _, counts := range c.counts {
+		if style.isFactor(counts) {
+			counts = counts[:mostIndicators]
+		}
 		width += len(counts)
 	}
 	return width

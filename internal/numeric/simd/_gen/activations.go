@@ -26,6 +26,7 @@ func (g *generator) activations() {
 		{name: "exp", results: "x", arguments: "x", ways: 2, body: g.exp},
 		{name: "sigmoid", results: "x", arguments: "x", ways: 2, body: g.sigmoid},
 		{name: "tanh", results: "x", arguments: "x", ways: 3, body: g.tanh},
+		{name: "sinCos", results: "x cos", arguments: "x", ways: 2, body: g.sineAndCosine},
 		{name: "complexExp", results: "re im", arguments: "re im", ways: 2, body: g.complexExp},
 		{name: "complexSigmoid", results: "re im", arguments: "re im", ways: 2, body: g.complexSigmoid},
 		{name: "complexTanh", results: "re im", arguments: "re im", ways: 2, body: g.complexTanh},
@@ -87,6 +88,11 @@ func (g *generator) sinCos(x value) (sin, cos, flip value) {
 	square := mul(r, r)
 	sin, cos = g.horner(square, economised(7, 0, reach*reach, -1, 3, 2), economised(7, 0, reach*reach, -1, 2, 2))
 	return mulSub(mul(r, square), sin, r), mulSub(square, cos, g.number(1)), flip
+}
+
+func (g *generator) sineAndCosine(in ...value) []value {
+	sin, cos, flip := g.sinCos(in[0])
+	return []value{xor(sin, flip), xor(cos, flip)}
 }
 
 func (g *generator) exp(in ...value) []value {

@@ -1,0 +1,279 @@
+package kernel
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/table/encode"
+	"github.com/newel-ml/newel/internal/validate"
+)
+
+// A Metric is the covariance that the evidence favours: a constant's, the linear terms', the kernels' and the noise's.
+type Metric struct {
+	// Shape is the kind of the smooth kernel.
+	Shape network.Kind
+	Parts []Part
+	// Linear has the features of the linear terms, if there are any, and LinearSize is the variance of each weight.
+	Linear     []encode.Derived
+	LinearSize float64
+	Noise      float64
+	// Effects are taken from the targets first.
+	Effects []Effect
+}
+
+// Smooth returns the metric without its linear terms, and with only its first kernel.
+func (m Metric) Smooth() Metric {
+	m.Linear, m.Parts = nil, m.Parts[:min(1, len(m.Parts))]
+	return m
+}
+
+// A Part is one kernel of the sum, and the features that it reads, each divided by its length.
+type Part struct {
+	Kind     network.Kind
+	Features []encode.Derived
+	Size     float64
+}
+
+// A tuner is the rows that a metric is tuned on.
+type tuner struct {
+	*Task
+	// linear has every input. The kernels read inputs, or their ranks.
+	linear, inputs, ranks []encode.Derived
+	x, y                  simd.Mat
+	// outputs has the place of each plane of y among the rows'.
+	outputs []int
+}
+
+// Tune finds a metric of the given shape or, given none, of the better one. It has no parts if no input or no target varies.
+func (t *Task) Tune(ctx context.Context, shape network.Kind) Metric {
+	if len(t.Factors) > 0 {
+		return t.tuneWithEffects(ctx, shape)
+	}
+	return t.tune(ctx, shape, t.Rows)
+}
+
+func (t *Task) tune(ctx context.Context, shape network.Kind, rows network.Rows) Metric {
+	count := min(tuning.tuneRows, tuning.tuneValues/min(rows.X.Rows, tuning.mostInputs))
+	u := t.newTuner(rows.Select(validate.Thin(network.Span(0, rows.Len()), count)))
+	if u == nil {
+		return Metric{Noise: 1}
+	}
+	e, best := u.optimum(ctx, shape)
+	return u.metric(e.prune(best), min(t.Rows.Len(), tuning.centreRows))
+}
+
+// Assess returns the negative logarithm of the evidence for a few rows, and the residual f - y of each when it alone is left out.
+// The cost is +Inf if the rows have no input that varies, or a target that does not.
+func (t *Task) Assess(ctx context.Context) (cost float64, residuals simd.Mat) {
+	u := t.newTuner(t.Rows)
+	if u == nil {
+		return math.Inf(1), simd.Mat{}
+	}
+	e, best := u.optimum(ctx, network.Matern)
+	if best = e.at(best.shape, best.setting); math.IsInf(best.cost, 1) {
+		return best.cost, simd.Mat{}
+	}
+	residuals = simd.NewMat(t.Rows.Y.Rows, t.Rows.Len())
+	for _, p := range e.patches {
+		p.leaveOneOut(residuals, u.outputs)
+	}
+	return best.cost, residuals
+}
+
+// newTuner returns nil if no input or no target varies.
+func (t *Task) newTuner(rows network.Rows) *tuner {
+	u := &tuner{Task: t, linear: t.inputs(), x: rows.X}
+	u.y, u.outputs = varying(rows.Y)
+	if len(u.linear) == 0 || u.y.Rows == 0 {
+		return nil
+	}
+	u.inputs = u.screen()
+	for _, input := range u.inputs {
+		u.ranks = append(u.ranks, ranked(input, t.Rows.X))
+	}
+	return u
+}
+
+// optimum returns the best setting that it finds of the given shape or, given none, of either.
+func (u *tuner) optimum(ctx context.Context, shape network.Kind) (*evidence, point) {
+	steps := min(tuning.steps, tuning.lengthSteps/len(u.inputs))
+	first := cmp.Or(shape, network.Matern).Kernel()
+	e := u.evidence(start(first, len(u.inputs), 1, 1))
+	best := u.bestStart(ctx, e, first)
+	if len(e.patches) > 1 {
+		e = u.evidence(best.setting)
+	}
+	best = e.descend(ctx, best, steps)
+	second := cmp.Or(shape, network.Gaussian).Kernel()
+	price := 0.0
+	if second != first { // many lengths flatter a Gaussian's evidence more than a Matern's
+		price = min(tuning.gaussianPrice, float64(len(u.inputs)-1))
+	}
+	if other := e.descend(ctx, revived(reshaped(best, second)), steps); other.cost+price < best.cost {
+		best = other
+	}
+	return e, best
+}
+
+// varying returns the planes that are not constant, less their means, and their places.
+func varying(y simd.Mat) (_ simd.Mat, planes []int) {
+	for p := range y.Rows {
+		if slices.Min(y.Row(p)) < slices.Max(y.Row(p)) {
+			planes = append(planes, p)
+		}
+	}
+	y, _ = centred(pick(y, planes))
+	return y, planes
+}
+
+// evidence cuts the rows into patches of those that a setting finds near.
+func (u *tuner) evidence(by setting) *evidence {
+	x := derive(u.inputs, u.x)
+	return newEvidence(u.Pool, derive(u.linear, u.x), x, derive(u.ranks, u.x), u.y, stretch(simd.Mat{}, x, by.smooth()))
+}
+
+// start returns a setting with one length for all inputs, shorter than usual by a factor.
+func start(shape *network.Kernel, inputs int, shorter, noise float64) setting {
+	s := make(setting, 2*inputs+sizes)
+	for i := range inputs {
+		s.smooth()[i] = math.Log(shorter * width(shape) / (tuning.firstLength * math.Sqrt(float64(inputs))))
+		s.rough()[i] = math.Log(tuning.firstRate / float64(inputs))
+	}
+	s.sizes()[roughSize], s.sizes()[linearSize], s.sizes()[noiseSize] = math.Log(tuning.firstRough), math.Log(tuning.firstLinear), math.Log(noise)
+	return s
+}
+
+// width returns the distance in a shape's formula that is one length, as the literature counts it.
+func width(shape *network.Kernel) float64 {
+	if shape.Kind == network.Gaussian {
+		return math.Sqrt(0.5)
+	}
+	return math.Sqrt(5)
+}
+
+func reshaped(p point, shape *network.Kernel) point {
+	s := slices.Clone(p.setting)
+	if shape != p.shape {
+		simd.Affine(s.smooth(), s.smooth(), math.Log(tuning.gaussianShorter*width(shape)/width(p.shape)), 1, 0)
+	}
+	return point{shape: shape, setting: s}
+}
+
+// revived opens what a descent has shut, far enough for it to have a gradient. It may matter now that the rest is fitted.
+func revived(p point) point {
+	s := slices.Clone(p.setting)
+	for _, logs := range [][]float64{s.smooth(), s.rough()} {
+		least := slices.Max(logs) - tuning.revival
+		for i := range logs {
+			logs[i] = max(logs[i], least)
+		}
+	}
+	least := max(s.sizes()[roughSize], s.sizes()[noiseSize]) - 2
+	s.sizes()[roughSize], s.sizes()[noiseSize] = max(s.sizes()[roughSize], least), max(s.sizes()[noiseSize], least)
+	return point{shape: p.shape, setting: s}
+}
+
+// bestStart takes a few steps from a long length, and from shorter ones as far as the rows can resolve them.
+func (u *tuner) bestStart(ctx context.Context, e *evidence, shape *network.Kernel) point {
+	best := point{shape, start(shape, len(u.inputs), 1, tuning.firstNoise), math.Inf(1)}
+	along := math.Pow(float64(e.rows), 1/float64(len(u.inputs)))
+	for shorter := 1.0; shorter == 1 || shorter < along; shorter *= tuning.startSpacing {
+		p := e.descend(ctx, point{shape: shape, setting: start(shape, len(u.inputs), shorter, tuning.firstNoise)}, tuning.startSteps)
+		if p.cost < best.cost {
+			best = p
+		}
+	}
+	return best
+}
+
+// screen returns the inputs that the kernels may read. Of very many it keeps those that the evidence would first shorten.
+func (u *tuner) screen() []encode.Derived {
+	if len(u.linear) <= tuning.mostInputs {
+		return u.linear
+	}
+	shape, x := network.Matern.Kernel(), derive(u.linear, u.x)
+	s, e := start(shape, x.Rows, 1, tuning.firstNoise), newEvidence(u.Pool, x, x, x, u.y, x)
+	s.sizes()[roughSize] = math.Inf(-1)
+	slopes := make([]float64, x.Rows)
+	if !math.IsInf(e.at(shape, s).cost, 1) {
+		for _, p := range e.patches {
+			own, moves := make([]float64, x.Rows), simd.NewMat(x.Rows, p.y.Cols)
+			p.smoothDerivatives(shape, own, moves, p.weigh(e, moves.Row(0)))
+			simd.Axpy(slopes, 1, own)
+		}
+	}
+	kept := validate.OrderOf(slopes)[:tuning.mostInputs]
+	slices.Sort(kept)
+	var inputs []encode.Derived
+	for _, i := range kept {
+		inputs = append(inputs, u.linear[i])
+	}
+	return inputs
+}
+
+// prune shuts what the evidence would hardly miss, since every centre pays for each input that it reads.
+func (e *evidence) prune(p point) point {
+	e.shape = p.shape
+	s, allowance := slices.Clone(p.setting), tuning.pruneCost+tuning.pruneCostPerValue*float64(e.rows*len(e.squares))
+	cost := e.cost(s)
+	// shut shuts as many of some places as it can, from the first on.
+	shut := func(places ...int) {
+		without := func(count int) setting {
+			trial := slices.Clone(s)
+			for _, place := range places[:count] {
+				trial[place] = math.Inf(-1)
+			}
+			return trial
+		}
+		can, cannot, reached := 0, len(places)+1, cost
+		for cannot-can > 1 {
+			count := (can + cannot) / 2
+			if trial := e.cost(without(count)); trial <= cost+allowance {
+				can, reached = count, trial
+			} else {
+				cannot = count
+			}
+		}
+		s, cost = without(can), reached
+	}
+	d := s.inputs()
+	shut(2*d + linearSize)
+	shut(2*d + roughSize)
+	shut(validate.OrderOf(s.smooth())...)
+	if s.size(roughSize) > 0 {
+		places := validate.OrderOf(s.rough())
+		for i := range places {
+			places[i] += d
+		}
+		shut(places...)
+	}
+	return point{p.shape, s, cost}
+}
+
+func (u *tuner) metric(p point, rows int) Metric {
+	s := p.setting
+	m := Metric{Shape: p.shape.Kind, Noise: s.noise(rows)}
+	if s.size(linearSize) > 0 {
+		m.LinearSize = s.size(linearSize) / float64(len(u.linear))
+		for _, input := range u.linear {
+			m.Linear = append(m.Linear, bounded(input, u.Rows.X))
+		}
+	}
+	add := func(part Part, inputs []encode.Derived, logs []float64) {
+		for i, input := range inputs {
+			if factor := math.Exp(logs[i]); factor > 0 {
+				part.Features = append(part.Features, scaled(input, factor))
+			}
+		}
+		if part.Size > 0 && part.Features != nil {
+			m.Parts = append(m.Parts, part)
+		}
+	}
+	add(Part{Kind: p.shape.Kind, Size: 1}, u.inputs, s.smooth())
+	add(Part{Kind: network.Rough, Size: s.size(roughSize)}, u.ranks, s.rough())
+	return m
+}

@@ -1,0 +1,49 @@
+package kernel
+
+// tuning has the numbers that steer a fit of kernel units. Judge a change to one on the wide benchmark, bench/accuracy.
+var tuning = struct {
+	// Ranks are straight in so many pieces. More gain nothing, and each costs two parameters.
+	pieces int
+	// A metric is tuned on at most tuneRows, and tuneValues of their inputs, in patches of at most patchRows.
+	// Smaller patches take fine detail for noise. One more patch has spreadRows from everywhere.
+	tuneRows, tuneValues, patchRows, spreadRows int
+	// The kernels read at most mostInputs, since a step's time grows with their square.
+	mostInputs int
+
+	// A descent starts with lengths of firstLength times the root of the number of inputs, rates that sum to firstRate,
+	// and these sizes beside a smooth kernel's of 1.
+	firstLength, firstRate, firstRough, firstLinear, firstNoise float64
+	// Each further start has lengths shorter by startSpacing. All take startSteps, and the best at most steps more.
+	startSpacing      float64
+	startSteps, steps int
+	// Many lengths come to fit a few far rows, so the steps times the inputs are at most lengthSteps.
+	lengthSteps int
+	// A logarithm moves by at most about 1/damping. A step that fails is damped more, and has so many tries.
+	leastDamping, flatDamping float64
+	tries                     int
+	// A descent ends once its steps gain less log evidence than enoughGain, and so much more for each value to fit.
+	enoughGain, enoughGainPerValue float64
+	// Before a second descent, no logarithm of a length is left more than revival beyond its kernel's shortest.
+	revival float64
+	// A Gaussian is about as wide as a Matern kernel whose lengths are gaussianShorter times its own. It must gain gaussianPrice.
+	gaussianShorter, gaussianPrice float64
+	// The prior's curvature on each kernel's logarithms, which levels off pullReach from their mean.
+	smoothPull, roughPull, pullReach float64
+	// Inputs or parts are left out for at most pruneCost in log evidence, and so much more for each value.
+	pruneCost, pruneCostPerValue float64
+	// The noise is at least rounding times the rows times the covariance's size. A centre has jitter times its kernel's size added.
+	rounding, jitter float64
+
+	// Centres are chosen among at most centreRows, roundSize at a time from a pool of poolSize.
+	// Past manyUnits the choice matters less, and the pool has laterPoolSize.
+	centreRows, roundSize, poolSize, manyUnits, laterPoolSize int
+	// Other rows join the fit while their number times the square of the columns is at most restWork.
+	restWork float64
+}{
+	pieces: 8, tuneRows: 2000, tuneValues: 128_000, patchRows: 500, spreadRows: 200, mostInputs: 150,
+	firstLength: 1.65, firstRate: 3, firstRough: 0.5, firstLinear: 0.1, firstNoise: 0.1,
+	startSpacing: 5, startSteps: 5, steps: 30, lengthSteps: 600, leastDamping: 0.6, flatDamping: 0.05, tries: 5,
+	enoughGain: 0.05, enoughGainPerValue: 3e-4, revival: 3, gaussianShorter: 1.5, gaussianPrice: 3,
+	smoothPull: 0.5, roughPull: 2, pullReach: 1, pruneCost: 0.2, pruneCostPerValue: 1e-3, rounding: 1e-15, jitter: 1e-12,
+	centreRows: 6000, roundSize: 64, poolSize: 192, manyUnits: 64, laterPoolSize: 96, restWork: 1e11,
+}

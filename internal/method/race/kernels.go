@@ -1,0 +1,196 @@
+package race
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/newel-ml/newel/internal/method/kernel"
+	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/encode"
+)
+
+// KernelUnits, as the problem's unit, asks for kernel units alone. The evidence says of which kinds.
+const KernelUnits network.Kind = "kernel"
+
+// kernels is the kernel units' part of a race.
+type kernels struct {
+	// Metrics has one for each sample, which has seen no other rows.
+	Metrics []kernel.Metric
+	// Sizes has the units that the ladders were grown to, step by step. Stairs has those steps that gave the model more.
+	Sizes  []int
+	Stairs []entry
+	// Spent says that no step would.
+	Spent bool
+}
+
+// HasKernels reports whether a race on the problem fits kernel units. They have no ensemble, and no ridge to fix.
+func HasKernels(p *search.Problem) bool {
+	return p.Unit == KernelUnits || p.Unit == "" && p.Ensemble <= 1 && p.Ridge == nil
+}
+
+func (r *racer) hasKernels() bool {
+	return HasKernels(&r.Problem) && r.MaxUnits != 0 && r.plan.Held.Len() > 0
+}
+
+// kernelTask returns the rows at some places, less the outliers.
+func (r *racer) kernelTask(places []int) *kernel.Task {
+	places = slices.DeleteFunc(slices.Clone(places), func(row int) bool { return r.target.usual != nil && !r.target.usual[row] })
+	rows := selectUnlessAll(r.target.rows, places)
+	rows.Weights = nil
+	return &kernel.Task{Rows: rows, Factors: r.Factors, Pool: r.Pool}
+}
+
+// tuneKernels tunes the metrics. The folds take only the kind of smooth unit from the model.
+func (r *racer) tuneKernels(ctx context.Context, k *kernels) {
+	sets, setOf := r.tuningSets()
+	var shape network.Kind
+	if r.Specimens.Swept != nil { // the evidence comes from the finest input, and a Gaussian that suits it can swing between the others' values
+		shape = network.Matern
+	}
+	first := r.kernelTask(sets[0]).Tune(ctx, shape)
+	done := r.counter(len(sets))
+	metrics := parallel.Map(r.Pool, len(sets), func(i int) kernel.Metric {
+		defer done()
+		if i == 0 {
+			return first
+		}
+		return r.kernelTask(sets[i]).Tune(ctx, first.Shape)
+	})
+	for _, set := range setOf {
+		k.Metrics = append(k.Metrics, metrics[set])
+	}
+}
+
+// tuningSets returns the rows that metrics are tuned on, and which serve each sample.
+// Samples share a metric where enough rows are in them all. Each level's effect needs every row that it can have.
+func (r *racer) tuningSets() (sets [][]int, setOf []int) {
+	for sample, rows := range r.trainingSets() {
+		var common []int
+		if r.Factors == nil && (sample > 1 || sample == 1 && r.searchesOnFold()) {
+			common = slices.DeleteFunc(slices.Clone(sets[len(sets)-1]), func(row int) bool {
+				_, found := slices.BinarySearch(rows, row)
+				return !found
+			})
+		}
+		if len(common) >= tuning.sharedRows {
+			sets[len(sets)-1] = common
+		} else {
+			sets = append(sets, rows)
+		}
+		setOf = append(setOf, len(sets)-1)
+	}
+	return sets, setOf
+}
+
+func (k *kernels) size() int {
+	if len(k.Sizes) == 0 {
+		return 0
+	}
+	return k.Sizes[len(k.Sizes)-1]
+}
+
+func (r *racer) nextKernelSize(k *kernels) int {
+	if r.MaxUnits >= 0 {
+		return min(kernel.NextSize(k.size()), r.MaxUnits)
+	}
+	return kernel.NextSize(k.size())
+}
+
+// kernelWork returns the rows that a search uses times the square of the next stair's units, which is about a quarter of a ladder's operations.
+func (r *racer) kernelWork(k *kernels) float64 {
+	return float64(min(r.Rows.Len(), tuning.searchRows)) * math.Pow(float64(r.nextKernelSize(k)), 2)
+}
+
+// worthGrowing reports whether a larger stair of kernel units is likely to be chosen, given the nets' lowest held-out loss.
+func (r *racer) worthGrowing(k *kernels, rival float64) bool {
+	work := r.kernelWork(k)
+	switch {
+	case k.Metrics == nil || k.Spent || r.nextKernelSize(k) == k.size():
+		return false
+	case r.Exactly || work < tuning.slightWork || k.size() < tuning.fairCentres:
+		return true
+	case work > tuning.mostWork, len(k.Metrics)*kernel.HeldValues(r.Rows.Len(), r.nextKernelSize(k)) > tuning.heldValues:
+		return false
+	case work > tuning.firstWork && r.Params(k.Stairs[len(k.Stairs)-1].Net) > r.paramLimit():
+		return false
+	}
+	top, half := &k.Stairs[len(k.Stairs)-1], &k.Stairs[max(0, len(k.Stairs)-3)]
+	now := top.HeldOutLoss()
+	// If the metric is right, the last doubling gained as much as it changed the fit. A few rows cannot hide that, as they can the gain itself.
+	before := (max(half.HeldOutLoss(), now) + now + r.distance(top, half)) / 2
+	doublings := min(tuning.doublings, math.Log2(tuning.mostWork/work)/2+0.5)
+	gains := now < tuning.levelShare*before
+	if r.Specimens.Swept != nil { // a fold spans twice the step, so its error hides what the model still gains
+		gains = top.Loss < tuning.levelShare*half.Loss && !top.meetsRows()
+	}
+	return gains && !isOutclassed(now, before, doublings, rival)
+}
+
+// growKernels adds a stair. The ladders are too large for a checkpoint, so any that are missing are grown again.
+func (r *racer) growKernels(ctx context.Context, k *kernels) {
+	ladders, sizes := r.kernelLadders, []int{r.nextKernelSize(k)}
+	k.Sizes, r.kernelLadders = slices.Concat(k.Sizes, sizes), nil
+	if ladders == nil {
+		ladders, sizes = r.newLadders(k.Metrics, max(r.paramLimit(), tuning.usualParams)), k.Sizes
+	}
+	stair := r.growTo(ctx, ladders, sizes)
+	if ctx.Err() != nil {
+		return
+	}
+	r.kernelLadders, k.Spent = ladders, stair.Units < k.size()
+	if k.Stairs == nil || stair.Units > k.Stairs[len(k.Stairs)-1].Units {
+		k.Stairs = append(slices.Clip(k.Stairs), stair)
+	}
+}
+
+// growTo grows each sample's ladder to some sizes in turn, and measures the last.
+func (r *racer) growTo(ctx context.Context, ladders []*kernel.Ladder, sizes []int) entry {
+	done := r.counter(len(ladders))
+	fits := parallel.Map(r.Pool, len(ladders), func(sample int) encode.Net {
+		defer done()
+		for _, size := range sizes {
+			ladders[sample].Grow(ctx, size)
+		}
+		net := ladders[sample].Net
+		net.Blocks = r.target.unscale(net.Blocks)
+		return net
+	})
+	return r.measureFits(fits, float64(len(fits[r.modelSample()].Blocks)*r.Rows.Y.Rows))
+}
+
+// fillLimit returns stairs that spend all the parameters that the user allows, if the ladders have passed that.
+// One has smooth units alone, since knots and linear terms can take much of a small allowance.
+func (r *racer) fillLimit(ctx context.Context, k *kernels) (stairs []entry) {
+	if r.MaxParams == 0 || r.Params(k.Stairs[len(k.Stairs)-1].Net) <= r.MaxParams {
+		return nil
+	}
+	var smooth []kernel.Metric
+	for _, metric := range k.Metrics {
+		smooth = append(smooth, metric.Smooth())
+	}
+	for _, metrics := range [][]kernel.Metric{k.Metrics, smooth} {
+		stairs = append(stairs, r.growTo(ctx, r.newLadders(metrics, r.MaxParams), k.Sizes))
+	}
+	return stairs
+}
+
+func (r *racer) newLadders(metrics []kernel.Metric, params int) []*kernel.Ladder {
+	sets := r.trainingSets()
+	return parallel.Map(r.Pool, len(metrics), func(sample int) *kernel.Ladder {
+		return r.kernelTask(sets[sample]).NewLadder(&metrics[sample], params-r.WarpParams, r.Random(-1, sample))
+	})
+}
+
+// paramLimit returns the most parameters that a stair may have.
+func (r *racer) paramLimit() int {
+	switch {
+	case r.MaxParams > 0:
+		return r.MaxParams
+	case r.MaxUnits >= 0:
+		return math.MaxInt
+	}
+	return tuning.usualParams
+}
