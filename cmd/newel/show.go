@@ -55,19 +55,14 @@ func printModel(env *environment, m *spec.Model, stairs []newel.Stair) {
 		env.printf("%s: %s\n", reading.Phrase, listSome(reading.Names, 16))
 	}
 	if small := describe.Compact(m); small != nil && small.Params < chosen.Params {
-		env.printf("The smallest within 10%% of the lowest held-out error is stair %d, with %s.\n", small.Units, describe.Count(small.Params, "parameter"))
+		size := describe.Count(small.Params, "parameter")
+		env.printf("The smallest within 10%% of the lowest held-out error is stair %d, with %s.\n", small.Units, size)
 	}
 	printSignal(env, m)
 	if held := chosen.HeldOut; held != nil {
 		env.printf("Expected on new data, from %s:\n", printable(m.HeldOutBy))
 		for t, field := range m.Schema.Targets {
-			if field.Kind == dataset.Text {
-				env.printf("  %s: accuracy %.2f%%\n", printable(field.Name), 100*held.Accuracy)
-			} else if held.Relative != nil && held.Relative[t] > 0 {
-				env.printf("  %s: relative error %.3g%%, RMSE %.4g\n", printable(field.Name), 100*held.Relative[t], math.Sqrt(held.MSE[t]))
-			} else {
-				env.printf("  %s: RMSE %.4g\n", printable(field.Name), math.Sqrt(held.MSE[t]))
-			}
+			env.printf("  %s: %s\n", printable(field.Name), expected(held, t, field))
 		}
 	}
 	if shares := chosen.Importance; len(shares) > 1 && slices.Max(shares) > 0 {
@@ -79,6 +74,18 @@ func printModel(env *environment, m *spec.Model, stairs []newel.Stair) {
 		}
 		env.printf("Importance: %s\n", listSome(inputs, 16))
 	}
+}
+
+// expected words one target's held-out error.
+func expected(held *spec.HeldOut, target int, field dataset.Field) string {
+	if field.Kind == dataset.Text {
+		return fmt.Sprintf("accuracy %.2f%%", 100*held.Accuracy)
+	}
+	rmse := fmt.Sprintf("RMSE %.4g", math.Sqrt(held.MSE[target]))
+	if held.Relative != nil && held.Relative[target] > 0 {
+		return fmt.Sprintf("relative error %.3g%%, %s", 100*held.Relative[target], rmse)
+	}
+	return rmse
 }
 
 // describeBlocks counts the blocks in use by kind, as in "8 linear terms and 3 tanh units".

@@ -51,7 +51,8 @@ func (j *Job) explain(stairs []search.Stair, v search.Verdict) string {
 	}
 	kind, measure, size := "error", "RMSE", func(h *validate.HeldOut) float64 { return j.problem.RMSE(h.Errors) }
 	if chosen.HeldOut.Relative != nil && !slices.Contains(chosen.HeldOut.Relative, 0) {
-		kind, measure, size = "relative error", "relative error", func(h *validate.HeldOut) float64 { return math.Sqrt(simd.Dot(h.Relative, h.Relative)) }
+		kind, measure = "relative error", "relative error"
+		size = func(h *validate.HeldOut) float64 { return math.Sqrt(simd.Dot(h.Relative, h.Relative)) }
 	}
 	lowest := stairs[search.Lowest(stairs, size)]
 	excess := size(chosen.HeldOut)/size(lowest.HeldOut) - 1
@@ -63,7 +64,8 @@ func (j *Job) explain(stairs []search.Stair, v search.Verdict) string {
 	case len(chosen.Blocks) == 1 && v.Links == nil:
 		return "nothing predicts held-out rows clearly better than the mean does"
 	}
-	return fmt.Sprintf("its held-out %s cannot be told from the lowest, of stair %d, which is %.2g%% lower", measure, lowest.Units, 100*excess/(1+excess))
+	return fmt.Sprintf("its held-out %s cannot be told from the lowest, of stair %d, which is %.2g%% lower",
+		measure, lowest.Units, 100*excess/(1+excess))
 }
 
 // chooseBySchwarz allows each target a noise level of its own.

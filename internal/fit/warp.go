@@ -18,7 +18,10 @@ func (j *Job) warp(ctx context.Context, data intake.Data, targets simd.Mat) erro
 		return nil
 	}
 	p := &j.problem
-	table := &warps.Table{Frame: j.frame, Inputs: j.inputs, Targets: targets, Factors: p.Factors, Pool: p.Pool, Barred: j.unlinkable(), MaxParams: p.MaxParams}
+	table := &warps.Table{
+		Frame: j.frame, Inputs: j.inputs, Targets: targets, Factors: p.Factors,
+		Pool: p.Pool, Barred: j.unlinkable(), MaxParams: p.MaxParams,
+	}
 	if err := j.forceLogs(table, data); err != nil {
 		return err
 	}

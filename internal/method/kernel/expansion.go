@@ -48,7 +48,8 @@ func newExpansion(pool *parallel.Pool, m *Metric, rows network.Rows) (*expansion
 	e := &expansion{pool: pool, noise: m.Noise, groups: []*group{terms}, count: terms.newton.Rows, y: rows.Y}
 	terms.places = network.Span(0, e.count)
 	for _, part := range m.Parts {
-		e.groups = append(e.groups, &group{Part: part, x: derive(part.Features, rows.X), spent: make([]bool, rows.Len()), newton: simd.Mat{Cols: rows.Len()}})
+		g := &group{Part: part, x: derive(part.Features, rows.X), spent: make([]bool, rows.Len()), newton: simd.Mat{Cols: rows.Len()}}
+		e.groups = append(e.groups, g)
 	}
 	system := simd.NewMat(e.count, e.count+e.y.Rows)
 	addProducts(pool, system, terms.newton, e.y)

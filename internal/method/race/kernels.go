@@ -12,7 +12,7 @@ import (
 	"github.com/newel-ml/newel/internal/table/encode"
 )
 
-// KernelUnits, as the problem's unit, asks for kernel units alone. The evidence says of which kinds.
+// KernelUnits is the problem's unit if it asks for kernel units alone. The evidence says of which kinds.
 const KernelUnits network.Kind = "kernel"
 
 // kernels is the kernel units' part of a race.

@@ -1,6 +1,6 @@
-// Package race is the default method. It climbs C-SSF's staircase from both
-// papers' starting points, races them by successive halving, and chooses the
-// size on held-out rows. docs/race.md explains it.
+// Package race is the default method. It climbs C-SSF's staircase from both papers' starting points,
+// and races them by successive halving. Kernel units, blends and taught nets compete with those nets
+// on the same held-out rows. docs/race.md explains it.
 package race
 
 import (
@@ -144,21 +144,6 @@ func (r *racer) Step(ctx context.Context) (more bool, err error) {
 	return next.Stage != finished, nil
 }
 
-// climb adds a stair of nets if one is worth it.
-func (r *racer) climb(ctx context.Context, s *state) (attempts []search.Attempt) {
-	rival := lowestLoss(r.affordable(s.Kernels.Stairs))
-	if r.worthClimbing(&s.Staircases[0], rival) {
-		attempts = r.addStairs(ctx, s)
-	}
-	if ctx.Err() != nil {
-		return nil
-	}
-	best := &s.Staircases[0]
-	limit, asked := r.limit(best.Family)
-	s.Climb = search.Stop(r.worthClimbing(best, rival), best.size() >= limit, asked)
-	return attempts
-}
-
 // proceed passes the stages that have no more to do, and merges the stairs. After the last it looks for outliers, and may begin again.
 func (r *racer) proceed(ctx context.Context, s *state) {
 	k := &s.Kernels
@@ -186,76 +171,10 @@ func (r *racer) proceed(ctx context.Context, s *state) {
 	}
 }
 
-// addStairs adds a stair to every staircase that has room for one, and drops those that have fallen behind.
-func (r *racer) addStairs(ctx context.Context, s *state) (attempts []search.Attempt) {
-	var climbers []*climber
-	size := r.nextSize(&s.Staircases[0])
-	for i := range s.Staircases {
-		c := &s.Staircases[i]
-		if limit, _ := r.limit(c.Family); c.size() < min(size, limit) {
-			c.Sizes, c.Stairs = append(c.Sizes, min(size, limit)), append(c.Stairs, entry{})
-			climbers = append(climbers, r.climber(ctx, c, 0))
-		}
-	}
-	// The best family is likely to stay so. Its folds climb meanwhile, which keeps the threads busy.
-	for l := 1; l < r.ladders() && !r.carries(l); l++ {
-		climbers = append(climbers, r.climber(ctx, &s.Staircases[0], l))
-	}
-	done := r.counter(len(climbers))
-	r.Pool.For(len(climbers), func(i int) {
-		climbers[i].extend()
-		done()
-	})
-	if ctx.Err() != nil {
-		return nil
-	}
-	for _, c := range climbers {
-		if c.index == 0 {
-			attempts = append(attempts, c.attempts...)
-		}
-	}
-	s.Staircases = r.rank(ctx, s.Staircases, size)
-	r.measure(ctx, &s.Staircases[0])
-	return attempts
-}
-
 // counter returns a function that reports one more of a step's tasks as done.
 func (r *racer) counter(tasks int) func() {
 	var done atomic.Int64
 	return func() { r.Progress(int(done.Add(1)), tasks) }
-}
-
-// rank sorts the staircases. After the first few sizes it drops those well
-// behind the best, and all the others once they are costly to keep.
-func (r *racer) rank(ctx context.Context, staircases []staircase, size int) []staircase {
-	merits := map[family]float64{}
-	for i := range staircases {
-		merits[staircases[i].Family] = r.merit(ctx, &staircases[i])
-	}
-	slices.SortStableFunc(staircases, func(a, b staircase) int { return cmp.Compare(merits[a.Family], merits[b.Family]) })
-	if size < tuning.trialUnits {
-		return staircases
-	}
-	best := staircases[0].Family
-	return slices.DeleteFunc(staircases, func(s staircase) bool {
-		costly := size >= tuning.singleUnits || r.stepCost(&s, size) > tuning.costlyStep
-		return s.Family != best && (costly || merits[s.Family] > merits[best]*tuning.behindFactor)
-	})
-}
-
-// merit compares families by their best stairs. Between the values of a
-// sweep only held-out rows can show it. Otherwise it is a typical training error, with Schwarz's price for parameters.
-func (r *racer) merit(ctx context.Context, s *staircase) float64 {
-	if r.Specimens.Swept != nil {
-		r.measure(ctx, s)
-		return lowestLoss(s.Stairs)
-	}
-	best := math.Inf(1)
-	values := r.samples[s.Family][0].Data.Values()
-	for _, optimum := range s.Ladders[0].Optima {
-		best = min(best, validate.Penalised(optimum.Typical, math.Log(float64(values)), optimum.Net.Effective, values))
-	}
-	return best
 }
 
 func (r *racer) Stairs() []search.Stair { return search.StairsOf(r.state.Stairs) }

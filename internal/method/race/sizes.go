@@ -106,7 +106,8 @@ func (r *racer) outclassed(s *staircase, rival float64) bool {
 	return s.size() >= tuning.fairUnits && !steady && isOutclassed(now, before, doublings, rival)
 }
 
-// isOutclassed reports whether a held-out loss, which was before at half the size, would still be behind a rival after some more doublings at that pace.
+// isOutclassed reports whether a held-out loss, which was before at half the size, would still
+// be behind a rival after some more doublings at that pace.
 func isOutclassed(now, before, doublings, rival float64) bool {
 	return now*math.Pow(now/before, doublings) > tuning.outclassedFactor*rival
 }

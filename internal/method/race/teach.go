@@ -80,7 +80,8 @@ func (r *racer) label(teacher encode.Net, points network.Rows) network.Rows {
 	return points
 }
 
-// pointsNear returns the rows, and after them so many more points. Each input of those moves from a row towards, or a little away from, one that is fairly near it.
+// pointsNear returns the rows, and after them so many more points. Each input
+// of those moves from a row towards, or a little away from, one that is fairly near it.
 // An input that takes only a few values keeps to those.
 func pointsNear(rows network.Rows, count int, random *rand.Rand) network.Rows {
 	const fewValues = 10
