@@ -196,3 +196,15 @@ func TestACategoryCostsAParameterForEachLevel(t *testing.T) {
 		t.Errorf("RMSE %g, estimated %g, with %d parameters; want the noise of 0.1", score.RMSE, heldOutRMSE(model), score.Params)
 	}
 }
+
+func TestACategoryOfManyLevelsAloneIsFitted(t *testing.T) {
+	for _, levels := range []int{70, 300} {
+		noise := normals(rand.New(rand.NewPCG(1, 44)), 6*levels)
+		names := drawn(len(noise), func(i int) string { return fmt.Sprint("L", i%levels) })
+		y := drawn(len(noise), func(i int) float64 { return math.Sin(1.7*float64(i%levels)) + 0.1*noise[i] })
+		model := fitModel(t, tableData(t, dataset.Texts("level", names), dataset.Reals("y", y)), newel.Options{MaxUnits: new(1)})
+		if got := heldOutRMSE(model); got > 0.14 {
+			t.Errorf("%d levels: the held-out RMSE is %g, by %s", levels, got, model.Spec().HeldOutBy)
+		}
+	}
+}

@@ -123,3 +123,28 @@ func TestANegativeValidationTargetBarsALink(t *testing.T) {
 		t.Errorf("the validation RMSE is given as %g, and is %g", got, want)
 	}
 }
+
+func TestATargetThatRestsOnAFloorIsNotLogged(t *testing.T) {
+	for _, floor := range []func(x float64) float64{
+		func(float64) float64 { return 1e-9 },
+		func(x float64) float64 { return 1e-6 * (1 + x) },
+	} {
+		f := func(x []float64) float64 { return max(floor(x[2]), 2*math.Sin(4*x[0])*x[1]-0.2) }
+		model := fitModel(t, inCube(t, 1, 150, 3, 0, f), newel.Options{MaxUnits: new(48)})
+		if got := scoreOf(t, model, inCube(t, 2, 1000, 3, 0, f)).RMSE; got > 0.06 {
+			t.Errorf("RMSE %g with the link %q", got, model.Spec().Outputs[0].Link)
+		}
+	}
+}
+
+func TestOneFarTargetDoesNotInflateTheMeanAfterALogarithm(t *testing.T) {
+	for _, far := range []float64{1e-12, 1e3} {
+		y := drawn(60, func(i int) float64 { return 2 + math.Sin(float64(i*i)) })
+		y[7] = far
+		data := tableData(t, realColumns(1, 60)[0], dataset.Reals("y", y))
+		model := fitModel(t, data, newel.Options{Log: []string{"y"}, Units: new(0), Settings: map[string]string{"wild": "keep"}})
+		if got := predictOne(t, model, 0); got < 1 || got > 4 {
+			t.Errorf("with a target of %g among those from 1 to 3, got %g", far, got)
+		}
+	}
+}

@@ -60,6 +60,8 @@ type Stair struct {
 	TrainMSE float64
 	// HeldOutMSE is the same on rows that it was not fitted to, or NaN if none were held out.
 	HeldOutMSE float64
+	// HeldOutRelative is the RMS error on those rows in the targets' logarithms, if that chose the size, and otherwise 0.
+	HeldOutRelative float64
 	// Searches counts the starts tried, Pruned those given up early, and Time is
 	// how long they took. Only a fit knows these: the model file does not keep them.
 	Searches, Pruned int
@@ -69,7 +71,7 @@ type Stair struct {
 func summarise(stair spec.Stair) Stair {
 	s := Stair{Units: stair.Units, Params: stair.Params, TrainMSE: metric.Mean(stair.TrainMSE), HeldOutMSE: math.NaN()}
 	if stair.HeldOut != nil {
-		s.HeldOutMSE = metric.Mean(stair.HeldOut.MSE)
+		s.HeldOutMSE, s.HeldOutRelative = metric.Mean(stair.HeldOut.MSE), metric.Relative(stair.HeldOut.Relative)
 	}
 	return s
 }

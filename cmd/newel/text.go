@@ -58,6 +58,7 @@ func stairTable(stairs []newel.Stair, chosen int, power float64) string {
 	}
 	column("train "+measure, func(s newel.Stair) string { return spell(s.TrainMSE) })
 	column("held-out "+measure, func(s newel.Stair) string { return when(!math.IsNaN(s.HeldOutMSE), "%s", spell(s.HeldOutMSE)) })
+	column("relative error", func(s newel.Stair) string { return when(s.HeldOutRelative > 0, "%.3g%%", 100*s.HeldOutRelative) })
 	column("searches", func(s newel.Stair) string { return when(s.Searches > 0, "%d", s.Searches) })
 	column("pruned", func(s newel.Stair) string { return when(s.Pruned > 0, "%d", s.Pruned) })
 	column("seconds", func(s newel.Stair) string { return when(s.Time > 0, "%.2f", s.Time.Seconds()) })

@@ -7,6 +7,7 @@ import (
 
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/validate"
 )
@@ -50,9 +51,9 @@ func (j *Job) explain(stairs []search.Stair, v search.Verdict) string {
 		return "no stair has a finite held-out error"
 	}
 	kind, measure, size := "error", "RMSE", func(h *validate.HeldOut) float64 { return j.problem.RMSE(h.Errors) }
-	if chosen.HeldOut.Relative != nil && !slices.Contains(chosen.HeldOut.Relative, 0) {
+	if metric.Relative(chosen.HeldOut.Relative) > 0 {
 		kind, measure = "relative error", "relative error"
-		size = func(h *validate.HeldOut) float64 { return math.Sqrt(simd.Dot(h.Relative, h.Relative)) }
+		size = func(h *validate.HeldOut) float64 { return metric.Relative(h.Relative) }
 	}
 	lowest := stairs[search.Lowest(stairs, size)]
 	excess := size(chosen.HeldOut)/size(lowest.HeldOut) - 1

@@ -47,7 +47,11 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 		notes = append(notes, fmt.Sprintf("the method is %s, because %s", j.method.name, why))
 	}
 	if !j.method.plain {
-		p.Specimens = validate.Study(p.Rows, validate.Known{Groups: survey.Sample.Groups, Times: survey.Sample.Times, Name: j.nameFeature})
+		known := validate.Known{Groups: survey.Sample.Groups, Times: survey.Sample.Times, Name: j.nameFeature}
+		for _, levels := range p.Factors {
+			known.Levels += levels
+		}
+		p.Specimens = validate.Study(p.Rows, known)
 	}
 	if p.Specimens.Note != "" && o.Validation.Source == nil && j.method.name != "reil" {
 		notes = append(notes, p.Specimens.Note)

@@ -10,6 +10,7 @@ import (
 	"github.com/newel-ml/newel/internal/method/warps"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/table/intake"
+	"github.com/newel-ml/newel/spec"
 )
 
 // warp gives a race's frame the logarithms that were asked for, and the warps that the rows support.
@@ -20,7 +21,7 @@ func (j *Job) warp(ctx context.Context, data intake.Data, targets simd.Mat) erro
 	p := &j.problem
 	table := &warps.Table{
 		Frame: j.frame, Inputs: j.inputs, Targets: targets, Factors: p.Factors,
-		Pool: p.Pool, Barred: j.unlinkable(), MaxParams: p.MaxParams,
+		Pool: p.Pool, Barred: j.notPositive(), MaxParams: p.MaxParams,
 	}
 	if err := j.forceLogs(table, data); err != nil {
 		return err
@@ -39,12 +40,20 @@ func (j *Job) warp(ctx context.Context, data intake.Data, targets simd.Mat) erro
 	return j.readValidation(ctx)
 }
 
-// unlinkable returns the targets, numbered after the inputs, that are 0 or less in a validation row.
-func (j *Job) unlinkable() (columns []int) {
+// notPositive returns the inputs and then the targets, numbered together, that are 0 or less in a validation row.
+func (j *Job) notPositive() (columns []int) {
 	held := j.problem.Validation
-	for k := 0; k < len(j.frame.Outputs) && held.Len() > 0; k++ {
-		output := j.frame.Outputs[k]
-		if slices.Min(held.Y.Row(held.Field.Len(k))) < -output.Center[0]*(1/output.Scale) {
+	if held.Len() == 0 {
+		return nil
+	}
+	reachesZero := func(plane []float64, s spec.Scaling) bool { return slices.Min(plane) <= -s.Center[0]*(1/s.Scale) }
+	for i, feature := range j.frame.Features {
+		if reachesZero(held.X.Row(held.Field.Len(1+i)), feature.Scaling) {
+			columns = append(columns, feature.Column)
+		}
+	}
+	for k, output := range j.frame.Outputs {
+		if reachesZero(held.Y.Row(held.Field.Len(k)), output.Scaling) {
 			columns = append(columns, len(j.frame.Inputs)+output.Column)
 		}
 	}
@@ -68,7 +77,7 @@ func (j *Job) forceLogs(table *warps.Table, data intake.Data) error {
 			low := slices.Concat(j.frame.Inputs, j.frame.Targets)[column].Low[0]
 			return fmt.Errorf("cannot take the logarithm of %q, which goes down to %g; every value must be above 0", name, low)
 		case slices.Contains(table.Barred, column):
-			return fmt.Errorf("cannot take the logarithm of %q, which is negative in a validation row", name)
+			return fmt.Errorf("cannot take the logarithm of %q, which is 0 or less in a validation row", name)
 		}
 		table.Forced = append(table.Forced, column)
 	}

@@ -35,6 +35,8 @@ type Specimens struct {
 type Known struct {
 	Groups []uint64
 	Times  []float64
+	// Levels counts those of the features that number a category's levels.
+	Levels int
 	// Name names a feature, counted from 1.
 	Name func(feature int) string
 }
@@ -44,7 +46,7 @@ func Study(rows network.Rows, known Known) Specimens {
 	x := varyingInputs(rows)
 	s := Repeats(rows.X)
 	sets := s.sets()
-	if s.Count < rows.Len() && !s.areSettings(rows.Features()) {
+	if s.Count < rows.Len() && !s.areSettings(rows.Features()+known.Levels) {
 		s.Twins = s.Of
 	}
 	switch {
@@ -63,7 +65,7 @@ func Study(rows network.Rows, known Known) Specimens {
 		s = s.inTime(network.Span(0, rows.Len()), rows.Y)
 		s.Note = "the rows are ordered, each close to the one before, so stretches of them are held out; shuffle the rows if new ones will lie among these"
 	}
-	if s.Time == nil && s.areSettings(rows.Features()) {
+	if s.Time == nil && s.areSettings(rows.Features()+known.Levels) {
 		return Runs(rows.Len(), rows.Len()).by("")
 	}
 	return s

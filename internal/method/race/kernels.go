@@ -28,11 +28,11 @@ type kernels struct {
 
 // HasKernels reports whether a race on the problem fits kernel units. They have no ensemble, and no ridge to fix.
 func HasKernels(p *search.Problem) bool {
-	return p.Unit == KernelUnits || p.Unit == "" && p.Ensemble <= 1 && p.Ridge == nil
+	return p.MaxUnits != 0 && (p.Unit == KernelUnits || p.Unit == "" && p.Ensemble <= 1 && p.Ridge == nil)
 }
 
 func (r *racer) hasKernels() bool {
-	return HasKernels(&r.Problem) && r.MaxUnits != 0 && r.plan.Held.Len() > 0
+	return HasKernels(&r.Problem) && r.plan.Held.Len() > 0
 }
 
 // kernelTask returns the rows at some places, less the outliers.

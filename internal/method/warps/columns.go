@@ -31,7 +31,7 @@ func (t *Table) ratio(column int) float64 { return t.domain(column).High[0] / t.
 
 // spansDecades reports whether positive values do so without the tenth at each end. Any target that comes near 0 has a few tiny ones.
 func spansDecades(values []float64) bool {
-	slices.Sort(values)
+	values = distinct(values) // a floor, such as a detection limit, is one value
 	tenth := min((len(values)+9)/10, (len(values)-1)/2)
 	return values[len(values)-1-tenth] >= decadesRatio*values[tenth]
 }
@@ -53,16 +53,17 @@ func (t *Table) reader() func(column int) []float64 {
 func (t *Table) candidates() (inputs, targets, skewed []int) {
 	read := t.reader()
 	for column, field := range slices.Concat(t.Frame.Schema.Inputs, t.Frame.Schema.Targets) {
-		if field.Kind != dataset.Real || slices.Contains(t.Forced, column) || slices.Contains(t.Barred, column) {
+		if field.Kind != dataset.Real || slices.Contains(t.Forced, column) {
 			continue
 		}
 		values, isInput := read(column), column < len(t.Frame.Inputs)
 		if len(distinct(values)) < 3 {
 			continue
 		}
-		if t.IsPositive(column) && isInput {
+		positive := t.IsPositive(column) && !slices.Contains(t.Barred, column)
+		if positive && isInput {
 			inputs = append(inputs, column)
-		} else if t.IsPositive(column) {
+		} else if positive {
 			targets = append(targets, column)
 		}
 		if isInput && t.hasLongTail(column, values) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/newel-ml/newel/internal/method/kernel"
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/encode"
@@ -47,7 +46,7 @@ type Table struct {
 	Inputs, Targets simd.Mat
 	Factors         []int
 	Pool            *parallel.Pool
-	// Forced lists the inputs and then the targets, numbered together, that are read by their logarithm. Barred lists those that stay plain.
+	// Forced lists the inputs and then the targets, numbered together, that are read by their logarithm. Barred lists those that are not positive elsewhere.
 	Forced, Barred []int
 	// MaxParams is the most that the model may have, or 0.
 	MaxParams int
@@ -163,15 +162,22 @@ func (j *judge) assess(ctx context.Context, c Choice) trial {
 	return trial{c, cost, coder.TargetErrors(network.MeanSquares(residuals))}
 }
 
-// predictsWell reports whether each target with a link is predicted as well in its own units as without, or spans decades.
-// The evidence also favours a link that only evens out the noise.
+// predictsWell reports whether each target is predicted as well in its own units as with plain columns.
+// The evidence also favours a link that only evens out the noise, or that stretches a floor.
 func (j *judge) predictsWell(t trial) bool {
-	for target, mse := range t.errors {
-		column := len(j.Frame.Inputs) + target
-		relative := t.choice[column] == Log && spansDecades(j.reader()(column))
-		if t.choice[column] != j.plain.choice[column] && !relative && j.plain.errors != nil && mse > j.plain.errors[target] {
+	// Over decades, a few of the largest targets make all of the error in their own units.
+	const looseFactor, slightShare = 2.5, 0.01
+	for target := 0; target < len(t.errors) && j.plain.errors != nil; target++ {
+		column, limit := len(j.Frame.Inputs)+target, j.plain.errors[target]
+		switch {
+		case t.choice[column] == Log && spansDecades(j.reader()(column)):
+			limit = max(looseFactor*limit, slightShare*math.Pow(j.Frame.Outputs[target].Scale, 2))
+		case t.choice[column] == j.plain.choice[column] && len(t.errors) > 1: // it may lose a little for another's gain
+			limit *= looseFactor
+		}
+		if !(t.errors[target] <= limit) {
 			return false
 		}
 	}
-	return metric.Sum(t.errors) < math.Inf(1)
+	return true
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/numeric/metric"
-	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -31,8 +30,8 @@ func heldOutError(held *spec.HeldOut) float64 {
 	switch {
 	case held == nil:
 		return math.Inf(1)
-	case held.Relative != nil && !slices.Contains(held.Relative, 0):
-		return math.Sqrt(simd.Dot(held.Relative, held.Relative))
+	case metric.Relative(held.Relative) > 0:
+		return metric.Relative(held.Relative)
 	}
 	return math.Sqrt(metric.Sum(held.MSE))
 }

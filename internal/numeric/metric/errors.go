@@ -2,6 +2,9 @@
 package metric
 
 import (
+	"math"
+	"slices"
+
 	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
@@ -73,4 +76,12 @@ func (e *Errors) R2() float64 {
 		return 0
 	}
 	return 1 - e.squares/spread
+}
+
+// Relative returns the root mean square of the targets' relative errors, or 0 unless every target has one.
+func Relative(errors []float64) float64 {
+	if len(errors) == 0 || slices.Contains(errors, 0) {
+		return 0
+	}
+	return math.Sqrt(simd.Dot(errors, errors) / float64(len(errors)))
 }

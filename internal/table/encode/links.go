@@ -20,7 +20,8 @@ type Links struct {
 }
 
 // Shifts returns what to add to each plane of a fit, given its residuals, so that it predicts the mean.
-// The exponential of a mean logarithm falls short of that by half the logarithm's variance.
+// The exponential of a mean logarithm falls short of that by half the logarithm's variance, if that is normal, and by the
+// mean ratio of target to fit (Duan, 1983). One tiny target inflates the first, and one huge target the second, so it takes the less.
 func (l *Links) Shifts(residuals simd.Mat) []float64 {
 	if l == nil {
 		return nil
@@ -28,7 +29,11 @@ func (l *Links) Shifts(residuals simd.Mat) []float64 {
 	shifts := make([]float64, residuals.Rows)
 	for k, output := range l.Outputs {
 		if plane := l.Field.Len(k); output.Link == spec.Exp {
-			shifts[plane] = network.MeanSquares(residuals.RowRange(plane, 1))[0] * output.Scale / 2
+			logs := residuals.RowRange(plane, 1).Clone()
+			logs.Scale(-output.Scale)
+			normal := network.MeanSquares(logs)[0] / 2
+			simd.Exp(logs.Row(0))
+			shifts[plane] = min(normal, math.Log(network.Mean(logs)[0])) / output.Scale
 		}
 	}
 	return shifts

@@ -20,18 +20,25 @@ type Style struct {
 	// RealForRealTargets makes the network real unless a target is complex, with
 	// two features for a complex input. Otherwise any complex column makes it complex.
 	RealForRealTargets bool
-	// Factors gives a category of many levels a last feature that numbers them, and indicators for its commonest levels only.
+	// Factors gives a category of many levels a last feature that numbers them, and only the indicators that it can afford.
 	Factors bool
 }
 
-// A factor has more than mostIndicators levels. One that has fewer than commonRows cannot show how it bends the other inputs' effects.
-const mostIndicators, commonRows = 64, 30
+const (
+	// A factor has more than fewLevels. Up to manyLevels, it can afford an indicator for each too.
+	fewLevels, manyLevels = 64, 256
+	// Beyond that only the commonest few keep one, and only if they have the rows to show how they bend the other inputs' effects.
+	commonRows = 30
+)
 
-func (s Style) isFactor(counts []int) bool { return s.Factors && len(counts) > mostIndicators }
+func (s Style) isFactor(counts []int) bool { return s.Factors && len(counts) > fewLevels }
 
 // commonest returns the indicators that a factor keeps.
 func commonest(indicators []spec.Scaling, counts []int) []spec.Scaling {
-	least := max(commonRows, slices.Sorted(slices.Values(counts))[len(counts)-mostIndicators-1]+1)
+	if len(counts) <= manyLevels {
+		return indicators
+	}
+	least := max(commonRows, slices.Sorted(slices.Values(counts))[len(counts)-fewLevels-1]+1)
 	return slices.DeleteFunc(indicators, func(s spec.Scaling) bool { return counts[s.Level] < least })
 }
 

@@ -98,8 +98,8 @@ func newCensus(fields []dataset.Field) *census {
 func (c *census) encodedWidth(style Style) int {
 	width := c.Width()
 	for _, counts := range c.counts {
-		if style.isFactor(counts) {
-			counts = counts[:mostIndicators]
+		if style.isFactor(counts) && len(counts) > manyLevels {
+			counts = counts[:fewLevels]
 		}
 		width += len(counts)
 	}
