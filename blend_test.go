@@ -208,3 +208,12 @@ func TestACategoryOfManyLevelsAloneIsFitted(t *testing.T) {
 		}
 	}
 }
+
+func TestKernelUnitsAreNotFittedWhereASmallNetLeavesOnlyNoise(t *testing.T) {
+	steps := 0
+	options := newel.Options{Monitor: newel.Monitor{Stair: func(newel.Progress) error { steps++; return nil }}}
+	model := fitModel(t, tableData(t, realColumns(4, 400)...), options)
+	if model.Units() != 2 || steps > 6 {
+		t.Errorf("chose %v after %d steps, want 2 units after a step for each of 5 sizes", kindsOf(model), steps)
+	}
+}

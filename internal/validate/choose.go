@@ -77,7 +77,7 @@ func (p *Plan) Choose(candidates []Candidate, rule Rule) Choice {
 
 // FitsExactly reports whether a candidate meets the rows, and with too few parameters to have memorised them.
 func (r Rule) FitsExactly(c *Candidate) bool {
-	return c.Loss <= r.Exact && c.Params < float64(r.Values)
+	return c.Loss <= r.Exact && 2*c.Params <= float64(r.Values)
 }
 
 // Smallest picks among candidates of different families, which are in order of size. Their training losses
@@ -94,7 +94,7 @@ func (p *Plan) Smallest(candidates []Candidate, rule Rule) (place int) {
 		return 0
 	}
 	chosen := slices.IndexFunc(candidates, func(c Candidate) bool {
-		return c.HeldOutLoss() <= limit || c.Scores != nil && rule.FitsExactly(&c) && 2*c.Params <= float64(rule.Values)
+		return c.HeldOutLoss() <= limit || c.Scores != nil && rule.FitsExactly(&c)
 	})
 	return p.unlessNoise(candidates, chosen)
 }

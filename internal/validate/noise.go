@@ -62,6 +62,13 @@ func hasTrend(rows network.Rows, s Specimens) bool {
 // HasPattern reports whether the targets depend on the inputs, by a test that needs no model.
 func (p *Plan) HasPattern() bool { return p.pattern() }
 
+// HasPatternIn is the same test of a fit's residuals on the training rows.
+func (p *Plan) HasPatternIn(residuals simd.Mat) bool {
+	rows := p.rows
+	rows.Y = residuals
+	return neighboursAgree(rows.Select(p.specimens.oneEach()))
+}
+
 // WhyConstant says what was seen, when no fit is better than the mean. That is not always noise.
 func (p *Plan) WhyConstant() string {
 	const lead = "nothing predicts the held-out rows clearly better than their mean, so the model is a constant"

@@ -59,7 +59,7 @@ type state struct {
 type stage int
 
 const (
-	// The kernels go first, so that the nets can stop once they are plainly behind.
+	// A race starts with climbNets, and breaks off for the first two, so that the nets can stop once they are plainly behind.
 	tuneKernels stage = iota
 	startKernels
 	climbNets
@@ -90,10 +90,7 @@ func New(p search.Problem) (search.Search, error) {
 func (r *racer) begin(ctx context.Context, outliers []int) state {
 	r.weigh(outliers)
 	r.kernelLadders = nil
-	first := state{Outliers: outliers}
-	if !r.hasKernels() {
-		first.Stage = climbNets
-	}
+	first := state{Stage: climbNets, Outliers: outliers}
 	for _, f := range r.families() {
 		s := staircase{Family: f, Sizes: []int{0}, Stairs: make([]entry, 1), Ladders: make([]ladder, r.ladders())}
 		r.climber(ctx, &s, 0).extend()
@@ -152,6 +149,9 @@ func (r *racer) proceed(ctx context.Context, s *state) {
 		if r.worthGrowing(k, math.Inf(1)) && (r.kernelWork(k) <= tuning.firstWork || k.size() < tuning.fairCentres) {
 			s.Stage = startKernels
 		}
+	}
+	if r.needsKernels(s) {
+		s.Stage = tuneKernels
 	}
 	if s.Stage == climbNets && s.Climbed {
 		s.Stage = finishKernels

@@ -53,6 +53,11 @@ var tuning = struct {
 	// Nets with under decisiveShare of the kernel units' held-out loss choose among themselves, and may have poles among the rows.
 	decisiveShare float64
 
+	// A net is steady if its held-out loss is under steadyFactor times its training loss, and under settledShare of the variance.
+	// Kernel units wait for steady nets up to settlingUnits.
+	steadyFactor, settledShare float64
+	settlingUnits              int
+
 	// Folds share a metric if sharedRows are in them all.
 	sharedRows int
 	// Kernel units always grow while the rows times their square is under slightWork. They stop at firstWork for the nets, and at mostWork for good.
@@ -81,6 +86,7 @@ var tuning = struct {
 	manyRows: 3000, manySpecimens: 200, searchRows: 30_000, heldRows: 15_000,
 	outlierFactor: 10, rowsPerOutlier: 250,
 	usualParams: 30_000, mostLinear: 2000, fairUnits: 6, fairCentres: 32, doublings: 2, outclassedFactor: 1.2, decisiveShare: 0.25,
+	steadyFactor: 1.3, settledShare: 0.1, settlingUnits: 10,
 	mostCentres: 3000, sharedRows: 650, heldValues: 33_000_000,
 	slightWork: 2e7, firstWork: 2e9, mostWork: 6e10, levelShare: 0.96, closeShare: 0.03, meetingShare: 3e-4,
 	teacherShare: 0.9, taughtWeights: 80, pointsPerWeight: 10, fewestPoints: 1000, taughtSteps: 20,

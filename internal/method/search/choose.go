@@ -38,7 +38,7 @@ func (p *Problem) Conclude(plan *validate.Plan, stairs []Measured, c validate.Ch
 	switch {
 	case plan.Held.Len() == 0:
 		v.Reason = TooFewRows
-	case rule.FitsExactly(&chosen.Candidate):
+	case chosen.Loss <= rule.Exact && chosen.Params <= float64(rule.Values):
 		v.Reason = "it fits the rows exactly"
 	case chosen.Constant && len(stairs) > 1 && !p.Exactly:
 		v.Notes = append(v.Notes, plan.WhyConstant())

@@ -1,0 +1,30 @@
+package race
+
+// Tuning a metric for every fold takes far longer than finding a small net. So the nets go first,
+// and where one leaves nothing but noise, no kernel units are fitted.
+
+// needsKernels reports whether it is time to fit kernel units.
+func (r *racer) needsKernels(s *state) bool {
+	size := s.Staircases[0].size()
+	if !r.hasKernels() || s.Kernels.Metrics != nil || !s.Climbed && size < tuning.fairUnits {
+		return false
+	}
+	net := r.champion(s)
+	switch {
+	case r.Unit == KernelUnits || r.Factors != nil:
+		return true
+	case r.rule().FitsExactly(&net.Candidate):
+		return false
+	case !r.isSteady(net):
+		return true
+	case !s.Climbed && size < tuning.settlingUnits:
+		return false
+	}
+	return net.Units+tuning.patience > size || r.plan.HasPatternIn(net.Residuals(r.Rows))
+}
+
+// isSteady reports whether a net explains most of the variance, and about as much of it on held-out rows.
+func (r *racer) isSteady(net *entry) bool {
+	heldOut := net.HeldOutLoss() / float64(r.plan.Held.Len())
+	return heldOut < tuning.steadyFactor*net.Loss && heldOut < tuning.settledShare*r.target.variance
+}
