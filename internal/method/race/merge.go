@@ -75,8 +75,10 @@ func (r *racer) around(chosen *entry, entries []entry) []search.Measured {
 	for units := chosen.Units - 1; units >= 0; units-- {
 		above := &stairs[0]
 		at := slices.IndexFunc(entries, func(e entry) bool {
-			between := above.Loss <= e.Loss && e.Loss <= ground.Loss && r.Params(e.Net) <= r.Params(above.Net)
-			return e.Units == units && (units == 0 || between)
+			if e.Units != units || units == 0 {
+				return e.Units == units
+			}
+			return above.Loss <= e.Loss && e.Loss <= ground.Loss && r.Params(e.Net) <= r.Params(above.Net)
 		})
 		if at >= 0 {
 			stairs = slices.Insert(stairs, 0, entries[at].Measured)
