@@ -77,13 +77,16 @@ func TestANetAndKernelUnitsBlendWhereEachMissesSomething(t *testing.T) {
 	}
 }
 
-func TestALimitOnParametersIsFilledByTaughtNetsOrCentres(t *testing.T) {
-	f := func(x []float64) float64 { return math.Sin(3*x[0]*x[1]+2*x[2])*math.Cos(3*x[3]) + square(x[4]-x[0]) }
-	train, test := inCube(t, 1, 70, 5, 0, f), inCube(t, 2, 2000, 5, 0, f)
-	best, small := fitModel(t, train, newel.Options{}), fitModel(t, train, newel.Options{MaxParams: 120})
-	stairs := small.Stairs()
-	if got, want := scoreOf(t, small, test).RMSE, 1.25*scoreOf(t, best, test).RMSE; got > want || stairs[len(stairs)-1].Params > 120 {
-		t.Errorf("RMSE %g from %v, want %g, in %d parameters", got, kindsOf(small), want, stairs[len(stairs)-1].Params)
+func TestATaughtNetBeatsOneOfItsSizeThatHasOnlyTheRows(t *testing.T) {
+	f := func(x []float64) float64 { return 1 / (0.3 + square(x[0]-x[1]) + square(x[2]*x[3]) + x[4]*x[0]) }
+	train, test := inCube(t, 1, 60, 5, 0, f), inCube(t, 2, 2000, 5, 0, f)
+	model := fitModel(t, train, newel.Options{MaxParams: 90})
+	got := scoreOf(t, model, test)
+	for _, unit := range []string{"tanh", "sine", "kernel"} {
+		alone := scoreOf(t, fitModel(t, train, newel.Options{MaxParams: 90, Unit: unit}), test)
+		if got.RMSE > 0.9*alone.RMSE || max(got.Params, alone.Params) > 90 {
+			t.Errorf("RMSE %g from %v in %d parameters, and %g from %s units alone", got.RMSE, kindsOf(model), got.Params, alone.RMSE, unit)
+		}
 	}
 }
 
@@ -131,7 +134,7 @@ func TestASumOfManyWavesIsFoundThoughKernelUnitsLeadAtFirst(t *testing.T) {
 		return sum
 	}
 	model := fitModel(t, curve(t, 240, 0.01, f), newel.Options{})
-	if kinds := kindsOf(model); kinds["sine"] < 9 {
+	if kinds := kindsOf(model); kinds["sine"] != 9 || model.Units() != 9 {
 		t.Errorf("chose %v, want the 9 sines", kinds)
 	}
 }

@@ -199,9 +199,9 @@ func TestScreeningKeepsInputsThatMatterOnlyTogether(t *testing.T) {
 func TestAnInputThatThePatchesAreCutAcrossStillCounts(t *testing.T) {
 	task := newTask(network.Real, 2, 1, 2000, 0, wavy)
 	for row := range 2000 {
-		side := float64(row%2*4 - 2)
+		side := float64(row%4*40 - 60)
 		task.Rows.X.Set(2, row, side)
-		task.Rows.Y.Set(0, row, side*math.Sin(task.Rows.X.At(1, row))+0.1*math.Sin(1e4*float64(row*row)))
+		task.Rows.Y.Set(0, row, side/40*math.Sin(task.Rows.X.At(1, row))+0.1*math.Sin(1e4*float64(row*row)))
 	}
 	m := task.Tune(t.Context(), "")
 	if mse := network.MeanSquares(grown(t, task, &m, math.MaxInt, 48).Net.Residuals(task.Rows))[0]; mse > 0.006 {
