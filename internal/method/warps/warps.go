@@ -171,7 +171,8 @@ func (j *judge) predictsWell(t trial) bool {
 		column, limit := len(j.Frame.Inputs)+target, j.plain.errors[target]
 		switch {
 		case t.choice[column] == Log && spansDecades(j.reader()(column)):
-			limit = max(looseFactor*limit, slightShare*math.Pow(j.Frame.Outputs[target].Scale, 2))
+			deviation := j.Frame.Outputs[target].Scale
+			limit = max(looseFactor*limit, slightShare*deviation*deviation)
 		case t.choice[column] == j.plain.choice[column] && len(t.errors) > 1: // it may lose a little for another's gain
 			limit *= looseFactor
 		}
