@@ -7,6 +7,7 @@ import (
 	"github.com/newel-ml/newel/internal/method/halving"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/model/varpro"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 )
 
 // A holomorphic unit is periodic in the imaginary part of its sum. Along an input of evenly spaced values it can
@@ -24,7 +25,7 @@ func findLattices(rows network.Rows) (lattices []lattice) {
 		if rows.X.RowRange(2*feature+1, 1).SumSquares() > 0 {
 			continue
 		}
-		values := slices.Compact(slices.Sorted(slices.Values(rows.X.Row(2 * feature))))
+		values := metric.Distinct(rows.X.Row(2 * feature))
 		if len(values) < 3 {
 			continue
 		}

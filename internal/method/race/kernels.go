@@ -104,7 +104,7 @@ func (r *racer) kernelWork(k *kernels) float64 {
 	return float64(min(r.Rows.Len(), tuning.searchRows)) * math.Pow(float64(r.nextKernelSize(k)), 2)
 }
 
-// worthGrowing reports whether a larger stair of kernel units is likely to be chosen, given the nets' lowest held-out loss.
+// worthGrowing reports whether a larger stair of kernel units is likely to be chosen, given the chosen net's held-out loss.
 func (r *racer) worthGrowing(k *kernels, rival float64) bool {
 	work := r.kernelWork(k)
 	switch {

@@ -10,6 +10,7 @@ import (
 	"github.com/newel-ml/newel/internal/method/kernel"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/model/varpro"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/encode"
@@ -22,10 +23,11 @@ import (
 // teach returns stairs of nets that have been fitted to the best entry, if that is clearly better than any net so far.
 func (r *racer) teach(ctx context.Context, own *staircase, teacher *entry) (stairs []entry) {
 	limit, _ := r.limit(own.Family)
+	width := own.Family.layer(r.quantities).Width()
 	if r.MaxParams == 0 {
-		limit = min(limit, tuning.taughtWeights/own.Family.layer(r.quantities).Width())
+		limit = min(limit, tuning.taughtWeights/width)
 	}
-	limit = min(limit, tuning.usualWeights/own.Family.layer(r.quantities).Width())
+	limit = min(limit, tuning.usualWeights/width)
 	if limit == 0 || r.Unit != "" || r.Factors != nil || !(teacher.HeldOutLoss() < tuning.teacherShare*lowestLoss(own.Stairs)) {
 		return nil
 	}
@@ -33,7 +35,7 @@ func (r *racer) teach(ctx context.Context, own *staircase, teacher *entry) (stai
 	for s.size() < limit {
 		s.Sizes = append(s.Sizes, min(kernel.NextSize(s.size()), limit))
 	}
-	points := max(tuning.fewestPoints, tuning.pointsPerWeight*limit*own.Family.layer(r.quantities).Width())
+	points := max(tuning.fewestPoints, tuning.pointsPerWeight*limit*width)
 	sets := r.trainingSets()
 	samples := parallel.Map(r.Pool, len(sets), func(i int) *sample {
 		rows := r.label(teacher.Fits[i], pointsNear(r.Rows.Select(validate.Thin(sets[i], points)), points, r.Random(-2, i)))
@@ -93,7 +95,7 @@ func pointsNear(rows network.Rows, count int, random *rand.Rand) network.Rows {
 	}
 	points, toward := rows.Select(own), network.Gather(rows.X, others)
 	for p := range points.X.Rows {
-		discrete := len(slices.Compact(slices.Sorted(slices.Values(rows.X.Row(p))))) <= fewValues
+		discrete := len(metric.Distinct(rows.X.Row(p))) <= fewValues
 		for i, other := range toward.Row(p) {
 			share := 1.5*random.Float64() - 0.5
 			if discrete {

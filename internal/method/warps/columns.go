@@ -7,6 +7,7 @@ import (
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/validate"
@@ -31,7 +32,7 @@ func (t *Table) ratio(column int) float64 { return t.domain(column).High[0] / t.
 
 // spansDecades reports whether positive values do so without the tenth at each end. Any target that comes near 0 has a few tiny ones.
 func spansDecades(values []float64) bool {
-	values = distinct(values) // a floor, such as a detection limit, is one value
+	values = metric.Distinct(values) // a floor, such as a detection limit, is one value
 	tenth := min((len(values)+9)/10, (len(values)-1)/2)
 	return values[len(values)-1-tenth] >= decadesRatio*values[tenth]
 }
@@ -48,7 +49,7 @@ func (t *Table) reader() func(column int) []float64 {
 	}
 }
 
-// candidates returns the free inputs and targets that are positive, and the free inputs that have a long tail on one side.
+// candidates returns the free inputs and targets that are positive, and the free inputs that have a long tail.
 // No form changes a column of two values.
 func (t *Table) candidates() (inputs, targets, skewed []int) {
 	read := t.reader()
@@ -57,7 +58,7 @@ func (t *Table) candidates() (inputs, targets, skewed []int) {
 			continue
 		}
 		values, isInput := read(column), column < len(t.Frame.Inputs)
-		if len(distinct(values)) < 3 {
+		if len(metric.Distinct(values)) < 3 {
 			continue
 		}
 		positive := t.IsPositive(column) && !slices.Contains(t.Barred, column)
@@ -71,10 +72,6 @@ func (t *Table) candidates() (inputs, targets, skewed []int) {
 		}
 	}
 	return inputs, targets, skewed
-}
-
-func distinct(values []float64) []float64 {
-	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
 // evenedByLog returns those of some positive inputs that a logarithm does not give a long tail, as it does one that is even down to 0.

@@ -58,25 +58,3 @@ func SolveCholesky(r simd.Mat, x []float64) {
 	}
 	Solve(r, x)
 }
-
-// InverseDiagonal returns the diagonal of (RᵀR)⁻¹, using scratch as working memory.
-func InverseDiagonal(r simd.Mat, scratch *simd.Mat) []float64 {
-	const strip = 48
-	diagonal := make([]float64, r.Rows)
-	// R⁻ᵀ is lower triangular, so each strip of its columns starts at the diagonal.
-	for first := 0; first < r.Rows; first += strip {
-		rows, cols := r.Rows-first, min(strip, r.Rows-first)
-		*scratch = scratch.Reuse(rows, cols)
-		scratch.Clear()
-		for i := range cols {
-			scratch.Set(i, i, 1)
-		}
-		SolveTransposed(r.View(first, first, rows, rows), *scratch)
-		for i := range rows {
-			row := scratch.Row(i)
-			simd.Times(row, row, row)
-			simd.Axpy(diagonal[first:first+cols], 1, row)
-		}
-	}
-	return diagonal
-}

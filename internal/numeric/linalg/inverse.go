@@ -2,20 +2,41 @@ package linalg
 
 import "github.com/newel-ml/newel/internal/numeric/simd"
 
+// inverseStrip is how many columns of R⁻ᵀ are found together.
+const inverseStrip = 48
+
+// solveStrip sets some columns of R⁻ᵀ, from the given one on. It is lower triangular, so they start at the diagonal.
+func solveStrip(columns, r simd.Mat, first int) {
+	columns.Clear()
+	for i := range columns.Cols {
+		columns.Set(i, i, 1)
+	}
+	SolveTransposed(r.View(first, first, columns.Rows, columns.Rows), columns)
+}
+
 // Inverse sets inverse to (RᵀR)⁻¹, for the upper triangle R of r. It uses scratch, of the same shape, as working memory.
 func Inverse(inverse, r, scratch simd.Mat) {
-	const strip = 48
-	n := r.Rows
-	scratch.Clear()
-	// R⁻ᵀ is lower triangular, so each strip of its columns starts at the diagonal.
-	for first := 0; first < n; first += strip {
-		rows, cols := n-first, min(strip, n-first)
+	for first := 0; first < r.Rows; first += inverseStrip {
+		rows, cols := r.Rows-first, min(inverseStrip, r.Rows-first)
 		columns := scratch.View(first, first, rows, cols)
-		for i := range cols {
-			columns.Set(i, i, 1)
-		}
-		SolveTransposed(r.View(first, first, rows, rows), columns)
+		solveStrip(columns, r, first)
 		simd.TMul(inverse.View(0, first, first+cols, cols), scratch.View(first, 0, rows, first+cols), columns)
 	}
 	inverse.Mirror()
+}
+
+// InverseDiagonal returns the diagonal of (RᵀR)⁻¹, using scratch as working memory.
+func InverseDiagonal(r simd.Mat, scratch *simd.Mat) []float64 {
+	diagonal := make([]float64, r.Rows)
+	for first := 0; first < r.Rows; first += inverseStrip {
+		rows, cols := r.Rows-first, min(inverseStrip, r.Rows-first)
+		*scratch = scratch.Reuse(rows, cols)
+		solveStrip(*scratch, r, first)
+		for i := range rows {
+			row := scratch.Row(i)
+			simd.Times(row, row, row)
+			simd.Axpy(diagonal[first:first+cols], 1, row)
+		}
+	}
+	return diagonal
 }
