@@ -10,7 +10,6 @@ import (
 	"github.com/newel-ml/newel/internal/fit"
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/internal/radio/study"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/spec"
@@ -69,10 +68,7 @@ func runJob(ctx context.Context, job *fit.Job, began time.Time) (*Result, error)
 func (o *Options) forJob() fit.Options {
 	options := fit.Options{
 		Problem: o.problem(), Method: string(o.Method), Roles: o.roles(), NoScale: o.NoScale, Log: o.Log,
-		Validation: intake.Data(o.Validation), Time: o.Time, Resume: o.Resume,
-	}
-	if s := o.Signal; s != nil {
-		options.Signal = &study.Options{Taps: (*study.Taps)(s.Taps), LookAhead: s.LookAhead, Inverse: s.Inverse, Gain: s.Gain}
+		Validation: intake.Data(o.Validation), Time: o.Time, Resume: o.Resume, Signal: o.Signal.forJob(),
 	}
 	if start := o.Monitor.Start; start != nil {
 		options.OnStart = func(frame *spec.Model, notes []string) {
