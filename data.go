@@ -21,6 +21,9 @@ type Data struct {
 	// NotMissing lists values that are data, though they look like codes for a missing value, as -9999 does.
 	// A fit or an update stops at any other such value.
 	NotMissing []float64
+	// Weights names a column of either source that weighs the rows, in a fit, an update or a score. A weight of 2 counts
+	// as a repeated row, and one of 0 as none. For a measurement whose standard deviation is σ, give 1/σ².
+	Weights string
 }
 
 // FromRows returns data in which inputs[i] gives targets[i]. The columns are named x1, x2, ... and y1, y2, ...
@@ -61,10 +64,15 @@ func tableOf[T float64 | complex128](name, prefix string, rows [][]T) (*dataset.
 var errSignalGaps = search.Refuse("a signal's samples cannot be left out, since that would shift those after them; " +
 	"fill the gaps, or cut the record at them")
 
+var errSignalWeights = search.Refuse("a signal's samples cannot be weighted")
+
 // match finds a model's columns in the data.
 func (d Data) match(m *spec.Model, targets bool) (*intake.Examples, error) {
 	if m.Signal != nil && d.dropsRows() {
 		return nil, errSignalGaps
+	}
+	if m.Signal != nil && d.Weights != "" {
+		return nil, errSignalWeights
 	}
 	return intake.Data(d).Match(m, targets)
 }

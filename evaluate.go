@@ -13,7 +13,7 @@ import (
 	"github.com/newel-ml/newel/internal/table/predict"
 )
 
-// A Score is how well a stair predicts some data, in the targets' units.
+// A Score is how well a stair predicts some data, in the targets' units. Its means are weighted, if the data has weights.
 type Score struct {
 	Units  int `json:"units"`
 	Params int `json:"params"`
@@ -43,9 +43,16 @@ type TargetScore struct {
 
 // A ClassScore is how well a classifier does.
 type ClassScore struct {
-	Accuracy float64  `json:"accuracy"`
-	Classes  []string `json:"classes"`
-	// Confusion[i][j] counts the rows of class i that were given label j.
+	// Accuracy is the share of the rows that get the right label. Always naming the commonest class would get the share Commonest.
+	Accuracy  float64 `json:"accuracy"`
+	Commonest float64 `json:"commonest"`
+	// LogLoss is the mean of -log p, for the probability p of each row's class, taken to be at least 1e-15.
+	LogLoss float64 `json:"log_loss"`
+	// AUC is the area under the ROC curve, or with more than two classes its mean for each against the rest.
+	// It is nil if the rows are all of one class. Past two million scores it is a sample's.
+	AUC     *float64 `json:"auc"`
+	Classes []string `json:"classes"`
+	// Confusion[i][j] counts the rows of class i that were given label j, whatever their weights.
 	Confusion [][]int `json:"confusion"`
 }
 
@@ -91,6 +98,9 @@ func (m *Model) Evaluate(ctx context.Context, data Data, options EvaluateOptions
 	if err != nil {
 		return nil, err
 	}
+	if name := m.spec.Schema.Weights; name != "" && data.Weights == "" {
+		notes = append(notes, fmt.Sprintf("the fit weighed its rows by column %q, and these scores weigh all rows alike", name))
+	}
 	var scores []Score
 	for _, t := range tallies {
 		if !t.overflowed {
@@ -120,7 +130,7 @@ func (m *Model) evaluateRows(ctx context.Context, examples *intake.Examples, tal
 			} else if rows != nil {
 				t.overflowed = true
 			}
-			t.add(pool, predictions, targets)
+			t.add(pool, predictions, targets, batch.Weights)
 		}
 	}
 	return nil
@@ -134,6 +144,7 @@ type tally struct {
 	// errors has an entry for each numeric target, or for each class's score.
 	errors    []metric.Errors
 	confusion [][]int
+	classes   metric.Classes
 	signal    *SignalScore
 }
 
@@ -145,20 +156,22 @@ func newTally(m *Model) *tally {
 	return t
 }
 
-func (t *tally) add(pool *parallel.Pool, predictions, targets simd.Mat) {
+func (t *tally) add(pool *parallel.Pool, predictions, targets simd.Mat, weights []float64) {
 	t.rows += targets.Cols
 	if t.confusion == nil {
 		side := t.model.predictor.Coder.Targets
-		pool.For(len(t.errors), func(i int) { t.errors[i].Add(side.Planes(predictions, i), side.Planes(targets, i)) })
+		pool.For(len(t.errors), func(i int) { t.errors[i].Add(side.Planes(predictions, i), side.Planes(targets, i), weights) })
 		return
 	}
-	truth := simd.NewMat(predictions.Rows, predictions.Cols)
+	truth, classes := simd.NewMat(predictions.Rows, predictions.Cols), make([]int, predictions.Cols)
 	for row, class := range targets.Row(0) {
-		t.confusion[int(class)][predict.Winner(predictions, row)]++
-		truth.Set(int(class), row, 1)
+		classes[row] = int(class)
+		t.confusion[classes[row]][metric.Winner(predictions, row)]++
+		truth.Set(classes[row], row, 1)
 	}
+	t.classes.Add(predictions, classes, weights)
 	for k := range t.errors {
-		t.errors[k].Add(predictions.RowRange(k, 1), truth.RowRange(k, 1))
+		t.errors[k].Add(predictions.RowRange(k, 1), truth.RowRange(k, 1), weights)
 	}
 }
 
@@ -179,12 +192,10 @@ func (t *tally) score(pool *parallel.Pool, notes []string) Score {
 	}
 	s.RMSE = math.Sqrt(s.MSE)
 	if t.confusion != nil {
-		right := 0
-		for k, labels := range t.confusion {
-			right += labels[k]
+		s.ClassScore = &ClassScore{
+			Accuracy: t.classes.Accuracy(), Commonest: t.classes.Commonest(), LogLoss: t.classes.LogLoss(), AUC: t.classes.AUC(),
+			Classes: slices.Clone(m.spec.Classes()), Confusion: t.confusion,
 		}
-		accuracy := float64(right) / float64(t.rows)
-		s.ClassScore = &ClassScore{Accuracy: accuracy, Classes: slices.Clone(m.spec.Classes()), Confusion: t.confusion}
 	}
 	return s
 }

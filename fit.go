@@ -39,6 +39,9 @@ func Fit(ctx context.Context, data Data, options Options) (_ *Result, err error)
 	if options.Signal != nil && (data.dropsRows() || options.Validation.dropsRows()) {
 		return nil, errSignalGaps
 	}
+	if options.Signal != nil && data.Weights+options.Validation.Weights != "" {
+		return nil, errSignalWeights
+	}
 	var job *fit.Job
 	if options.Basis != nil {
 		job, err = prepareOnBasis(ctx, data, options)

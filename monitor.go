@@ -62,6 +62,9 @@ type Stair struct {
 	HeldOutMSE float64
 	// HeldOutRelative is the RMS error on those rows in the targets' logarithms, if that chose the size, and otherwise 0.
 	HeldOutRelative float64
+	// TrainLogLoss and HeldOutLogLoss are a classifier's, or 0 where they are not known.
+	// One that was fitted by least squares has the MSEs of its scores before they were calibrated.
+	TrainLogLoss, HeldOutLogLoss float64
 	// Searches counts the starts tried, Pruned those given up early, and Time is
 	// how long they took. Only a fit knows these: the model file does not keep them.
 	Searches, Pruned int
@@ -70,7 +73,9 @@ type Stair struct {
 
 func summarise(stair spec.Stair) Stair {
 	s := Stair{Units: stair.Units, Params: stair.Params, TrainMSE: metric.Mean(stair.TrainMSE), HeldOutMSE: math.NaN()}
+	s.TrainLogLoss = stair.TrainLogLoss
 	if stair.HeldOut != nil {
+		s.HeldOutLogLoss = stair.HeldOut.LogLoss
 		s.HeldOutMSE, s.HeldOutRelative = metric.Mean(stair.HeldOut.MSE), metric.Relative(stair.HeldOut.Relative)
 	}
 	return s

@@ -13,7 +13,7 @@ import (
 func (m *Model) InputWidth() int { return m.predictor.InputWidth() }
 
 // OutputWidth returns the float64s in a row of predictions: one for a real
-// target, two for a complex one, or for a classifier each class's score.
+// target, two for a complex one, or for a classifier each class's probability.
 func (m *Model) OutputWidth() int { return m.predictor.OutputWidth() }
 
 // Predict sets y from x. Each holds any number of rows, one after another, of

@@ -85,7 +85,7 @@ func (m *Model) evaluateSignal(
 		if t.overflowed && t.model == m {
 			return nil, fmt.Errorf("%s: the model overflows at sample %d, which is far outside its training range", r.Name, rows[0]+1)
 		}
-		t.add(pool, predictions, r.Targets)
+		t.add(pool, predictions, r.Targets, nil)
 		predicted, actual := capture.Inside(predictions, delay), capture.Inside(r.Targets, delay)
 		t.signal = &SignalScore{
 			NMSE: capture.NMSE(predictions, r.Targets), InsideNMSE: capture.NMSE(predicted, actual),

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/radio/capture"
 	"github.com/newel-ml/newel/internal/radio/filter"
@@ -18,7 +19,7 @@ import (
 
 // StreamOptions say what a [Stream] gives besides the predictions.
 type StreamOptions struct {
-	// Scores adds a column with each class's score.
+	// Scores adds a column with each class's probability.
 	Scores bool
 	// Interval, if not 0, adds columns that hold the true value with this probability.
 	Interval float64
@@ -158,7 +159,7 @@ func (s *Stream) columns(predictions simd.Mat) []dataset.Column {
 	if classes := s.model.spec.Classes(); classes != nil {
 		labels := make([]string, predictions.Cols)
 		for row := range labels {
-			labels[row] = classes[predict.Winner(predictions, row)]
+			labels[row] = classes[metric.Winner(predictions, row)]
 		}
 		columns = append(columns, dataset.Column{Text: labels})
 		for k := range len(s.Fields) - 1 {

@@ -15,6 +15,7 @@ import (
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/encode"
+	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -46,7 +47,7 @@ func (s *State) Add(ctx context.Context, data Data, options UpdateOptions) (adde
 	if err != nil {
 		return nil, nil, err
 	}
-	examples, err := data.match(s.frame, true)
+	examples, err := s.match(data)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -59,7 +60,7 @@ func (s *State) Add(ctx context.Context, data Data, options UpdateOptions) (adde
 				fills.Add(raw.Batch)
 				widen(added.frame.Inputs, coder.Inputs, raw.Inputs)
 				widen(added.frame.Targets, coder.Targets, raw.Targets)
-				rows = coder.Rows(rows, raw.Inputs, raw.Targets)
+				rows = coder.WeightedRows(rows, raw)
 			}
 			if !yield(rows, err) {
 				return
@@ -71,6 +72,18 @@ func (s *State) Add(ctx context.Context, data Data, options UpdateOptions) (adde
 	}
 	added.frame.Rows = added.Rows()
 	return added, append(examples.Notes(), added.unreadInputs()...), nil
+}
+
+// match finds the state's columns in the data. If its first rows had weights, so must these.
+func (s *State) match(data Data) (*intake.Examples, error) {
+	if name := s.frame.Schema.Weights; name != "" && data.Weights == "" && data.Source != nil {
+		data.Weights = name
+		if !intake.Data(data).HasWeights() {
+			return nil, fmt.Errorf("%s has no column %q, which weighed the state's rows; add it, or name another with --weights",
+				intake.Data(data).Name(), name)
+		}
+	}
+	return data.match(s.frame, true)
 }
 
 // widen stretches domains to take in raw planes.
@@ -109,7 +122,7 @@ func (s *State) AddUnits(ctx context.Context, data Data, count int, options Upda
 	if count < 1 {
 		return nil, search.Refuse("the number of units to add must be 1 or more, not %d", count)
 	}
-	examples, err := data.match(s.frame, true)
+	examples, err := s.match(data)
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +173,7 @@ func (s *State) matchBasis(other *State) error {
 		return errors.New("their columns differ")
 	case !slices.EqualFunc(a.Inputs, b.Inputs, sameLevels) || !slices.EqualFunc(a.Targets, b.Targets, sameLevels):
 		return errors.New("their categories differ")
-	case !reflect.DeepEqual(a.Features, b.Features) || !slices.Equal(a.Outputs, b.Outputs):
+	case !reflect.DeepEqual(a.Features, b.Features) || !slices.Equal(a.Outputs, b.Outputs) || a.MeanWeight != b.MeanWeight:
 		return errors.New("their scalings differ, and so their hidden layers do")
 	}
 	return s.kept.Basis.Match(&other.kept.Basis)

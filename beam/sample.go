@@ -26,7 +26,7 @@ const maxSampleRows, maxSampleCells = 50_000, 1_000_000
 // category and class, since the basis must know them all.
 type sample struct {
 	Tickets []uint64
-	// Columns has the inputs, the targets, and then any group column.
+	// Columns has the inputs, the targets, any weights, and then any group column.
 	Columns []dataset.Column
 	Grouped bool
 	Schema  dataset.Schema
@@ -148,6 +148,9 @@ func (fn *sampleFile) ProcessElement(ctx context.Context, path string, first []b
 
 func (s *sample) add(batch *intake.Batch, group string, random *rand.Rand) {
 	columns, tickets := slices.Concat(batch.Inputs, batch.Targets), make([]uint64, batch.Rows)
+	if batch.Weights != nil {
+		columns = append(columns, dataset.Reals(s.Schema.Weights, batch.Weights))
+	}
 	if s.Grouped {
 		columns = append(columns, dataset.Texts(group, batch.Group))
 	}
@@ -205,7 +208,7 @@ func (fn *chooseBasis) ProcessElement(ctx context.Context, merged []byte) ([]byt
 		return nil, err
 	}
 	o, roles := fn.Options, exactly(fn.Options.Roles, s.Schema)
-	basis, err := newel.NewBasis(ctx, newel.Data{Source: table, NotMissing: o.NotMissing}, newel.Options{
+	basis, err := newel.NewBasis(ctx, newel.Data{Source: table, NotMissing: o.NotMissing, Weights: s.Schema.Weights}, newel.Options{
 		Inputs: roles.Inputs, Targets: roles.Targets, Group: roles.Group, Classify: roles.Classify,
 		Units: o.Units, MaxUnits: o.MaxUnits, Ridge: o.Ridge, Seed: o.Seed,
 	})

@@ -10,6 +10,8 @@ type Roles struct {
 	Group string
 	// Order names a column of times, as numbers or ISO 8601 dates. Rows are then held out in stretches of time.
 	Order string
+	// Weights names a column of weights. In the loss, a row of weight 2 counts as two rows.
+	Weights string
 	// Classify reads the targets as labels, even if they are numbers.
 	Classify bool
 	// DropMissing leaves out rows with an empty or NaN cell, which are otherwise an error.

@@ -44,6 +44,8 @@ type Schema struct {
 	Targets []Field `json:"targets"`
 	// Columns lists the training file's columns in order, for files without a header.
 	Columns []string `json:"columns,omitempty"`
+	// Weights names the column that weighed the training rows, if one did.
+	Weights string `json:"weights,omitempty"`
 }
 
 // A Source is a table that can be read any number of times.

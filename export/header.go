@@ -28,7 +28,7 @@ func (n *network) header(by numbering) []string {
 		lines = append(lines, by.column(i, input, input.ranges())...)
 	}
 	if classes := m.Classes(); classes != nil {
-		lines = append(lines, "", fmt.Sprintf("Outputs: a score for each class of %q. The first of the highest wins.", n.Targets[0].Name))
+		lines = append(lines, "", fmt.Sprintf("Outputs: a %s for each class of %q. The first of the highest wins.", n.Score(), n.Targets[0].Name))
 		lines = append(lines, by.levels(classes, "  ")...)
 		if held := stair.HeldOut; held != nil {
 			lines = append(lines, fmt.Sprintf("Accuracy on held-out rows: %.2f%%.", 100*held.Accuracy))

@@ -20,6 +20,7 @@ import (
 //	y = s * scale + offset
 //	y[exponential] = exp(y[exponential])
 //	y[squared] = y[squared]²
+//	y = exp(y) / Σ exp(y), if the outputs are probabilities
 //
 // where each word is one of its tables.
 type network struct {
@@ -93,7 +94,7 @@ func lower(m *spec.Model, options Options) (*network, error) {
 func (n *network) stair() *spec.Stair { return n.Model.Stair(n.Model.Chosen) }
 
 func (n *network) lowerOutputs() {
-	for _, output := range n.Model.Outputs {
+	for _, output := range n.Model.OutputsOf(n.stair()) {
 		places := []int{n.OutputWidth}
 		if n.Targets[output.Column].IsComplex() {
 			places = append(places, n.OutputWidth+1)
@@ -114,6 +115,14 @@ func (n *network) lowerOutputs() {
 		}
 		n.parts, n.OutputWidth = append(n.parts, places), n.OutputWidth+len(places)
 	}
+}
+
+// Score names what a classifier gives for each class.
+func (n *network) Score() string {
+	if n.Model.HasProbabilities() {
+		return "probability"
+	}
+	return "score"
 }
 
 // ChunkRows is how many rows a language of arrays should work on at once.

@@ -189,6 +189,9 @@ func (g *graph) outputs(x string, gather func() string) string {
 	s = g.change(s, g.OutputWidth, "squashed", func(s string) string { return g.op("Tanh", s) })
 	y := g.unless(0, "Add", g.unless(1, "Mul", s, "scale"), "offset")
 	y = g.change(y, g.OutputWidth, "exponential", func(y string) string { return g.op("Exp", y) })
+	if g.Model.HasProbabilities() {
+		return g.op("Softmax", y)
+	}
 	return g.change(y, g.OutputWidth, "squared", func(y string) string { return g.op("Mul", y, y) })
 }
 

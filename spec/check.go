@@ -30,6 +30,8 @@ func (m *Model) Check() error {
 		return errors.New("its domains do not match its schema")
 	case len(m.Features) > MaxFeatures || len(m.Outputs) > MaxOutputs:
 		return fmt.Errorf("it has more than %d features or %d outputs", MaxFeatures, MaxOutputs)
+	case m.MeanWeight < 0:
+		return errors.New("its mean weight is negative")
 	case m.Stair(m.Chosen) == nil:
 		return fmt.Errorf("it has no stair of the chosen %d units", m.Chosen)
 	}
@@ -146,8 +148,12 @@ func (m *Model) checkOutputs() error {
 		if err := m.checkScaling(o.Scaling, m.Schema.Targets, m.Targets); err != nil {
 			return err
 		}
-		if o.Link != "" && (o.Link != Exp && o.Link != Square || m.Schema.Targets[o.Column].Kind != dataset.Real) {
-			return fmt.Errorf("its link %q is unknown, or its target is not real", o.Link)
+		suits := map[Link]bool{"": true, Softmax: classes > 0}
+		if m.Schema.Targets[o.Column].Kind == dataset.Real {
+			suits[Exp], suits[Square] = true, true
+		}
+		if !suits[o.Link] || classes > 0 && o.Link != m.Outputs[0].Link {
+			return fmt.Errorf("its link %q is unknown, or does not suit its target", o.Link)
 		}
 		return nil
 	})
@@ -181,6 +187,8 @@ func (m *Model) checkStair(i int, s Stair) error {
 		return fmt.Errorf("it should have %d finite output weights, and has %d", want, len(s.Out))
 	case len(s.TrainMSE) != len(m.Targets) || !network.Finite(s.TrainMSE...):
 		return errors.New("it should have a finite error for each target")
+	case s.Calibration != nil && (!m.HasProbabilities() || !s.Calibration.Suits(len(m.Outputs))):
+		return errors.New("its calibration does not match the classes")
 	case s.Importance != nil && len(s.Importance) != len(m.Inputs):
 		return errors.New("it should have an importance for each input")
 	case s.HeldOut != nil && !s.HeldOut.suits(len(m.Targets)):

@@ -23,9 +23,11 @@ type Model struct {
 	Version int    `json:"version"`
 	Method  string `json:"method"`
 	// Rows is the number of rows that it was fitted to.
-	Rows    int            `json:"rows"`
-	Complex bool           `json:"complex"`
-	Schema  dataset.Schema `json:"schema"`
+	Rows int `json:"rows"`
+	// MeanWeight is their mean weight, if they had weights.
+	MeanWeight float64        `json:"mean_weight,omitempty"`
+	Complex    bool           `json:"complex"`
+	Schema     dataset.Schema `json:"schema"`
 	// Inputs and Targets have a domain for each field of the schema.
 	Inputs  []Domain `json:"inputs"`
 	Targets []Domain `json:"targets"`
@@ -117,17 +119,20 @@ type Output struct {
 	Scaling
 	// Tanh, if set, replaces the real and the imaginary part of s by their tanh first.
 	Tanh bool `json:"tanh,omitempty"`
-	// Link, which only a real target has, is applied last.
+	// Link, which a complex target cannot have, is applied last.
 	Link Link `json:"link,omitempty"`
 }
 
 // A Link is a function that keeps a prediction from being negative.
 type Link string
 
-// The links. A target that has one was fitted by its logarithm, or by its square root.
+// The links.
 const (
+	// Exp and Square are for a real target that was fitted by its logarithm, or by its square root.
 	Exp    Link = "exp"
 	Square Link = "square"
+	// Softmax is Exp, divided by its sum over the outputs. It makes the scores of a text target probabilities.
+	Softmax Link = "softmax"
 )
 
 // A Basis is a function of the features.
@@ -151,9 +156,13 @@ type Stair struct {
 	// Bases lists the blocks' places in Model.Bases, and Out has their output weights, block by block.
 	Bases []int     `json:"bases"`
 	Out   []float64 `json:"out"`
+	// Calibration, if set, is applied to the scores before their softmax.
+	Calibration *Calibration `json:"calibration,omitempty"`
 	// TrainMSE is each target's mean squared error on the training rows.
 	TrainMSE []float64 `json:"train_mse"`
-	HeldOut  *HeldOut  `json:"held_out,omitempty"`
+	// TrainLogLoss is set if the stair was fitted by its log loss.
+	TrainLogLoss float64  `json:"train_log_loss,omitempty"`
+	HeldOut      *HeldOut `json:"held_out,omitempty"`
 	// Importance is each input's share in the predictions. Only the stair that the fit chose has it.
 	Importance []float64 `json:"importance,omitempty"`
 }
@@ -164,8 +173,8 @@ type HeldOut struct {
 	MSE  []float64 `json:"mse"`
 	// Relative, if set, has the RMS error in the logarithm of each target that was judged by that, and 0 for the others.
 	Relative []float64 `json:"relative,omitempty"`
-	// Accuracy is the share of rows given the right label, if the target is text.
-	Accuracy float64 `json:"accuracy,omitempty"`
+	// Classified is set if the target is text.
+	Classified
 	// Radii[t][i] bounds the modulus of target t's error with probability Coverage[i].
 	Coverage []float64   `json:"coverage,omitempty"`
 	Radii    [][]float64 `json:"radii,omitempty"`

@@ -6,6 +6,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/internal/model/describe"
+	"github.com/newel-ml/newel/spec"
 )
 
 type evalCmd struct {
@@ -18,6 +19,7 @@ type evalCmd struct {
 	SampleRate float64 `group:"Signals" placeholder:"HZ" help:"With --bandwidth, measure adjacent-channel leakage (ACLR)."`
 	Bandwidth  float64 `group:"Signals" placeholder:"HZ" help:"The width of the main channel, and of each one beside it."`
 	Through    string  `group:"Signals" placeholder:"AMPLIFIER" help:"Judge a predistorter by simulating this model of the amplifier after it."`
+	weightsFlag
 	reportFlag
 	reader
 }
@@ -35,6 +37,7 @@ func (c *evalCmd) Run(env *environment) error {
 	if err != nil {
 		return err
 	}
+	data.Weights = c.Weights
 	if c.Through != "" {
 		return c.through(env, model, data)
 	}
@@ -70,14 +73,14 @@ func (c *evalCmd) options() newel.EvaluateOptions {
 func printStairScores(env *environment, scores []newel.Score, chosen int) {
 	rows := [][]string{{"units", "params", "MSE", "RMSE"}}
 	if scores[0].ClassScore != nil {
-		rows[0] = append(rows[0], "accuracy")
+		rows[0] = append(rows[0], "log loss", "accuracy")
 	} else if scores[0].SignalScore != nil {
 		rows[0] = append(rows[0], "NMSE", "inside")
 	}
 	for _, s := range scores {
 		row := []string{fmt.Sprint(s.Units), fmt.Sprint(s.Params), figure(s.MSE), figure(s.RMSE)}
 		if s.ClassScore != nil {
-			row = append(row, fmt.Sprintf("%.2f%%", 100*s.Accuracy))
+			row = append(row, figure(s.LogLoss), fmt.Sprintf("%.2f%%", 100*s.Accuracy))
 		} else if s.SignalScore != nil {
 			row = append(row, decibels(s.NMSE), decibels(s.InsideNMSE))
 		}
@@ -115,7 +118,20 @@ func printConfusion(env *environment, s *newel.ClassScore) {
 		}
 		rows = append(rows, row)
 	}
-	env.printf("Accuracy %.2f%%\n\n%s", 100*s.Accuracy, table(rows, alignRight))
+	classified := spec.Classified{Accuracy: s.Accuracy, Commonest: s.Commonest, LogLoss: s.LogLoss, AUC: s.AUC}
+	env.printf("Accuracy %s\n\n%s", describeClassified(classified), table(rows, alignRight))
+}
+
+// describeClassified goes on from the word accuracy.
+func describeClassified(c spec.Classified) string {
+	text := fmt.Sprintf("%.2f%%", 100*c.Accuracy)
+	if c.Commonest > 0 {
+		text += fmt.Sprintf(" (always the commonest class: %.2f%%), log loss %.4g", 100*c.Commonest, c.LogLoss)
+	}
+	if c.AUC != nil {
+		text += fmt.Sprintf(", AUC %.4f", *c.AUC)
+	}
+	return text
 }
 
 func figure(x float64) string { return fmt.Sprintf("%#.4g", x) }

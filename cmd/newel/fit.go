@@ -25,6 +25,8 @@ type fitCmd struct {
 	Log      []string `group:"Columns" placeholder:"COL" help:"Work with the logarithms of these positive columns (default: where the data supports it)."`
 	Classify bool     `group:"Columns" help:"The target is a label, even if it is a number."`
 
+	weightsFlag
+
 	signalFlags `group:"Signals"`
 
 	Method   string            `group:"Method" placeholder:"NAME" help:"auto (the default), race, instant, ssf, reil, bfgs or bp."`
@@ -89,6 +91,8 @@ func (c *fitCmd) Run(env *environment) error {
 	if err := cmp.Or(c.checkOptions(), c.applyTo(&data, &options.Validation)); err != nil {
 		return err
 	}
+	data.Weights = c.Weights
+	c.weighIfAble(&options.Validation, &test)
 
 	watcher := newWatcher(env, c, path)
 	options.Monitor = watcher.monitor()

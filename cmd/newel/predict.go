@@ -11,7 +11,7 @@ type predictCmd struct {
 	modelArgs
 	Data     string  `arg:"" help:"The data file, or - for standard input."`
 	Output   string  `short:"o" placeholder:"FILE" help:"Write here: CSV, or .npy or .cf32 by extension (default: CSV on standard output)."`
-	Scores   bool    `help:"Add a column with each class's score."`
+	Scores   bool    `help:"Add a column with each class's probability."`
 	Interval float64 `placeholder:"0.95" help:"Add columns that hold the true value with this probability."`
 	reader
 }

@@ -79,7 +79,7 @@ func printModel(env *environment, m *spec.Model, stairs []newel.Stair) {
 // expected words one target's held-out error.
 func expected(held *spec.HeldOut, target int, field dataset.Field) string {
 	if field.Kind == dataset.Text {
-		return fmt.Sprintf("accuracy %.2f%%", 100*held.Accuracy)
+		return "accuracy " + describeClassified(held.Classified)
 	}
 	rmse := fmt.Sprintf("RMSE %.4g", math.Sqrt(held.MSE[target]))
 	if held.Relative != nil && held.Relative[target] > 0 {

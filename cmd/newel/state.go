@@ -20,6 +20,7 @@ type stateFlags struct {
 	Test         string   `placeholder:"DATA[,TARGETS]" help:"Score the model on these rows, which choose nothing."`
 	AllowRepeats bool     `help:"Count rows again that a state already has, instead of refusing them."`
 	JSON         bool     `help:"Print the result as one JSON object."`
+	weightsFlag
 	reader
 	notMissingFlag
 }
@@ -49,6 +50,7 @@ func (f *stateFlags) finish(env *environment, name string, inputs []string, buil
 	if err != nil {
 		return err
 	}
+	f.weighIfAble(&validation, &test)
 	result, err := state.Fit(env.ctx, newel.Options{Units: f.Units, Ridge: f.Ridge, Validation: validation, Threads: f.Threads})
 	if err != nil {
 		return err

@@ -37,16 +37,21 @@ type columnSummary struct {
 	EstimatedRMSE          *float64 `json:"estimated_rmse,omitempty"`
 	EstimatedRelativeError *float64 `json:"estimated_relative_error,omitempty"`
 	EstimatedAccuracy      *float64 `json:"estimated_accuracy,omitempty"`
+	EstimatedLogLoss       float64  `json:"estimated_log_loss,omitempty"`
+	EstimatedAUC           *float64 `json:"estimated_auc,omitempty"`
+	Commonest              float64  `json:"commonest,omitempty"`
 }
 
 type stairSummary struct {
-	Units      int      `json:"units"`
-	Params     int      `json:"params"`
-	TrainMSE   float64  `json:"train_mse"`
-	HeldOutMSE *float64 `json:"held_out_mse,omitempty"`
-	Searches   int      `json:"searches"`
-	Pruned     int      `json:"pruned"`
-	Seconds    float64  `json:"seconds"`
+	Units          int      `json:"units"`
+	Params         int      `json:"params"`
+	TrainMSE       float64  `json:"train_mse"`
+	HeldOutMSE     *float64 `json:"held_out_mse,omitempty"`
+	TrainLogLoss   float64  `json:"train_log_loss,omitempty"`
+	HeldOutLogLoss float64  `json:"held_out_log_loss,omitempty"`
+	Searches       int      `json:"searches"`
+	Pruned         int      `json:"pruned"`
+	Seconds        float64  `json:"seconds"`
 }
 
 func summarise(m *spec.Model, stairs []newel.Stair) modelSummary {
@@ -74,7 +79,8 @@ func summarise(m *spec.Model, stairs []newel.Stair) modelSummary {
 				target.EstimatedRelativeError = &held.Relative[t]
 			}
 			if m.Classes() != nil {
-				target.EstimatedAccuracy = &held.Accuracy
+				target.EstimatedAccuracy, target.Commonest = &held.Accuracy, held.Commonest
+				target.EstimatedLogLoss, target.EstimatedAUC = held.LogLoss, held.AUC
 			}
 		}
 		s.Targets = append(s.Targets, target)
@@ -82,6 +88,7 @@ func summarise(m *spec.Model, stairs []newel.Stair) modelSummary {
 	for _, stair := range stairs {
 		row := stairSummary{
 			Units: stair.Units, Params: stair.Params, TrainMSE: stair.TrainMSE,
+			TrainLogLoss: stair.TrainLogLoss, HeldOutLogLoss: stair.HeldOutLogLoss,
 			Searches: stair.Searches, Pruned: stair.Pruned, Seconds: stair.Time.Seconds(),
 		}
 		if !math.IsNaN(stair.HeldOutMSE) {

@@ -56,8 +56,12 @@ func stairTable(stairs []newel.Stair, chosen int, power float64) string {
 	if power > 0 {
 		measure, spell = "NMSE", func(mse float64) string { return decibels(dsp.Decibels(mse, power)) }
 	}
-	column("train "+measure, func(s newel.Stair) string { return spell(s.TrainMSE) })
-	column("held-out "+measure, func(s newel.Stair) string { return when(!math.IsNaN(s.HeldOutMSE), "%s", spell(s.HeldOutMSE)) })
+	if stairs[0].TrainLogLoss == 0 {
+		column("train "+measure, func(s newel.Stair) string { return spell(s.TrainMSE) })
+		column("held-out "+measure, func(s newel.Stair) string { return when(!math.IsNaN(s.HeldOutMSE), "%s", spell(s.HeldOutMSE)) })
+	}
+	column("train log loss", func(s newel.Stair) string { return when(s.TrainLogLoss > 0, "%s", figure(s.TrainLogLoss)) })
+	column("held-out log loss", func(s newel.Stair) string { return when(s.HeldOutLogLoss > 0, "%s", figure(s.HeldOutLogLoss)) })
 	column("relative error", func(s newel.Stair) string { return when(s.HeldOutRelative > 0, "%.3g%%", 100*s.HeldOutRelative) })
 	column("searches", func(s newel.Stair) string { return when(s.Searches > 0, "%d", s.Searches) })
 	column("pruned", func(s newel.Stair) string { return when(s.Pruned > 0, "%d", s.Pruned) })

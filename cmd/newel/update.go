@@ -53,6 +53,7 @@ func (c *updateCmd) update(env *environment) (*newel.State, error) {
 	if err != nil {
 		return nil, err
 	}
+	data.Weights = c.Weights
 	options := newel.UpdateOptions{Threads: c.Threads, Seed: c.Seed, AllowRepeats: c.AllowRepeats}
 	if c.AddUnits != nil {
 		state, err := old.AddUnits(env.ctx, data, *c.AddUnits, options)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -66,7 +67,11 @@ func (w *watcher) stair(progress newel.Progress) error {
 		w.redraw("")
 	} else if top := leader(w.stairs); top.Units != w.logged.Units || top.TrainMSE != w.logged.TrainMSE {
 		w.logged = top
-		w.env.logf("  %3d units: training MSE %.4g at %.1f s\n", top.Units, top.TrainMSE, time.Since(w.began).Seconds())
+		measure, value := "MSE", top.TrainMSE
+		if top.TrainLogLoss > 0 {
+			measure, value = "log loss", top.TrainLogLoss
+		}
+		w.env.logf("  %3d units: training %s %.4g at %.1f s\n", top.Units, measure, value, time.Since(w.began).Seconds())
 	}
 	return w.checkpoints.offer(progress.Checkpoint)
 }
@@ -75,7 +80,7 @@ func (w *watcher) stair(progress newel.Progress) error {
 func leader(stairs []newel.Stair) newel.Stair {
 	best := stairs[len(stairs)-1]
 	for _, stair := range stairs {
-		if stair.HeldOutMSE < best.HeldOutMSE {
+		if cmp.Or(stair.HeldOutLogLoss, stair.HeldOutMSE) < cmp.Or(best.HeldOutLogLoss, best.HeldOutMSE) {
 			best = stair
 		}
 	}

@@ -65,6 +65,7 @@ func (j *Job) result(stopped bool) (*Result, error) {
 
 func (j *Job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Model {
 	m := *j.frame
+	m.Version = spec.Version // a state's frame may be older
 	m.Chosen, m.Reason, m.HeldOutBy = verdict.Units, verdict.Reason, verdict.HeldOutBy
 	m.Features = slices.Clone(m.Features)
 	m.Outputs = slices.Clone(m.Outputs)
@@ -91,6 +92,9 @@ func (j *Job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Mode
 			described.Bases, described.Out = append(described.Bases, place), append(described.Out, block.Out...)
 		}
 		m.Stairs = append(m.Stairs, described)
+	}
+	if m.Classes() != nil {
+		j.giveProbabilities(&m, stairs, verdict)
 	}
 	return &m
 }
@@ -126,9 +130,10 @@ func appendBasis(key []byte, b network.Basis) []byte {
 // describeErrors returns a stair without its blocks, with errors in the targets' units.
 func (j *Job) describeErrors(stair search.Stair, verdict search.Verdict) spec.Stair {
 	described := spec.Stair{Units: stair.Units, Params: j.params(stair, verdict), TrainMSE: j.coder.TargetErrors(stair.Errors)}
+	described.TrainLogLoss = stair.LogLoss
 	if held := stair.HeldOut; held != nil {
 		mse := j.coder.TargetErrors(held.Errors)
-		described.HeldOut = &spec.HeldOut{Rows: held.Rows, MSE: mse, Relative: held.Relative, Accuracy: held.Accuracy, Coverage: held.Coverage}
+		described.HeldOut = &spec.HeldOut{Rows: held.Rows, MSE: mse, Relative: held.Relative, Classified: held.Classified.Classified, Coverage: held.Coverage}
 		for k, radii := range held.Radii {
 			scaled := make([]float64, len(radii))
 			for i, radius := range radii {

@@ -21,7 +21,7 @@ func (j *Job) stairs() []search.Stair {
 	stairs = slices.Clone(stairs)
 	for i, stair := range stairs {
 		if _, ok := j.validated[stair.Units]; !ok {
-			j.validated[stair.Units] = validate.Summarise(rows, rows.Residuals(stair.Blocks), simd.Mat{}, j.problem.Classes)
+			j.validated[stair.Units], _ = validate.Summarise(j.problem.Loss, rows, rows.Residuals(stair.Blocks), simd.Mat{})
 		}
 		stairs[i].HeldOut = j.validated[stair.Units]
 	}
@@ -54,6 +54,10 @@ func (j *Job) explain(stairs []search.Stair, v search.Verdict) string {
 	if metric.Relative(chosen.HeldOut.Relative) > 0 {
 		kind, measure = "relative error", "relative error"
 		size = func(h *validate.HeldOut) float64 { return metric.Relative(h.Relative) }
+	}
+	if j.problem.Loss.Shares != nil {
+		kind, measure = "log loss", "log loss"
+		size = func(h *validate.HeldOut) float64 { return h.Classified.LogLoss }
 	}
 	lowest := stairs[search.Lowest(stairs, size)]
 	excess := size(chosen.HeldOut)/size(lowest.HeldOut) - 1

@@ -2,6 +2,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -127,6 +128,10 @@ func (j *Job) start(notes []string) (err error) {
 		return search.Refuse("%s units are for real targets; exp units oscillate in a complex model", unit.Kind)
 	}
 	j.frame.Method = j.method.name
+	j.problem.MeanWeight = cmp.Or(j.frame.MeanWeight, 1)
+	if ridge := j.problem.Ridge; ridge != nil {
+		j.problem.Ridge = new(*ridge / j.problem.MeanWeight)
+	}
 	j.problem.InTargetUnits = func(errors []float64) float64 { return metric.Mean(j.coder.TargetErrors(errors)) }
 	j.search, err = j.method.start(j.problem)
 	if err != nil {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/method/race"
+	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/radio/capture"
@@ -24,6 +26,9 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 	if err != nil {
 		return nil, err
 	}
+	if data.Weights != "" && (j.method.plain || j.method.name == "reil") {
+		return nil, search.Refuse("method %s weighs all rows alike, as its paper does; use the default method, or instant", j.method.name)
+	}
 	style := encode.Style{Unscaled: o.NoScale, RealForRealTargets: j.method.streams, Factors: j.mayRace() && race.HasKernels(&j.problem)}
 	survey, err := encode.TakeSurvey(ctx, examples, style, data.NotMissing, !j.method.streams)
 	if err != nil {
@@ -33,8 +38,9 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 	if err != nil {
 		return nil, err
 	}
-	j.inputs = survey.Sample.Inputs()
-	j.encode(survey.Sample.Targets())
+	raw := survey.Sample.Raw()
+	j.inputs = raw.Inputs
+	j.encode(raw)
 
 	p := &j.problem
 	p.Total, p.Factors = survey.Rows, factorsOf(j.frame)
@@ -56,14 +62,14 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 	if p.Specimens.Note != "" && o.Validation.Source == nil && j.method.name != "reil" {
 		notes = append(notes, p.Specimens.Note)
 	}
-	if err := j.warp(ctx, data, survey.Sample.Targets()); err != nil {
+	if err := j.warp(ctx, data, raw); err != nil {
 		return nil, err
 	}
 	p.Scan = func(ctx context.Context) iter.Seq2[network.Rows, error] { return j.coder.Scan(ctx, examples) }
 	if p.Rows.Len() == p.Total {
 		p.Scan = scanMemory(p.Rows)
 	}
-	return slices.Concat(examples.Notes(), notes, capture.Hint(j.frame.Schema, j.inputs, survey.Sample.Targets())), nil
+	return slices.Concat(examples.Notes(), notes, capture.Hint(j.frame.Schema, j.inputs, raw.Targets)), nil
 }
 
 // mayRace reports whether the method is race, or will be if the data suits it.
@@ -72,9 +78,9 @@ func (j *Job) mayRace() bool {
 }
 
 // encode gives the problem its rows, as the frame now has them.
-func (j *Job) encode(targets simd.Mat) {
+func (j *Job) encode(raw encode.Raw) {
 	j.coder = encode.NewCoder(j.frame)
-	j.problem.Rows = j.coder.Rows(j.problem.Rows, j.inputs, targets)
+	j.problem.Rows = j.coder.WeightedRows(j.problem.Rows, raw)
 }
 
 // factorsOf returns the number of levels of each feature that numbers them.
@@ -94,9 +100,10 @@ func (j *Job) nameFeature(feature int) string {
 // readValidation gives the problem what it needs to score held-out rows: the classes, and any rows of the user's.
 func (j *Job) readValidation(ctx context.Context) error {
 	p := &j.problem
-	if j.frame.Classes() != nil && p.Classes == nil {
+	if j.frame.Classes() != nil {
+		p.Loss.Shares = nil
 		for _, output := range j.frame.Outputs {
-			p.Classes = append(p.Classes, output.Center[0])
+			p.Loss.Shares = append(p.Loss.Shares, output.Center[0])
 		}
 	}
 	data := j.options.Validation
@@ -115,6 +122,8 @@ func (j *Job) readValidation(ctx context.Context) error {
 	} else {
 		p.Validation, err = j.coder.Load(ctx, validation)
 	}
+	// Only their ratios count, and those of the training rows have a mean of 1 too.
+	simd.Scale(p.Validation.Weights, math.Sqrt(float64(p.Validation.Len())/p.Validation.Weight()), p.Validation.Weights)
 	return err
 }
 

@@ -8,19 +8,19 @@ import (
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/method/warps"
-	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/spec"
 )
 
 // warp gives a race's frame the logarithms that were asked for, and the warps that the rows support.
-func (j *Job) warp(ctx context.Context, data intake.Data, targets simd.Mat) error {
+func (j *Job) warp(ctx context.Context, data intake.Data, raw encode.Raw) error {
 	if j.method.name != raceMethod.name {
 		return nil
 	}
 	p := &j.problem
 	table := &warps.Table{
-		Frame: j.frame, Inputs: j.inputs, Targets: targets, Factors: p.Factors,
+		Frame: j.frame, Raw: raw, Factors: p.Factors,
 		Pool: p.Pool, Barred: j.notPositive(), MaxParams: p.MaxParams,
 	}
 	if err := j.forceLogs(table, data); err != nil {
@@ -36,7 +36,7 @@ func (j *Job) warp(ctx context.Context, data intake.Data, targets simd.Mat) erro
 	}
 	j.frame, p.Links = table.Apply(choice)
 	p.WarpParams = choice.Params()
-	j.encode(targets)
+	j.encode(raw)
 	return j.readValidation(ctx)
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 )
@@ -15,8 +16,8 @@ type HeldOut struct {
 	Errors []float64
 	// Relative is nil unless some outputs are judged by their logarithms. It then has the RMS error in those, and 0 for the others.
 	Relative []float64
-	// Accuracy is the share of rows whose class scored highest.
-	Accuracy float64
+	// Classified is set if the outputs stand for classes.
+	Classified Classified
 	// Radii[k][i] bounds the modulus of output k's error with probability Coverage[i].
 	Coverage []float64
 	Radii    [][]float64
@@ -25,18 +26,18 @@ type HeldOut struct {
 var coverages = []float64{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.68, 0.75, 0.8, 0.85, 0.9, 0.925, 0.95, 0.965, 0.975, 0.98, 0.99, 0.995, 0.999}
 
 // Summarise sums up the residuals f - y of held-out rows. It returns nil if there are none, or if some overflowed.
+// For a classifier it returns each row's deviance too.
 //
-// Classes is nil unless the outputs are scores, which are 1 for a row's class once it is added. Own, unless it has
-// no rows, is the residuals on the same rows of the model itself, where those above are of the folds' fits.
-func Summarise(held network.Rows, residuals, own simd.Mat, classes []float64) *HeldOut {
-	h := &HeldOut{Rows: residuals.Cols, Errors: network.MeanSquares(residuals)}
-	if h.Rows == 0 || !network.Finite(h.Errors...) {
-		return nil
+// Own, unless it has no rows, is the residuals on the same rows of the model itself, where those above are of the folds' fits.
+func Summarise(l loss.Loss, held network.Rows, residuals, own simd.Mat) (_ *HeldOut, deviances []float64) {
+	if held.Len() == 0 || !network.Finite(residuals.SumSquares()) {
+		return nil, nil
 	}
+	h := &HeldOut{Rows: held.Len(), Errors: held.MeanSquares(l.Errors(residuals, held.Y))}
 	f := held.Field
-	if classes != nil {
-		h.Accuracy = accuracy(held, residuals, classes)
-		return h
+	if l.Shares != nil {
+		h.Classified, deviances = classify(l, held, residuals)
+		return h, deviances
 	}
 	// Conformal prediction: a new error is among the r smallest of n+1 with probability r/(n+1).
 	var ranks []int
@@ -63,22 +64,5 @@ func Summarise(held network.Rows, residuals, own simd.Mat, classes []float64) *H
 		}
 		h.Radii = append(h.Radii, radii)
 	}
-	return h
-}
-
-func accuracy(held network.Rows, residuals simd.Mat, classes []float64) float64 {
-	f, right := held.Field, 0
-	for row := range held.Len() {
-		var best, truth float64
-		for k, share := range classes {
-			actual := held.Y.At(f.Len(k), row) + share
-			if score := actual + residuals.At(f.Len(k), row); k == 0 || score > best {
-				best, truth = score, actual
-			}
-		}
-		if truth > 0.5 {
-			right++
-		}
-	}
-	return float64(right) / float64(held.Len())
+	return h, nil
 }

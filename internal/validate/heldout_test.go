@@ -6,13 +6,14 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
 func radius95(residuals, own []float64) float64 {
 	held := network.NewRows(network.Real, 1, 1, len(residuals))
-	h := Summarise(held, simd.Dense(1, len(residuals), residuals), simd.Dense(1, len(own), own), nil)
+	h, _ := Summarise(loss.Loss{}, held, simd.Dense(1, len(residuals), residuals), simd.Dense(1, len(own), own))
 	return h.Radii[0][slices.Index(h.Coverage, 0.95)]
 }
 

@@ -28,6 +28,7 @@ func main() {
 	flag.Func("inputs", "The columns to predict from (default: the others).", list(&o.Roles.Inputs))
 	flag.Func("ignore", "Columns to leave out.", list(&o.Roles.Ignore))
 	flag.StringVar(&o.Roles.Group, "group", "", "Rows with the same value here are held out together.")
+	flag.StringVar(&o.Roles.Weights, "weights", "", "A column of weights. A weight of 2 counts as a repeated row.")
 	flag.BoolVar(&o.Roles.Classify, "classify", false, "The target is a label, even if it is a number.")
 	flag.BoolVar(&o.Roles.DropMissing, "drop-missing", false, "Leave out rows with an empty or NaN cell.")
 	flag.StringVar(&o.Reading.Encoding, "encoding", "", "The encoding of text files, such as windows-1252.")

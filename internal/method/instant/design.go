@@ -157,7 +157,7 @@ func (d designer) turn(from pilot) design {
 	plan := from.scaled(1)
 	d.Pool.For(len(plan.Recipes), func(i int) {
 		t := from.trials[i]
-		if d.Classes == nil && d.Rows.Len() > pilotUnits {
+		if d.Loss.Shares == nil && d.Rows.Len() > pilotUnits {
 			plan.Recipes[i].Stray /= 2
 		}
 		if d.ctx.Err() != nil { // its sums may be missing

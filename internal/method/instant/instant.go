@@ -157,6 +157,7 @@ func (l *learner) fit(ctx context.Context, d design, units int, sampled bool) (p
 		return progress{}, errOverflow
 	}
 
+	unweigh(residuals, l.plan.Held.Weights)
 	stairs := solved.stairs(l.Pool, all, p.sizes)
 	chosen, verdict := len(stairs)-1, search.Verdict{Reason: reasonAsked, HeldOutBy: l.plan.Description}
 	if choice := choose(&l.Problem, l.plan, stairs, residuals); !l.Exactly {
@@ -171,8 +172,22 @@ func (l *learner) fit(ctx context.Context, d design, units int, sampled bool) (p
 			RidgeAsked: l.Ridge != nil, SizeAsked: l.Exactly,
 			ChosenOn: all.Rows, Repeats: float64(l.Rows.Len()) / float64(l.Specimens.Count),
 		}}
+		if held := stairs[chosen].HeldOut; held != nil {
+			next.State.Basis.Calibration = held.Classified.Calibration
+		}
 	}
 	return next, nil
+}
+
+// unweigh takes the rows' factors, if they have any, out of some residuals.
+func unweigh(residuals []simd.Mat, factors []float64) {
+	for _, planes := range residuals {
+		for p := range planes.Rows {
+			for row, factor := range factors {
+				planes.Row(p)[row] /= factor
+			}
+		}
+	}
 }
 
 // chooseRidge tunes the ridge for a layer of the given size, from the score of the last one.
@@ -189,7 +204,7 @@ func (l *learner) chooseRidge(ctx context.Context, p panel, last score, units in
 		starts = append(starts, -36, -6, 0, 6)
 	}
 	best := p.tune(ctx, starts...)
-	if l.Classes != nil {
+	if l.Loss.Shares != nil {
 		return p.stiffen(ctx, best)
 	}
 	return best
@@ -201,7 +216,7 @@ func (l *learner) chooseRidge(ctx context.Context, p panel, last score, units in
 // sharp, and on directions that its rows did not need, since rows from a new source may.
 func (l *learner) recipe(d design, fold, units int) Recipe {
 	r := d.Recipes[fold]
-	if l.Classes != nil && units > pilotUnits {
+	if l.Loss.Shares != nil && units > pilotUnits {
 		surplus := float64(units) / pilotUnits
 		r.Scale, r.Stray = r.Scale*math.Pow(surplus, 1.0/6), r.Stray*math.Pow(surplus, 2.0/3)
 	}
@@ -263,7 +278,7 @@ func (l *learner) notes(d design, constant, sampled, atTop bool) []string {
 	if constant {
 		notes = append(notes, l.plan.WhyConstant())
 	} else if l.Ridge == nil {
-		notes = append(notes, fmt.Sprintf("the ridge is %.3g, chosen on held-out rows", d.Score.Ridge))
+		notes = append(notes, fmt.Sprintf("the ridge is %.3g, chosen on held-out rows", d.Score.Ridge*l.MeanWeight))
 	}
 	if sampled {
 		notes = append(notes, fmt.Sprintf("the stairs are fitted to an even sample of %d rows", l.Rows.Len()))

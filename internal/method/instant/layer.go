@@ -98,4 +98,7 @@ func (e evaluator) expand(planes simd.Mat, rows network.Rows, a *network.Activit
 		e.Field.Planes(planes, e.terms()+i*batchUnits, batch.Units).Copy(batch.Activate(a, rows.X))
 	}
 	planes.RowRange(e.planes(e.Units()), rows.Y.Rows).Copy(rows.Y)
+	if rows.Weights != nil {
+		network.Weigh(planes, rows.Weights)
+	}
 }

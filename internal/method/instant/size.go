@@ -40,7 +40,7 @@ func blankLayer(p *search.Problem) (l Layer, top int, err error) {
 		useful = max(useful, spareUnits)
 	}
 	usual := usualUnits
-	if p.Classes != nil && !p.KeepState { // the noise of a finite layer is what flips the closest calls
+	if p.Loss.Shares != nil && !p.KeepState { // the noise of a finite layer is what flips the closest calls
 		usual *= 2
 	}
 	top = min(f.Count(min(usual, max(fewestUnits, work))), useful, usualWeights/f.Len(1+l.Features+4*l.Outputs))

@@ -58,12 +58,12 @@ func (v *solver) solve() error {
 	basis, sums := v.progress.State.Basis, v.progress.State.Sums
 	// With no rows to hold out, only many more rows are a reason to doubt what the first fit chose.
 	specimens, outgrown := float64(sums.Rows)/basis.Repeats, sums.Rows >= 2*basis.ChosenOn
-	verdict, ridge := search.Verdict{Reason: "the first fit chose that size"}, basis.Ridge
+	verdict, ridge := search.Verdict{Reason: "the first fit chose that size", Calibration: basis.Calibration}, basis.Ridge
 	if outgrown && !basis.RidgeAsked {
 		ridge = v.retune(basis, sums.gram(newStore()), specimens)
 	}
 	if ridge != basis.Ridge {
-		verdict.Notes = append(verdict.Notes, fmt.Sprintf("the ridge is now %.3g, chosen by generalised cross-validation", ridge))
+		verdict.Notes = append(verdict.Notes, fmt.Sprintf("the ridge is now %.3g, chosen by generalised cross-validation", ridge*v.MeanWeight))
 	}
 	solved, ok := sums.solve(v.Pool, basis.Layer, ridge, simd.NewMat(sums.Matrix.Rows, sums.Matrix.Rows))
 	if !ok {
@@ -82,6 +82,9 @@ func (v *solver) solve() error {
 		validated, verdict.HeldOutBy = choose(&v.Problem, plan, stairs, residuals), plan.Description
 	} else {
 		verdict.Notes = append(verdict.Notes, "a state keeps no rows to hold out, so the model has no error estimate or intervals; validation data gives both")
+		if v.Loss.Shares != nil && basis.Calibration == nil {
+			verdict.Notes = append(verdict.Notes, "the state has no calibration, so the scores are not probabilities; validation data gives one")
+		}
 	}
 	switch {
 	case basis.SizeAsked:

@@ -11,6 +11,7 @@ import (
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/spec"
 )
 
 // A Basis is all that a fit chose. With it, the model of any rows follows from their sums.
@@ -26,6 +27,8 @@ type Basis struct {
 	// ChosenOn is how many rows they were chosen on, and Repeats how many of those made a specimen.
 	ChosenOn int     `json:"chosen_on"`
 	Repeats  float64 `json:"repeats"`
+	// Calibration is a classifier's, from the rows that the fit held out.
+	Calibration *spec.Calibration `json:"calibration,omitempty"`
 }
 
 // Check reports why a basis from a file does not suit rows of the given shape.
@@ -37,6 +40,8 @@ func (b *Basis) Check(f network.Field, features, outputs int) error {
 		return errors.New("its hidden layer does not match its columns")
 	case b.Ridge < 0 || b.Chosen < int(constant) || b.Chosen > l.Units() || b.Repeats < 1 || b.ChosenOn < 0:
 		return errors.New("its ridge, size or counts are out of range")
+	case b.Calibration != nil && !b.Calibration.Suits(outputs):
+		return errors.New("its calibration does not match its classes")
 	case b.Recipe.Scale <= 0 || b.Recipe.Directions != nil && len(b.Recipe.Directions) == 0 || slices.ContainsFunc(b.Recipe.Directions, misshapen):
 		return errors.New("its recipe for units does not match its columns")
 	}

@@ -168,7 +168,15 @@ func (s Sums) errors(out simd.Mat) []float64 {
 		if !s.Factored {
 			squares = max(0, simd.Dot(out.Row(k), row)-row[targets+k])
 		}
-		means[k] = squares / float64(s.Rows)
+		means[k] = squares / s.weight()
 	}
 	return means
+}
+
+// weight returns the sum of the rows' weights, which is the constant's product with itself.
+func (s Sums) weight() float64 {
+	if s.Factored {
+		return s.Matrix.At(0, 0) * s.Matrix.At(0, 0)
+	}
+	return s.Matrix.At(0, 0)
 }

@@ -20,7 +20,7 @@ type entry struct {
 func (r *racer) measureFits(fits []encode.Net, params float64) entry {
 	return entry{Fits: fits, Measured: r.Measure(r.plan, search.Trial{
 		Net: fits[r.modelSample()], Fold: func(fold int) encode.Net { return fits[r.foldSample(fold)] }, Params: params,
-		Score: r.target.score, Usual: r.target.usual, OnlyUsual: r.wild == "drop",
+		Score: r.score, Usual: r.target.usual, OnlyUsual: r.wild == "drop",
 	})}
 }
 
@@ -46,7 +46,7 @@ func (r *racer) distance(a, b *entry) float64 {
 	}
 	difference := a.OutOfFold.Clone()
 	difference.AddScaled(-1, b.OutOfFold)
-	return metric.Sum(r.target.score(difference, r.plan.HeldRows()))
+	return metric.Sum(r.score(difference, r.plan.Held, r.plan.HeldRows()))
 }
 
 // meetsRows reports whether the training error is next to nothing beside the held-out one.

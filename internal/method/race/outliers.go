@@ -56,14 +56,15 @@ func (r *racer) weigh(outliers []int) {
 }
 
 func (t *target) reweigh() {
-	f, count := t.rows.Field, t.rows.Len()
+	f, count, given := t.rows.Field, t.rows.Len(), t.rows.Weights
 	t.rows.Weights, t.usual = slices.Repeat([]float64{1}, count), slices.Repeat([]bool{true}, count)
+	copy(t.rows.Weights, given)
 	for _, row := range t.outliers {
 		t.rows.Weights[row], t.usual[row] = 0, false
 	}
 	others := t.rows.Select(slices.DeleteFunc(network.Span(0, count), func(row int) bool { return !t.usual[row] }))
 	variances := search.Ground(others).Errors
-	t.rows.Y, t.centres, t.variance = t.rows.Y.Clone(), network.Mean(others.Y), 0
+	t.rows.Y, t.centres, t.variance = t.rows.Y.Clone(), others.Mean(others.Y), 0
 	for p, centre := range t.centres {
 		scale := cmp.Or(math.Sqrt(metric.Sum(variances[f.Len(f.Count(p)):][:f])), 1)
 		simd.Affine(t.rows.Y.Row(p), t.rows.Y.Row(p), -centre, 1/scale, 0)
@@ -84,31 +85,29 @@ func (t *target) unscale(blocks []network.Block) []network.Block {
 }
 
 // score returns the loss on each of some rows, given their residuals and their places among the problem's, or nil if they are not its own.
-func (t *target) score(residuals simd.Mat, places []int) []float64 {
-	if t.outliers == nil {
-		return loss.SquaredErrors(nil, residuals)
+func (r *racer) score(residuals simd.Mat, rows network.Rows, places []int) []float64 {
+	if t := r.target; t.outliers != nil {
+		residuals = residuals.Clone()
+		for p, scale := range t.scales {
+			residuals.RowRange(p, 1).Scale(1 / scale)
+		}
+		if places != nil {
+			rows.Weights = network.Pick(t.rows.Weights, places)
+		}
 	}
-	residuals = residuals.Clone()
-	for p, scale := range t.scales {
-		residuals.RowRange(p, 1).Scale(1 / scale)
-	}
-	scores := loss.SquaredErrors(nil, residuals)
-	for i, row := range places {
-		scores[i] *= t.rows.Weights[row] * t.rows.Weights[row]
-	}
-	return scores
+	return r.Scores(residuals, rows)
 }
 
 // reviewOutliers begins the race again if its chosen net shows new outliers, or goes back to least squares if those so far prove to be real.
 func (r *racer) reviewOutliers(ctx context.Context, s *state) {
-	if r.wild == "keep" || r.Classes != nil {
+	if r.wild == "keep" || r.Loss.Shares != nil {
 		return
 	}
 	chosen := &s.Stairs[s.Choice.Chosen]
 	if net := r.champion(s); net.Poles && net.HeldOutLoss() < chosen.HeldOutLoss() { // barred for a pole, which may be at an outlier
 		chosen = &net.Measured
 	}
-	errors := r.target.score(chosen.Residuals(r.Rows), network.Span(0, r.Rows.Len()))
+	errors := r.score(chosen.Residuals(r.Rows), r.Rows, network.Span(0, r.Rows.Len()))
 	heldOut := slices.Clone(errors)
 	for i, row := range r.plan.HeldRows() {
 		if chosen.Scores != nil {

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -58,8 +59,10 @@ func (p *Problem) ChooseByValidation(v *Verdict, stairs []Stair) {
 	v.Units, v.Reason, v.HeldOutBy = stairs[lowest].Units, "", p.Plan(validate.Limits{}).Description
 }
 
-// TotalError sums held-out errors over the planes.
-func TotalError(h *validate.HeldOut) float64 { return metric.Sum(h.Errors) }
+// TotalError is a classifier's log loss, or else the sum of the errors over the planes.
+func TotalError(h *validate.HeldOut) float64 {
+	return cmp.Or(h.Classified.LogLoss, metric.Sum(h.Errors))
+}
 
 // Lowest returns the place of the first stair whose held-out errors have the lowest size.
 func Lowest(stairs []Stair, size func(*validate.HeldOut) float64) (place int) {

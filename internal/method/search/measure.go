@@ -1,11 +1,11 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
@@ -19,8 +19,8 @@ type Trial struct {
 	Fold func(fold int) encode.Net
 	// Params counts the real numbers that the rows determine.
 	Params float64
-	// Score, unless nil, replaces each row's squared error. Places are the rows' among the problem's, or nil for validation rows.
-	Score func(residuals simd.Mat, places []int) []float64
+	// Score, unless nil, replaces the problem's.
+	Score func(residuals simd.Mat, rows network.Rows, places []int) []float64
 	// Usual, unless nil, marks the problem's rows that are not outliers. With OnlyUsual, the reported errors cover no others.
 	Usual     []bool
 	OnlyUsual bool
@@ -36,42 +36,77 @@ type Measured struct {
 	OutOfFold simd.Mat
 }
 
+// Scores returns the weighted loss on each of some rows, given their residuals.
+func (p *Problem) Scores(residuals simd.Mat, rows network.Rows) []float64 {
+	return weighed(p.Loss.Scores(residuals, rows.Y), rows)
+}
+
+func weighed(scores []float64, rows network.Rows) []float64 {
+	if rows.Weights != nil {
+		simd.Times(scores, scores, rows.RowWeights())
+	}
+	return scores
+}
+
 // Measure measures a trial on the training rows, and on the plan's held-out ones.
 func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 	if t.Score == nil {
-		t.Score = func(residuals simd.Mat, _ []int) []float64 { return loss.SquaredErrors(nil, residuals) }
+		t.Score = func(residuals simd.Mat, rows network.Rows, _ []int) []float64 { return p.Scores(residuals, rows) }
 	}
 	all := network.Span(0, p.Rows.Len())
-	own := t.Net.Residuals(p.Rows)
-	shifts := p.Links.Shifts(counted(own, all, t.Usual))
+	own, usual := t.Net.Residuals(p.Rows), countedAmong(all, t.Usual)
+	shifts := p.Links.Shifts(usual.of(own))
 	own, scored := p.Links.Errors(own, p.Rows.Y, shifts)
+	errors := p.Loss.Errors(own, p.Rows.Y)
 	m := Measured{Stair: Stair{Units: network.CountUnits(t.Net.Blocks), Net: t.Net.Shifted(shifts)}}
-	m.UsualErrors = network.MeanSquares(counted(own, all, t.Usual))
+	m.UsualErrors = usual.rows(p.Rows).MeanSquares(usual.of(errors))
 	m.Errors = m.UsualErrors
 	if t.Usual != nil && !t.OnlyUsual {
-		m.Errors, t.Usual = network.MeanSquares(own), nil
+		m.Errors, t.Usual = p.Rows.MeanSquares(errors), nil
 	}
-	m.Candidate = candidate(m.Stair, t.Params, metric.Mean(t.Score(scored, all)))
+	m.Candidate = candidate(m.Stair, t.Params, metric.Mean(t.Score(scored, p.Rows, all)))
+	if p.Loss.Logits {
+		m.LogLoss = m.Loss / 2
+	}
 	if plan.Held.Len() == 0 {
 		return m
 	}
 	places := plan.HeldRows()
 	residuals := plan.OutOfFold(func(fold int, held network.Rows) simd.Mat { return t.Fold(fold).Residuals(held) })
 	residuals, scored = p.Links.Errors(residuals, plan.Held.Y, shifts)
-	m.HeldOut = validate.Summarise(plan.Held, counted(residuals, places, t.Usual), counted(network.Gather(own, places), places, t.Usual), p.Classes)
+	reported := countedAmong(places, t.Usual)
+	held := reported.rows(plan.Held)
+	m.HeldOut, _ = validate.Summarise(p.Loss, held, reported.of(residuals), reported.of(network.Gather(own, places)))
 	if m.HeldOut != nil {
-		m.HeldOut.Relative = p.Links.RelativeErrors(counted(scored, places, t.Usual))
-		m.Scores, m.OutOfFold = t.Score(scored, places), scored
+		m.HeldOut.Relative = p.Links.RelativeErrors(held.MeanSquares(reported.of(scored)))
+		m.Scores, m.OutOfFold = t.Score(scored, plan.Held, places), scored
 	}
 	return m
 }
 
-// counted returns the residuals of those rows, at some places, that count.
-func counted(residuals simd.Mat, places []int, counts []bool) simd.Mat {
+// A selection lists those of some rows that count, or is nil if all do.
+type selection []int
+
+// countedAmong selects among the rows at some places.
+func countedAmong(places []int, counts []bool) selection {
 	if counts == nil || places == nil {
-		return residuals
+		return nil
 	}
-	return network.Gather(residuals, slices.DeleteFunc(network.Span(0, len(places)), func(i int) bool { return !counts[places[i]] }))
+	return slices.DeleteFunc(network.Span(0, len(places)), func(i int) bool { return !counts[places[i]] })
+}
+
+func (s selection) of(planes simd.Mat) simd.Mat {
+	if s == nil {
+		return planes
+	}
+	return network.Gather(planes, s)
+}
+
+func (s selection) rows(rows network.Rows) network.Rows {
+	if s == nil {
+		return rows
+	}
+	return rows.Select(s)
 }
 
 func candidate(s Stair, params, trainLoss float64) validate.Candidate {
@@ -83,8 +118,11 @@ func candidate(s Stair, params, trainLoss float64) validate.Candidate {
 // Judge measures a stair that has its training errors, given its residuals on the plan's held-out rows.
 func (p *Problem) Judge(plan *validate.Plan, s Stair, residuals simd.Mat) Measured {
 	m := Measured{Stair: s, Candidate: candidate(s, 0, metric.Sum(s.Errors))}
-	if m.HeldOut = validate.Summarise(plan.Held, residuals, simd.Mat{}, p.Classes); m.HeldOut != nil {
-		m.Scores = loss.SquaredErrors(nil, residuals)
+	m.HeldOut, m.Scores = validate.Summarise(p.Loss, plan.Held, residuals, simd.Mat{})
+	if m.Scores != nil {
+		m.Scores = weighed(m.Scores, plan.Held)
+	} else if m.HeldOut != nil {
+		m.Scores = p.Scores(residuals, plan.Held)
 	}
 	return m
 }
@@ -108,18 +146,22 @@ func StairsOf(measured []Measured) (stairs []Stair) {
 
 // MeasureOnAll replaces the stairs' training errors by those on all the rows, of which Rows may be a sample.
 func (p *Problem) MeasureOnAll(ctx context.Context, stairs []Measured) error {
-	sums := simd.NewMat(len(stairs), p.Rows.Y.Rows)
+	sums, deviances := simd.NewMat(len(stairs), p.Rows.Y.Rows), make([]float64, len(stairs))
 	for rows, err := range p.Scan(ctx) {
 		if err != nil {
 			return err
 		}
 		p.Pool.For(len(stairs), func(i int) {
 			residuals, _ := p.Links.Errors(stairs[i].Residuals(rows), rows.Y, nil)
-			simd.Axpy(sums.Row(i), float64(rows.Len())/float64(p.Total), network.MeanSquares(residuals))
+			simd.Axpy(sums.Row(i), rows.Weight()/float64(p.Total), rows.MeanSquares(p.Loss.Errors(residuals, rows.Y)))
+			if p.Loss.Logits {
+				deviances[i] += metric.Sum(p.Scores(residuals, rows)) / float64(p.Total)
+			}
 		})
 	}
 	for at := range stairs {
-		stairs[at].Errors, stairs[at].Loss = sums.Row(at), metric.Sum(sums.Row(at))
+		stairs[at].Errors, stairs[at].LogLoss = sums.Row(at), deviances[at]/2
+		stairs[at].Loss = cmp.Or(deviances[at], metric.Sum(sums.Row(at)))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math/rand/v2"
 
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/hashing"
 	"github.com/newel-ml/newel/internal/support/parallel"
@@ -26,9 +27,10 @@ type Problem struct {
 	Validation network.Rows
 	// Signal is nil unless the rows are samples in time.
 	Signal *Signal
-	// Classes is nil unless the outputs are the scores of one target's classes.
-	// Output k plus Classes[k] is then 1 in the rows of class k, and 0 in the others.
-	Classes []float64
+	// Loss says whether the outputs stand for classes, and how.
+	Loss loss.Loss
+	// MeanWeight is that of the rows as the user gave them, or 1. Those of Rows have a mean of 1, and Ridge is in step with them.
+	MeanWeight float64
 	// Factors has the number of levels of each of the last features, which are numbers of levels and not quantities.
 	Factors []int
 	// WarpParams counts the real numbers in the warps of the features, which cannot be folded into weights.

@@ -18,6 +18,8 @@ type Stair struct {
 	encode.Net
 	// Errors is the mean squared error on the training rows in each plane of Y.
 	Errors []float64
+	// LogLoss is that on the training rows, if the sums are logits.
+	LogLoss float64
 	// HeldOut is the error on rows that the fit did not see, or nil.
 	HeldOut *validate.HeldOut
 	// Searches counts the starts tried for this stair, and Pruned those of them given up early.
@@ -26,15 +28,15 @@ type Stair struct {
 
 // NewStair measures a network on the rows.
 func NewStair(rows network.Rows, blocks []network.Block) Stair {
-	return Stair{Units: network.CountUnits(blocks), Net: encode.Net{Blocks: blocks}, Errors: network.MeanSquares(rows.Residuals(blocks))}
+	return Stair{Units: network.CountUnits(blocks), Net: encode.Net{Blocks: blocks}, Errors: rows.MeanSquares(rows.Residuals(blocks))}
 }
 
 // Ground returns the stair with no units, which predicts the mean.
 func Ground(rows network.Rows) Stair {
-	means, errors, misses := network.Mean(rows.Y), make([]float64, rows.Y.Rows), make([]float64, rows.Len())
+	means, errors, misses := rows.Mean(rows.Y), make([]float64, rows.Y.Rows), simd.NewMat(1, rows.Len())
 	for p, mean := range means {
-		simd.Affine(misses, rows.Y.Row(p), -mean, 1, 0)
-		errors[p] = simd.Dot(misses, misses) / float64(len(misses))
+		simd.Affine(misses.Row(0), rows.Y.Row(p), -mean, 1, 0)
+		errors[p] = rows.MeanSquares(misses)[0]
 	}
 	constant := network.Block{Basis: network.Basis{Kind: network.Constant}, Out: means}
 	return Stair{Net: encode.Net{Blocks: []network.Block{constant}}, Errors: errors}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/newel-ml/newel/internal/method/kernel"
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/validate"
@@ -42,10 +41,10 @@ const (
 
 // A Table is raw rows, and a model without stairs that reads them plainly.
 type Table struct {
-	Frame           *spec.Model
-	Inputs, Targets simd.Mat
-	Factors         []int
-	Pool            *parallel.Pool
+	Frame *spec.Model
+	encode.Raw
+	Factors []int
+	Pool    *parallel.Pool
 	// Forced lists the inputs and then the targets, numbered together, that are read by their logarithm. Barred lists those that are not positive elsewhere.
 	Forced, Barred []int
 	// MaxParams is the most that the model may have, or 0.
@@ -129,6 +128,7 @@ type trial struct {
 func (t *Table) newJudge() *judge {
 	j, rows := &judge{Table: *t, tried: []Choice{t.Required()}}, validate.Thin(network.Span(0, t.Inputs.Cols), judgeRows)
 	j.Inputs, j.Targets = network.Gather(t.Inputs, rows), network.Gather(t.Targets, rows)
+	j.Weights = network.Pick(t.Weights, rows)
 	return j
 }
 
@@ -143,7 +143,7 @@ func (j *judge) isRepeat(c Choice) bool {
 func (j *judge) assess(ctx context.Context, c Choice) trial {
 	frame, links := j.Apply(c)
 	coder := encode.NewCoder(frame)
-	task := kernel.Task{Rows: coder.Rows(network.Rows{}, j.Inputs, j.Targets), Factors: j.Factors, Pool: j.Pool}
+	task := kernel.Task{Rows: coder.WeightedRows(network.Rows{}, j.Raw), Factors: j.Factors, Pool: j.Pool}
 	cost, residuals := task.Assess(ctx)
 	if math.IsInf(cost, 1) {
 		return trial{choice: c, cost: cost}
@@ -159,7 +159,7 @@ func (j *judge) assess(ctx context.Context, c Choice) trial {
 		}
 	}
 	residuals, _ = links.Errors(residuals, task.Rows.Y, links.Shifts(residuals))
-	return trial{c, cost, coder.TargetErrors(network.MeanSquares(residuals))}
+	return trial{c, cost, coder.TargetErrors(task.Rows.MeanSquares(residuals))}
 }
 
 // predictsWell reports whether each target is predicted as well in its own units as with plain columns.

@@ -25,11 +25,13 @@ func Compact(m *spec.Model) (compact *spec.Stair) {
 	return compact
 }
 
-// heldOutError is in proportion to the relative error, if every target has one, or else to the RMSE.
+// heldOutError is a classifier's log loss, or in proportion to the relative error, if every target has one, or else to the RMSE.
 func heldOutError(held *spec.HeldOut) float64 {
 	switch {
 	case held == nil:
 		return math.Inf(1)
+	case held.LogLoss > 0:
+		return held.LogLoss
 	case metric.Relative(held.Relative) > 0:
 		return metric.Relative(held.Relative)
 	}

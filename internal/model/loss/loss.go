@@ -3,43 +3,56 @@
 package loss
 
 import (
-	"math"
 	"slices"
 
 	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
-// A Loss is Cauchy's heavy-tailed loss, Knee·log(1 + |e|²/Knee). Well below the knee it is squared error.
+// A Loss is what a fit minimises. Its zero value is squared error.
 type Loss struct {
-	// Knee is the squared error past which the loss grows only as a logarithm.
-	Knee float64
+	// Shares is nil unless the outputs stand for one target's classes.
+	// Plane k of Y plus Shares[k] is then 1 in the rows of that class, and 0 in the others.
+	Shares []float64
+	// Logits says that a fit's sums are the classes' logits, and that the loss is the deviance: twice the log loss.
+	// Two classes then have one output, the second's. Otherwise the sums are fitted to Y by least squares.
+	Logits bool
 }
 
-// HeavyTailed returns the loss whose knee is at some multiple of the median of the errors' sizes.
-func HeavyTailed(squaredErrors []float64, multiple float64) Loss {
-	const sample = 101 // close enough for a scale
-	var store [sample]float64
-	some := store[:min(sample, len(squaredErrors))]
-	for i := range some {
-		some[i] = squaredErrors[i*len(squaredErrors)/len(some)]
+// Labels returns each class's true probability.
+func (l Loss) Labels(y simd.Mat) simd.Mat {
+	labels := simd.NewMat(y.Rows, y.Cols)
+	for k, share := range l.Shares {
+		simd.Affine(labels.Row(k), y.Row(k), share, 1, 0)
 	}
-	slices.Sort(some)
-	return Loss{Knee: multiple*multiple*some[len(some)/2] + 1e-300}
+	return labels
 }
 
-// Reweigh sets the factor on each row's error with which least squares has a heavy-tailed loss's gradient.
-func (l Loss) Reweigh(factors, squaredErrors []float64) {
-	simd.Scale(factors, 1/l.Knee, squaredErrors)
-	simd.Gate(factors)
+// Sums returns a fit's sums f, given its residuals f - y.
+func Sums(residuals, y simd.Mat) simd.Mat {
+	sums := residuals.Clone()
+	sums.AddScaled(1, y)
+	return sums
 }
 
-// Typical returns the geometric mean of Knee + |e|². It is the likelihood on the scale of a squared error, so it compares fits whose knees differ.
-func (l Loss) Typical(squaredErrors []float64) float64 {
-	sum := 0.0
-	for _, e := range squaredErrors {
-		sum += math.Log(l.Knee + e)
+// Errors returns the predictions less the truth, given residuals f - y. Those differ only under the log loss.
+func (l Loss) Errors(residuals, y simd.Mat) simd.Mat {
+	if !l.Logits {
+		return residuals
 	}
-	return math.Exp(sum / float64(len(squaredErrors)))
+	errors := Sums(residuals, y)
+	Softmax(errors)
+	errors.AddScaled(-1, l.Labels(y))
+	return errors
+}
+
+// Scores returns the loss on each row, before its weight, given residuals f - y.
+func (l Loss) Scores(residuals, y simd.Mat) []float64 {
+	if !l.Logits {
+		return SquaredErrors(nil, residuals)
+	}
+	scores := make([]float64, y.Cols)
+	Deviance(Sums(residuals, y), l.Labels(y), nil, scores)
+	return scores
 }
 
 // SquaredErrors returns each row's |error|², summed over the planes of residuals, in the storage of reuse.

@@ -153,3 +153,9 @@ func Weigh(m simd.Mat, weights []float64) {
 		simd.Times(m.Row(i), m.Row(i), weights)
 	}
 }
+
+// RealParts returns a view of the first plane of each column of data.
+func (f Field) RealParts(planes simd.Mat) simd.Mat {
+	planes.Rows, planes.Stride = f.Count(planes.Rows), f.Len(planes.Stride)
+	return planes
+}

@@ -1,13 +1,17 @@
 package network
 
-import "github.com/newel-ml/newel/internal/numeric/simd"
+import (
+	"slices"
+
+	"github.com/newel-ml/newel/internal/numeric/simd"
+)
 
 // Rows is encoded data. Column 0 of X is the constant 1, so that a bias is a
 // weight like any other; the features are its columns 1 and up.
 type Rows struct {
 	Field Field
 	X, Y  simd.Mat
-	// Weights, unless nil, has the factor on each row's error.
+	// Weights, unless nil, has the factor on each row's error: the root of its weight in the loss.
 	Weights []float64
 }
 
@@ -52,10 +56,55 @@ func (r Rows) Slice(from, count int) Rows {
 // Select returns a copy of the given rows.
 func (r Rows) Select(indices []int) Rows {
 	r.X, r.Y = Gather(r.X, indices), Gather(r.Y, indices)
-	if r.Weights != nil {
-		r.Weights = Gather(simd.Dense(1, len(r.Weights), r.Weights), indices).Row(0)
-	}
+	r.Weights = Pick(r.Weights, indices)
 	return r
+}
+
+// Pick returns a copy of some values, or nil of nil.
+func Pick(values []float64, indices []int) []float64 {
+	if values == nil {
+		return nil
+	}
+	return Gather(simd.Dense(1, len(values), values), indices).Row(0)
+}
+
+// RowWeights returns each row's weight in the loss, or nil if they have none.
+func (r Rows) RowWeights() []float64 {
+	weights := slices.Clone(r.Weights)
+	simd.Times(weights, weights, weights)
+	return weights
+}
+
+// Mean is the function of that name, weighted by the rows.
+func (r Rows) Mean(planes simd.Mat) []float64 {
+	if r.Weights == nil {
+		return Mean(planes)
+	}
+	means, weights := make([]float64, planes.Rows), r.RowWeights()
+	for p := range means {
+		means[p] = simd.Dot(planes.Row(p), weights) / r.Weight()
+	}
+	return means
+}
+
+// MeanSquares is the function of that name, weighted by the rows.
+func (r Rows) MeanSquares(planes simd.Mat) []float64 {
+	if r.Weights == nil {
+		return MeanSquares(planes)
+	}
+	planes = planes.Clone()
+	Weigh(planes, r.Weights)
+	squares := MeanSquares(planes)
+	simd.Scale(squares, float64(r.Len())/r.Weight(), squares)
+	return squares
+}
+
+// Weight returns the sum of the rows' weights.
+func (r Rows) Weight() float64 {
+	if r.Weights == nil {
+		return float64(r.Len())
+	}
+	return simd.Dot(r.Weights, r.Weights)
 }
 
 // Gather returns a copy of the given rows of data in planes.

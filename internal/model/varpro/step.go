@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/numeric/linalg"
+	"github.com/newel-ml/newel/internal/numeric/optimize"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
@@ -79,42 +80,18 @@ func (s *Solver) factorise(damping float64) bool {
 	return linalg.Cholesky(s.factor)
 }
 
-// A secant is one step, and the change in the gradient along it.
-type secant struct {
-	step, change []float64
-	curvature    float64
-}
-
-// stepFrom returns the quasi-Newton step's end, by Nocedal's two-loop recursion around factor.
-func (s *Solver) stepFrom(hidden, gradient []float64, secants []secant) []float64 {
-	direction, shares := slices.Clone(gradient), make([]float64, len(secants))
-	for i, pair := range slices.Backward(secants) {
-		shares[i] = simd.Dot(pair.step, direction) / pair.curvature
-		simd.Axpy(direction, -shares[i], pair.change)
-	}
-	linalg.SolveCholesky(s.factor, direction)
-	for i, pair := range secants {
-		simd.Axpy(direction, shares[i]-simd.Dot(pair.change, direction)/pair.curvature, pair.step)
-	}
-	return difference(hidden, direction)
-}
-
-func difference(a, b []float64) []float64 {
-	d := slices.Clone(a)
-	simd.Axpy(d, -1, b)
-	return d
+// stepFrom returns the end of the quasi-Newton step around factor.
+func (s *Solver) stepFrom(hidden, gradient []float64, secants optimize.Secants) []float64 {
+	return optimize.Difference(hidden, secants.Solve(gradient, func(v []float64) { linalg.SolveCholesky(s.factor, v) }))
 }
 
 // followUp goes on from a step that began at hidden, with the same factor.
 func (s *Solver) followUp(hidden, gradient []float64) {
 	count := int(min(maxFollowUps, s.data.StepCost(s.net, s.hidden.Units)/s.data.passCost(s.hidden.Units)-2))
-	var secants []secant
+	var secants optimize.Secants
 	for ; count > 0; count-- {
 		here, slope := s.net, s.gradient()
-		pair := secant{step: difference(here.Weights, hidden), change: difference(slope, gradient)}
-		if pair.curvature = simd.Dot(pair.step, pair.change); pair.curvature > 0 {
-			secants = append(secants, pair)
-		}
+		secants = secants.With(hidden, here.Weights, gradient, slope)
 		hidden, gradient = here.Weights, slope
 		end := s.stepFrom(hidden, gradient, secants)
 		if s.moveTo(end) && s.net.Loss < here.Loss {
@@ -125,7 +102,7 @@ func (s *Solver) followUp(hidden, gradient []float64) {
 		}
 		count--
 		shorter := slices.Clone(hidden)
-		simd.Axpy(shorter, 0.3, difference(end, hidden))
+		simd.Axpy(shorter, 0.3, optimize.Difference(end, hidden))
 		if !s.moveTo(shorter) || s.net.Loss >= here.Loss {
 			s.moveTo(hidden)
 			return

@@ -12,7 +12,7 @@ import (
 func TestComplexErrorsWorkedByHand(t *testing.T) {
 	var e Errors
 	actual := simd.Dense(2, 2, []float64{1e9, 1e9 + 12, 0, 16})
-	e.Add(simd.Dense(2, 2, []float64{1e9 + 3, 1e9 + 12, 4, 17}), actual)
+	e.Add(simd.Dense(2, 2, []float64{1e9 + 3, 1e9 + 12, 4, 17}), actual, nil)
 	got, want := [5]float64{e.MSE(), e.MAE(), e.Median(), e.Max(), e.R2()}, [5]float64{13, 3, 3, 5, 1 - 26.0/200}
 	if got != want {
 		t.Errorf("MSE, MAE, median, max and R² = %v, want %v", got, want)
@@ -27,7 +27,7 @@ func TestMedianOfManySortedRowsStaysCloseInBoundedMemory(t *testing.T) {
 	}
 	var e Errors
 	for from := 0; from < rows; from += 1280 {
-		e.Add(predicted.ColRange(from, 1280), simd.NewMat(1, 1280))
+		e.Add(predicted.ColRange(from, 1280), simd.NewMat(1, 1280), nil)
 	}
 	if got := e.Median(); math.Abs(got-0.5) > 0.005 || len(slices.Concat(e.sizes.runs...)) > maxKept {
 		t.Errorf("median = %v from %d values, want 0.5", got, e.sizes.count)

@@ -131,6 +131,10 @@ func kernelClassifier() *spec.Model {
 	bent := b.feature(spec.Feature{Scaling: plain(0, spec.Whole), Knots: b.knots(5, -0.5, 1.5)})
 	lookedUp := b.feature(spec.Feature{Scaling: plain(1, spec.Number), Values: b.normal(len(b.Inputs[1].Levels), 1)})
 	b.kernelUnits(2, bent, lookedUp)
+	for k := range b.Outputs {
+		b.Outputs[k].Link = spec.Softmax
+	}
+	b.Stairs[0].Calibration = &spec.Calibration{Gain: 1.5, Offsets: b.normal(len(b.Outputs), 1)}
 	return b.Model
 }
 

@@ -1,10 +1,13 @@
 package encode
 
 import (
+	"cmp"
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/table/intake"
@@ -19,6 +22,8 @@ type Coder struct {
 	outputs         []spec.Output
 	// Only a signal has a history, which its lags reach into.
 	history int
+	// meanWeight is that of the training rows, or 1.
+	meanWeight float64
 }
 
 // NewCoder returns the coder of a model, which needs no stairs.
@@ -26,7 +31,7 @@ func NewCoder(m *spec.Model) *Coder {
 	c := &Coder{
 		Field:  network.Field(m.NumberLen()),
 		Inputs: newSide(m.Schema.Inputs, m.Inputs), Targets: newSide(m.Schema.Targets, m.Targets),
-		features: m.Features, outputs: m.Outputs,
+		features: m.Features, outputs: m.Outputs, meanWeight: cmp.Or(m.MeanWeight, 1),
 	}
 	if m.Signal != nil {
 		c.history = m.History()
@@ -76,6 +81,15 @@ func (c *Coder) scale(planes simd.Mat, column int, side *Side, raw simd.Mat, s *
 	}
 }
 
+// WeightedRows is Rows with any weights, which for the training rows get a mean of 1.
+func (c *Coder) WeightedRows(reuse network.Rows, raw Raw) network.Rows {
+	rows := c.Rows(reuse, raw.Inputs, raw.Targets)
+	rows.Weights = slices.Clone(raw.Weights)
+	simd.Scale(rows.Weights, 1/c.meanWeight, rows.Weights)
+	simd.Sqrt(rows.Weights)
+	return rows
+}
+
 // Rows encodes raw inputs and targets, in the storage of reuse where that is large enough.
 func (c *Coder) Rows(reuse network.Rows, inputs, targets simd.Mat) network.Rows {
 	reuse.Field = c.Field
@@ -83,7 +97,7 @@ func (c *Coder) Rows(reuse network.Rows, inputs, targets simd.Mat) network.Rows 
 	c.Encode(rows.X, inputs)
 	for k := range c.outputs {
 		output := &c.outputs[k]
-		if output.Link == "" {
+		if output.Link == "" || output.Link == spec.Softmax {
 			c.scale(rows.Y, k, c.Targets, targets, &output.Scaling, nil)
 			continue
 		}
@@ -98,6 +112,8 @@ func (c *Coder) Rows(reuse network.Rows, inputs, targets simd.Mat) network.Rows 
 // Raw is some rows as raw planes.
 type Raw struct {
 	Inputs, Targets simd.Mat
+	// Weights is nil unless the rows have them.
+	Weights []float64
 	// Batch is where they came from.
 	Batch *intake.Batch
 }
@@ -108,7 +124,7 @@ func (c *Coder) ScanRaw(ctx context.Context, examples *intake.Examples) iter.Seq
 		var raw Raw
 		for batch, err := range examples.Scan(ctx) {
 			if err == nil {
-				raw = Raw{raw.Inputs.Reuse(c.Inputs.Width(), batch.Rows), raw.Targets.Reuse(c.Targets.Width(), batch.Rows), batch}
+				raw = Raw{raw.Inputs.Reuse(c.Inputs.Width(), batch.Rows), raw.Targets.Reuse(c.Targets.Width(), batch.Rows), batch.Weights, batch}
 				if batch.Rows > 0 {
 					err = c.Inputs.Read(raw.Inputs, batch.Inputs, batch.Place)
 				}
@@ -129,7 +145,7 @@ func (c *Coder) Scan(ctx context.Context, examples *intake.Examples) iter.Seq2[n
 		var rows network.Rows
 		for raw, err := range c.ScanRaw(ctx, examples) {
 			if err == nil {
-				rows = c.Rows(rows, raw.Inputs, raw.Targets)
+				rows = c.WeightedRows(rows, raw)
 			}
 			if !yield(rows, err) {
 				return
@@ -140,33 +156,36 @@ func (c *Coder) Scan(ctx context.Context, examples *intake.Examples) iter.Seq2[n
 
 // Load encodes all the examples at once.
 func (c *Coder) Load(ctx context.Context, examples *intake.Examples) (network.Rows, error) {
-	inputs, targets, err := c.load(ctx, examples, c.Field.Len(len(c.features)+len(c.outputs)))
+	raw, err := c.load(ctx, examples, c.Field.Len(len(c.features)+len(c.outputs)))
 	if err != nil {
 		return network.Rows{}, err
 	}
-	return c.Rows(network.Rows{}, inputs, targets), nil
+	return c.WeightedRows(network.Rows{}, raw), nil
 }
 
 // LoadRaw reads all the examples at once.
 func (c *Coder) LoadRaw(ctx context.Context, examples *intake.Examples) (inputs, targets simd.Mat, err error) {
-	return c.load(ctx, examples, c.Inputs.Width()+c.Targets.Width())
+	raw, err := c.load(ctx, examples, c.Inputs.Width()+c.Targets.Width())
+	return raw.Inputs, raw.Targets, err
 }
 
 // load fails if there are too many rows to hold at the given width.
-func (c *Coder) load(ctx context.Context, examples *intake.Examples, width int) (_, _ simd.Mat, _ error) {
+func (c *Coder) load(ctx context.Context, examples *intake.Examples, width int) (Raw, error) {
 	var inputs, targets store
+	var weights []float64
 	for raw, err := range c.ScanRaw(ctx, examples) {
 		if err == nil {
 			err = checkMemory(examples, inputs.Cols+raw.Inputs.Cols, width)
 		}
 		if err != nil {
-			return simd.Mat{}, simd.Mat{}, err
+			return Raw{}, err
 		}
 		all := network.Span(0, raw.Inputs.Cols)
 		inputs.append(raw.Inputs, all, 0)
 		targets.append(raw.Targets, all, 0)
+		weights = append(weights, raw.Weights...)
 	}
-	return inputs.Mat, targets.Mat, nil
+	return Raw{Inputs: inputs.Mat, Targets: targets.Mat, Weights: weights}, nil
 }
 
 // Sample encodes an even sample of the examples, and counts them all.
@@ -176,10 +195,10 @@ func (c *Coder) Sample(ctx context.Context, examples *intake.Examples) (rows net
 		if err != nil {
 			return rows, 0, err
 		}
-		sample.add(raw.Inputs, raw.Targets, nil, nil, total, sampleRows(c.Field.Len(len(c.features)+len(c.outputs))))
+		sample.add(raw, nil, nil, total, sampleRows(c.Field.Len(len(c.features)+len(c.outputs))))
 		total += raw.Inputs.Cols
 	}
-	return c.Rows(rows, sample.Inputs(), sample.Targets()), total, nil
+	return c.WeightedRows(rows, sample.Raw()), total, nil
 }
 
 // OutputWidth returns the number of planes that Decode sets: the targets', or one for each class.
@@ -204,6 +223,9 @@ func (c *Coder) Decode(predictions, sums simd.Mat) {
 			Link(predictions.Row(plane), output.Link)
 			plane++
 		}
+	}
+	if c.outputs[0].Link == spec.Softmax {
+		loss.Softmax(predictions)
 	}
 }
 

@@ -80,12 +80,13 @@ func (l *Links) Errors(residuals, y simd.Mat, shifts []float64) (reported, judge
 	return reported, judged
 }
 
-// RelativeErrors returns the RMS error in the logarithm of each output that is judged by that, and 0 for the others. It is nil if none is.
-func (l *Links) RelativeErrors(judged simd.Mat) []float64 {
+// RelativeErrors returns the RMS error in the logarithm of each output that is judged by that, and 0 for the others,
+// given the mean squares of the errors that judge it. It is nil if none is.
+func (l *Links) RelativeErrors(squares []float64) []float64 {
 	if l == nil || !slices.Contains(l.Relative, true) {
 		return nil
 	}
-	errors, squares := make([]float64, len(l.Outputs)), network.MeanSquares(judged)
+	errors := make([]float64, len(l.Outputs))
 	for k, output := range l.Outputs {
 		if l.Relative[k] {
 			errors[k] = math.Sqrt(squares[l.Field.Len(k)]) * output.Scale

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/hashing"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 )
@@ -24,6 +25,7 @@ type Sample struct {
 	// Groups and Times have a value for each row, or are nil.
 	Groups    []uint64
 	Times     []float64
+	weights   []float64
 	hashes    []uint64
 	threshold uint64
 }
@@ -36,11 +38,17 @@ func (s *Sample) Inputs() simd.Mat { return s.inputs.Mat }
 // Targets returns the raw planes of the targets.
 func (s *Sample) Targets() simd.Mat { return s.targets.Mat }
 
+// Raw returns those, and any weights.
+func (s *Sample) Raw() Raw {
+	return Raw{Inputs: s.inputs.Mat, Targets: s.targets.Mat, Weights: s.weights}
+}
+
 // sampleRows returns the most rows in a sample, given their encoded width.
 func sampleRows(width int) int { return min(maxSampleRows, max(minSampleRows, maxSampleValues/width)) }
 
 // add takes in rows that follow the given number, and lowers the threshold until the sample has at most limit.
-func (s *Sample) add(inputs, targets simd.Mat, groups []string, times []float64, before, limit int) {
+func (s *Sample) add(raw Raw, groups []string, times []float64, before, limit int) {
+	inputs, targets := raw.Inputs, raw.Targets
 	held := len(s.hashes)
 	var fresh []int
 	for row := range inputs.Cols {
@@ -59,6 +67,9 @@ func (s *Sample) add(inputs, targets simd.Mat, groups []string, times []float64,
 		if s.Times != nil {
 			s.Times = keep(s.Times, kept[:old])
 		}
+		if s.weights != nil {
+			s.weights = keep(s.weights, kept[:old])
+		}
 		s.hashes = keep(s.hashes, kept)
 		for i, place := range kept[old:] {
 			fresh[i] = fresh[place-held]
@@ -75,9 +86,8 @@ func (s *Sample) add(inputs, targets simd.Mat, groups []string, times []float64,
 	if groups != nil {
 		s.Groups = append(s.Groups, hashGroups(groups, fresh)...)
 	}
-	if times != nil {
-		s.Times = append(s.Times, keep(slices.Clone(times), fresh)...)
-	}
+	s.Times = append(s.Times, network.Pick(times, fresh)...)
+	s.weights = append(s.weights, network.Pick(raw.Weights, fresh)...)
 }
 
 // thin lowers the threshold until at most limit hashes pass, and returns their places.

@@ -23,7 +23,7 @@ func TestASampleIsTheRowsThatHashBelowItsThreshold(t *testing.T) {
 				planes.Set(1, row, -float64(before+row))
 				all = append(all, fmt.Sprint(before+row))
 			}
-			s.add(planes.RowRange(0, 1), planes.RowRange(1, 1), all[before:], nil, before, limit)
+			s.add(Raw{Inputs: planes.RowRange(0, 1), Targets: planes.RowRange(1, 1)}, all[before:], nil, before, limit)
 		}
 		var want []int
 		for row := range all {

@@ -52,9 +52,12 @@ func (s *Survey) Model() (m *spec.Model, notes []string, err error) {
 		Complex: slices.ContainsFunc(s.schema.Targets, isComplex) || !style.RealForRealTargets && slices.ContainsFunc(s.schema.Inputs, isComplex),
 		Inputs:  s.inputs.finishDomains(), Targets: s.targets.finishDomains(),
 	}
+	if s.schema.Weights != "" {
+		m.MeanWeight = s.weight / float64(s.Rows)
+	}
 	var factors []spec.Feature
 	for i, field := range s.schema.Inputs {
-		before, scalings := len(m.Features)+len(factors), s.inputs.scalings(i, s.Rows, m.Complex)
+		before, scalings := len(m.Features)+len(factors), s.inputs.scalings(i, s.weight, m.Complex)
 		if counts := s.inputs.counts[i]; style.isFactor(counts) {
 			scalings = commonest(scalings, counts)
 			factors = append(factors, spec.Feature{Scaling: spec.Scaling{Column: i, Part: spec.Number, Scale: 1}})
@@ -76,7 +79,7 @@ func (s *Survey) Model() (m *spec.Model, notes []string, err error) {
 		if len(m.Targets[t].Levels) == 1 {
 			return nil, nil, fmt.Errorf("target %q is %q in every row; a classifier needs two classes or more", field.Name, m.Targets[t].Levels[0])
 		}
-		for _, scaling := range s.targets.scalings(t, s.Rows, true) {
+		for _, scaling := range s.targets.scalings(t, s.weight, true) {
 			scaling.Scale = cmp.Or(scaling.Scale, 1)
 			m.Outputs = append(m.Outputs, spec.Output{Scaling: style.apply(scaling)})
 		}
@@ -96,15 +99,15 @@ func (s Style) apply(scaling spec.Scaling) spec.Scaling {
 }
 
 // scalings standardises the parts of a field. A part that never varies has a scale of 0.
-func (c *census) scalings(field, rows int, keepComplex bool) []spec.Scaling {
+func (c *census) scalings(field int, weight float64, keepComplex bool) []spec.Scaling {
 	var scalings []spec.Scaling
 	planes := c.moments[c.starts[field]:c.starts[field+1]]
 	switch {
 	case c.Fields[field].Kind == dataset.Text:
 		// Levels are centred but not stretched, which would make a rare one look like an outlier.
-		for level, count := range c.counts[field] {
-			share := float64(count) / float64(rows)
-			scalings = append(scalings, spec.Scaling{Part: spec.Level, Level: level, Center: [2]float64{share}, Scale: math.Ceil(1 - share)})
+		for level, mass := range c.masses[field] {
+			scale := float64(min(1, len(c.masses[field])-1))
+			scalings = append(scalings, spec.Scaling{Part: spec.Level, Level: level, Center: [2]float64{mass / weight}, Scale: scale})
 		}
 	case len(planes) == 1 || keepComplex:
 		scalings = append(scalings, standardise(spec.Whole, planes))
@@ -154,6 +157,7 @@ func (c *census) sortLevels(raw simd.Mat) {
 		for number, old := range order {
 			c.domains[i].Levels[number], c.counts[i][number], renumbered[old] = levels[old], counts[old], float64(number)
 		}
+		c.masses[i] = network.Pick(c.masses[i], order)
 		plane := raw.Row(c.starts[i])
 		for row, old := range plane {
 			plane[row] = renumbered[int(old)]

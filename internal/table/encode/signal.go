@@ -44,3 +44,10 @@ func (c *Coder) Narrow(blocks []network.Block) *Coder {
 	narrow.features = Narrow(c.features, blocks)
 	return &narrow
 }
+
+// WithOutputs returns a coder that has other outputs.
+func (c *Coder) WithOutputs(outputs []spec.Output) *Coder {
+	other := *c
+	other.outputs = outputs
+	return &other
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/spec"
@@ -21,7 +22,9 @@ const (
 
 // A Survey is what one pass over the data finds.
 type Survey struct {
-	Rows            int
+	Rows int
+	// weight is the sum of the rows' weights.
+	weight          float64
 	Sample          *Sample
 	schema          dataset.Schema
 	style           Style
@@ -39,10 +42,10 @@ func TakeSurvey(ctx context.Context, examples *intake.Examples, style Style, not
 		if err != nil {
 			return nil, err
 		}
-		if err := s.inputs.add(batch.Inputs, batch, s.Rows); err != nil {
+		if err := s.inputs.add(batch.Inputs, batch, s.weight); err != nil {
 			return nil, err
 		}
-		if err := s.targets.add(batch.Targets, batch, s.Rows); err != nil {
+		if err := s.targets.add(batch.Targets, batch, s.weight); err != nil {
 			return nil, err
 		}
 		width := s.inputs.encodedWidth(style) + s.targets.encodedWidth(Style{})
@@ -57,8 +60,8 @@ func TakeSurvey(ctx context.Context, examples *intake.Examples, style Style, not
 		if err != nil {
 			return nil, err
 		}
-		s.Sample.add(s.inputs.raw, s.targets.raw, batch.Group, times, s.Rows, limit)
-		s.Rows += batch.Rows
+		s.Sample.add(Raw{Inputs: s.inputs.raw, Targets: s.targets.raw, Weights: batch.Weights}, batch.Group, times, s.Rows, limit)
+		s.Rows, s.weight = s.Rows+batch.Rows, s.weight+weightOf(batch.Weights, batch.Rows)
 		fills.Add(batch)
 	}
 	if err := fills.Err(); err != nil {
@@ -67,6 +70,14 @@ func TakeSurvey(ctx context.Context, examples *intake.Examples, style Style, not
 	s.inputs.sortLevels(s.Sample.inputs.Mat)
 	s.targets.sortLevels(s.Sample.targets.Mat)
 	return s, nil
+}
+
+// weightOf returns the sum of the weights of so many rows, which may have none.
+func weightOf(weights []float64, rows int) float64 {
+	if weights == nil {
+		return float64(rows)
+	}
+	return metric.Sum(weights)
 }
 
 func checkMemory(examples *intake.Examples, rows, width int) error {
@@ -81,9 +92,10 @@ func checkMemory(examples *intake.Examples, rows, width int) error {
 // A census sums up the inputs, or the targets.
 type census struct {
 	*Side
-	// moments has an entry for each plane, and counts one for each level of each field.
+	// moments has an entry for each plane. Counts has the rows of each level of each field, and masses their weight.
 	moments []moments
 	counts  [][]int
+	masses  [][]float64
 	// raw is the last batch.
 	raw     simd.Mat
 	scratch []float64
@@ -91,7 +103,10 @@ type census struct {
 
 func newCensus(fields []dataset.Field) *census {
 	side := newSide(fields, make([]spec.Domain, len(fields)))
-	return &census{Side: side, moments: make([]moments, side.Width()), counts: make([][]int, len(fields))}
+	return &census{
+		Side: side, moments: make([]moments, side.Width()),
+		counts: make([][]int, len(fields)), masses: make([][]float64, len(fields)),
+	}
 }
 
 // encodedWidth returns about how many planes the fields take as features.
@@ -106,7 +121,7 @@ func (c *census) encodedWidth(style Style) int {
 	return width
 }
 
-func (c *census) add(columns []dataset.Column, batch *intake.Batch, before int) error {
+func (c *census) add(columns []dataset.Column, batch *intake.Batch, before float64) error {
 	c.raw = c.raw.Reuse(c.Width(), batch.Rows)
 	err := c.read(c.raw, columns, func(field, row int, level string) (int, error) {
 		domain := &c.domains[field]
@@ -117,6 +132,7 @@ func (c *census) add(columns []dataset.Column, batch *intake.Batch, before int) 
 		level = strings.Clone(level)
 		c.levels[field][level] = len(domain.Levels)
 		domain.Levels, c.counts[field] = append(domain.Levels, level), append(c.counts[field], 0)
+		c.masses[field] = append(c.masses[field], 0)
 		return len(domain.Levels) - 1, nil
 	})
 	if err != nil {
@@ -125,14 +141,15 @@ func (c *census) add(columns []dataset.Column, batch *intake.Batch, before int) 
 	c.scratch = append(c.scratch[:0], make([]float64, batch.Rows)...)
 	for i, field := range c.Fields {
 		for p := c.starts[i]; p < c.starts[i+1]; p++ {
-			if row := c.moments[p].add(c.raw.Row(p), c.scratch, before); row >= 0 {
+			if row := c.moments[p].add(c.raw.Row(p), batch.Weights, c.scratch, before); row >= 0 {
 				return fmt.Errorf("%s, column %q: %g is beyond the limit of %g; if it marks a missing value, name it in --missing",
 					batch.Place(row), field.Name, c.raw.At(p, row), maxMagnitude)
 			}
 		}
 		if field.Kind == dataset.Text {
-			for _, level := range c.raw.Row(c.starts[i]) {
+			for row, level := range c.raw.Row(c.starts[i]) {
 				c.counts[i][int(level)]++
+				c.masses[i][int(level)] += metric.WeightOf(batch.Weights, row)
 			}
 		}
 	}
@@ -142,9 +159,9 @@ func (c *census) add(columns []dataset.Column, batch *intake.Batch, before int) 
 // moments are the range, mean and variance of a plane.
 type moments struct{ low, high, mean, variance float64 }
 
-// add takes in more values, after the given number, by Chan's pairwise update.
+// add takes in more values, after some of the given total weight, by Chan's pairwise update.
 // It returns the place of a value that is too large, or -1.
-func (m *moments) add(values, scratch []float64, before int) int {
+func (m *moments) add(values, weights, scratch []float64, before float64) int {
 	if before == 0 {
 		*m = moments{low: values[0], high: values[0], mean: values[0]}
 	}
@@ -160,11 +177,24 @@ func (m *moments) add(values, scratch []float64, before int) int {
 		}
 		shift += x - m.mean
 	}
-	count := float64(len(values))
-	shift /= count
+	weight := weightOf(weights, len(values))
+	shift /= weight
+	if weights != nil {
+		shift = 0
+		for i, x := range values {
+			shift += weights[i] / weight * (x - m.mean)
+		}
+	}
 	simd.Affine(scratch, values, -(m.mean + shift), 1, 0)
-	share := count / (float64(before) + count)
-	variance := (1-share)*m.variance + share*(simd.Dot(scratch, scratch)/count+(1-share)*shift*shift)
+	scatter := simd.Dot(scratch, scratch) / weight
+	if weights != nil {
+		scatter = 0
+		for i, x := range scratch {
+			scatter += weights[i] / weight * x * x
+		}
+	}
+	share := weight / (before + weight)
+	variance := (1-share)*m.variance + share*(scatter+(1-share)*shift*shift)
 	*m = moments{low, high, m.mean + share*shift, variance}
 	return -1
 }

@@ -20,6 +20,9 @@ func Assign(data, targets dataset.Source, roles dataset.Roles) (*Examples, error
 	if err := claimNamed(in, out, roles); err != nil {
 		return nil, err
 	}
+	if err := e.claimWeights(roles.Weights, in, out); err != nil {
+		return nil, err
+	}
 	if err := claimDefaults(in, out, roles); err != nil {
 		return nil, err
 	}

@@ -14,6 +14,8 @@ type Batch struct {
 	Inputs, Targets []dataset.Column
 	// Group is each row's value in the group column, or nil without one.
 	Group []string
+	// Weights has each row's, which is above 0, or is nil without a column of them.
+	Weights []float64
 	// Place names a row of the batch for a message, as in "data.csv, line 7".
 	Place func(row int) string
 

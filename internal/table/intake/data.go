@@ -12,6 +12,7 @@ type Data struct {
 	Source, Targets dataset.Source
 	DropMissing     bool
 	NotMissing      []float64
+	Weights         string
 }
 
 var errNoSource = errors.New("the data has no Source")
@@ -29,7 +30,7 @@ func (d Data) Assign(roles dataset.Roles) (*Examples, error) {
 	if d.Source == nil {
 		return nil, errNoSource
 	}
-	roles.DropMissing = d.DropMissing
+	roles.DropMissing, roles.Weights = d.DropMissing, d.Weights
 	return Assign(d.Source, d.Targets, roles)
 }
 
@@ -38,5 +39,6 @@ func (d Data) Match(m *spec.Model, targets bool) (*Examples, error) {
 	if d.Source == nil {
 		return nil, errNoSource
 	}
-	return Match(d.Source, d.Targets, m.Schema, MatchOptions{Targets: targets, DropMissing: d.DropMissing, Levels: m.Levels()})
+	options := MatchOptions{Targets: targets, DropMissing: d.DropMissing, Weights: d.Weights, Levels: m.Levels()}
+	return Match(d.Source, d.Targets, m.Schema, options)
 }

@@ -2,6 +2,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -14,14 +15,14 @@ import (
 // Examples are rows of inputs and targets, checked and ready for a model.
 // [Assign] makes them for a fit, and [Match] for a model that exists.
 type Examples struct {
-	data, second                  *feed // second is nil unless the targets have their own source
-	inputs, targets, group, order []binding
-	columns                       []string
-	dropMissing                   bool
-	keepBlocks                    bool // a batch for each block, however many rows were dropped
-	spellers                      []speller
-	notes                         []string
-	dropNote                      atomic.Pointer[string]
+	data, second                           *feed // second is nil unless the targets have their own source
+	inputs, targets, group, order, weights []binding
+	columns                                []string
+	dropMissing                            bool
+	keepBlocks                             bool // a batch for each block, however many rows were dropped
+	spellers                               []speller
+	notes                                  []string
+	dropNote, weightNote                   atomic.Pointer[string]
 }
 
 // A feed is a source, and the columns wanted of it.
@@ -77,6 +78,9 @@ func (e *Examples) Schema() dataset.Schema {
 	for _, b := range e.targets {
 		s.Targets = append(s.Targets, b.field)
 	}
+	for _, b := range e.weights {
+		s.Weights = b.field.Name
+	}
 	return s
 }
 
@@ -87,8 +91,10 @@ func (e *Examples) Notes() []string {
 		notes = append(notes, dataset.HintsOf(e.second.source).Notes...)
 	}
 	notes = append(notes, e.notes...)
-	if note := e.dropNote.Load(); note != nil {
-		notes = append(notes, *note)
+	for _, note := range []*string{e.dropNote.Load(), e.weightNote.Load()} {
+		if note != nil {
+			notes = append(notes, *note)
+		}
 	}
 	return notes
 }
@@ -116,10 +122,11 @@ func (e *Examples) scan(ctx context.Context, yield func(*Batch) bool) error {
 		}
 		return cursors[0]
 	}
-	bindings := slices.Concat(e.inputs, e.targets, e.group, e.order)
+	bindings := slices.Concat(e.inputs, e.targets, e.group, e.weights, e.order)
 	columns := make([]dataset.Column, len(bindings))
 	var (
 		gaps     gaps
+		weigher  weigher
 		waiting  rowBuffer
 		spellers = slices.Clone(e.spellers)
 	)
@@ -137,6 +144,11 @@ func (e *Examples) scan(ctx context.Context, yield func(*Batch) bool) error {
 		}
 		for i, b := range bindings {
 			columns[i] = cursorOf(b).column(b)
+		}
+		for _, b := range e.weights {
+			if kept, err = weigher.keep(kept, &columns[len(columns)-len(e.order)-1], cursorOf(b).block.Place); err != nil {
+				return err
+			}
 		}
 		place := cursors[0].block.Place
 		for i := range spellers {
@@ -168,7 +180,7 @@ func (e *Examples) scan(ctx context.Context, yield func(*Batch) bool) error {
 			}
 		}
 	}
-	if err := e.tally(cursors[0].rows, &gaps); err != nil {
+	if err := cmp.Or(e.tally(cursors[0].rows, &gaps), e.tallyWeights(cursors[0].rows-gaps.rows, &weigher)); err != nil {
 		return err
 	}
 	if len(waiting.origins) > 0 {
@@ -197,6 +209,9 @@ func (e *Examples) batch(columns []dataset.Column, rows int, place func(int) str
 	b := &Batch{Rows: rows, Inputs: columns[:in:in], Targets: columns[in:out:out], Place: place}
 	if e.group != nil {
 		b.Group = columns[out].Text
+	}
+	if e.weights != nil {
+		b.Weights = columns[out+len(e.group)].Re
 	}
 	if e.order != nil {
 		b.order = &columns[len(columns)-1]

@@ -16,6 +16,8 @@ type MatchOptions struct {
 	// Without Targets, a batch then holds what remains of one block, which may be
 	// no rows, and [Batch.Restore] puts the gaps back.
 	DropMissing bool
+	// Weights, unless empty, names a column of weights. It is read only with the targets.
+	Weights string
 	// Levels has the labels that the model knows, for each of its inputs and then its targets.
 	Levels [][]string
 }
@@ -60,6 +62,11 @@ func Match(data, targets dataset.Source, schema dataset.Schema, options MatchOpt
 	}
 	for i, f := range found[len(schema.Inputs):] {
 		e.targets = append(e.targets, e.targetFeed().bind(schema.Targets[i], f))
+	}
+	if options.Targets && options.Weights != "" {
+		if err := e.claimWeights(options.Weights, newChooser(data), newChooser(e.targetFeed().source)); err != nil {
+			return nil, err
+		}
 	}
 	return e, e.tellLabels(options.Levels)
 }

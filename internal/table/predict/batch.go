@@ -43,14 +43,3 @@ func Overflows(predictions simd.Mat) (rows []int) {
 	}
 	return rows
 }
-
-// Winner returns the first class with the highest score.
-func Winner(scores simd.Mat, row int) int {
-	best := 0
-	for k := range scores.Rows {
-		if scores.At(k, row) > scores.At(best, row) {
-			best = k
-		}
-	}
-	return best
-}

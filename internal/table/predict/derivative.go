@@ -30,14 +30,17 @@ func (p *Predictor) differentiateChunk(w *workspace, derivatives, raw simd.Mat) 
 
 	derivatives.Clear()
 	plane := 0
-	for k, output := range p.Spec.Outputs {
+	for k, output := range p.outputs {
 		for part := range p.Coder.Parts(&output) {
 			sum := p.Coder.Field.Len(k) + part
 			byInputs := derivatives.RowRange(plane*raw.Rows, raw.Rows)
 			p.Coder.AddThroughFeatures(byInputs, w.gradients.RowRange(sum*w.features.Rows, w.features.Rows), w.slopes)
-			throughOutput(byInputs, &output, w.sums.Row(sum), w.predictions.Row(plane))
+			throughOutput(byInputs, &output, w.sums.Row(sum), w.slopes.Row(0))
 			plane++
 		}
+	}
+	if p.Spec.HasProbabilities() {
+		throughSoftmax(derivatives, w.predictions, w.slopes.Row(0))
 	}
 }
 
@@ -48,9 +51,28 @@ func throughOutput(gradient simd.Mat, output *spec.Output, sum, spare []float64)
 		simd.Quadratic(spare, sum, 1, 0, -1)
 		network.Weigh(gradient, spare)
 	}
-	if output.Link != "" {
+	if output.Link != "" && output.Link != spec.Softmax {
 		simd.Affine(spare, sum, 0, output.Scale, output.Center[0])
 		encode.LinkSlope(spare, output.Link)
 		network.Weigh(gradient, spare)
+	}
+}
+
+// throughSoftmax turns the gradients of the logits into those of the probabilities: pₖ times its own less their mean under p.
+func throughSoftmax(gradients, probabilities simd.Mat, spare []float64) {
+	inputs := gradients.Rows / probabilities.Rows
+	for input := range inputs {
+		clear(spare)
+		for k := range probabilities.Rows {
+			gradient := gradients.Row(k*inputs + input)
+			simd.Times(gradient, gradient, probabilities.Row(k))
+			simd.Axpy(spare, 1, gradient)
+		}
+		for k := range probabilities.Rows {
+			gradient := gradients.Row(k*inputs + input)
+			for row, p := range probabilities.Row(k) {
+				gradient[row] -= p * spare[row]
+			}
+		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/encode"
+	"github.com/newel-ml/newel/spec"
 )
 
 // Importance returns each input's share of how far the scaled predictions move,
@@ -50,7 +51,7 @@ func (p *Predictor) Importance(inputs simd.Mat, pool *parallel.Pool) []float64 {
 func (p *Predictor) unlinked(predictions, raw simd.Mat) {
 	p.Planes(predictions, raw)
 	for _, output := range p.Spec.Outputs {
-		if output.Link != "" {
+		if output.Link != "" && output.Link != spec.Softmax {
 			plane := p.Coder.Targets.Planes(predictions, output.Column).Row(0)
 			encode.Unlink(plane, plane, output.Link)
 		}

@@ -17,7 +17,8 @@ type Predictor struct {
 	Spec  *spec.Model
 	Stair *spec.Stair
 	// Coder encodes only the features that the stair reads, so it does not number them as Spec does.
-	Coder *encode.Coder
+	Coder   *encode.Coder
+	outputs []spec.Output
 	// sum compiles the blocks on first use, which a model that is only shown or saved never has.
 	sum func() *network.Sum
 	// workspaces let predictions run without allocating.
@@ -43,7 +44,8 @@ func New(description *spec.Model, units int) *Predictor {
 	}
 	p := &Predictor{Spec: &shared, Stair: shared.Stair(units), Coder: encode.NewCoder(&shared)}
 	blocks := p.blocks()
-	p.Coder = p.Coder.Narrow(blocks)
+	p.outputs = shared.OutputsOf(p.Stair)
+	p.Coder = p.Coder.Narrow(blocks).WithOutputs(p.outputs)
 	p.sum = sync.OnceValue(func() *network.Sum { return network.Compile(p.Coder.Field, len(shared.Outputs), blocks) })
 	p.workspaces.New = func() any { return new(workspace) }
 	return p
