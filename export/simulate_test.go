@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/newel-ml/newel/internal/model/loss"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/testkit"
 	"github.com/newel-ml/newel/internal/table/encode"
 )
@@ -20,6 +22,9 @@ func TestASimulationInDoublePrecisionPredictsAsTheLibraryDoes(t *testing.T) {
 			got := s.outputs(s.features(x))
 			for k, output := range n.Model.Outputs {
 				encode.Link(got[n.parts[k][0]:][:1], output.Link)
+			}
+			if n.Model.HasProbabilities() {
+				loss.Softmax(simd.Dense(len(got), 1, got))
 			}
 			near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-10*max(1, math.Abs(b)) }
 			if err := c.Model.Predict(want, x); err != nil || !slices.EqualFunc(got, want, near) {
