@@ -16,7 +16,8 @@ type Data struct {
 	Source dataset.Source
 	// Targets, unless nil, has the same rows as Source, and all its columns are targets.
 	Targets dataset.Source
-	// DropMissing leaves out rows with an empty or NaN cell, which are otherwise an error.
+	// DropMissing leaves out rows with an empty or NaN cell. Otherwise a fit models the missing inputs,
+	// and its model takes gaps in those. Any other missing value is an error.
 	DropMissing bool
 	// NotMissing lists values that are data, though they look like codes for a missing value, as -9999 does.
 	// A fit or an update stops at any other such value.

@@ -9,6 +9,7 @@ import (
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/internal/table/predict"
 )
@@ -91,7 +92,7 @@ func (m *Model) Evaluate(ctx context.Context, data Data, options EvaluateOptions
 	var notes []string
 	pool := parallel.NewPool(options.Threads)
 	if m.spec.Signal == nil {
-		err = m.evaluateRows(ctx, examples, tallies, pool)
+		notes, err = m.evaluateRows(ctx, examples, tallies, pool)
 	} else {
 		notes, err = m.evaluateSignal(ctx, intake.Data(data).Name(), examples, tallies, options.Band, pool)
 	}
@@ -110,30 +111,37 @@ func (m *Model) Evaluate(ctx context.Context, data Data, options EvaluateOptions
 	return scores, nil
 }
 
-func (m *Model) evaluateRows(ctx context.Context, examples *intake.Examples, tallies []*tally, pool *parallel.Pool) error {
+func (m *Model) evaluateRows(ctx context.Context, examples *intake.Examples, tallies []*tally, pool *parallel.Pool) ([]string, error) {
 	var predictions, targets simd.Mat
+	var unseen encode.UnseenCount
+	inputs := m.predictor.Coder.Inputs
 	for batch, err := range examples.Scan(ctx) {
 		if err != nil {
-			return err
+			return nil, err
 		}
 		predictions = predictions.Reuse(m.OutputWidth(), batch.Rows)
 		targets = targets.Reuse(m.predictor.Coder.Targets.Width(), batch.Rows)
 		if err := m.predictor.Coder.Targets.Read(targets, batch.Targets, batch.Place); err != nil {
-			return err
+			return nil, err
 		}
 		for _, t := range tallies {
-			if err := t.model.predictor.Batch(pool, predictions, batch, func(simd.Mat) {}); err != nil {
-				return err
+			look := func(raw simd.Mat) {
+				if t.model == m {
+					unseen.Add(inputs, raw)
+				}
+			}
+			if err := t.model.predictor.Batch(pool, predictions, batch, look); err != nil {
+				return nil, err
 			}
 			if rows := predict.Overflows(predictions); rows != nil && t.model == m {
-				return fmt.Errorf("%s: the model overflows on this row, which is far outside its training range", batch.Place(rows[0]))
+				return nil, fmt.Errorf("%s: the model overflows on this row, which is far outside its training range", batch.Place(rows[0]))
 			} else if rows != nil {
 				t.overflowed = true
 			}
 			t.add(pool, predictions, targets, batch.Weights)
 		}
 	}
-	return nil
+	return unseen.Notes(inputs), nil
 }
 
 // A tally gathers one stair's errors.

@@ -9,7 +9,8 @@ import (
 )
 
 // InputWidth returns the float64s in a row of inputs: one for a real input, two
-// for a complex one, and for a category one, its level's place in Spec().Inputs.
+// for a complex one, and for a category one, its level's place in Spec().Inputs,
+// or [spec.UnseenLevel] for any other level. A time is in seconds since 1970-01-01 UTC.
 func (m *Model) InputWidth() int { return m.predictor.InputWidth() }
 
 // OutputWidth returns the float64s in a row of predictions: one for a real
@@ -19,6 +20,8 @@ func (m *Model) OutputWidth() int { return m.predictor.OutputWidth() }
 // Predict sets y from x. Each holds any number of rows, one after another, of
 // [Model.OutputWidth] and [Model.InputWidth] values. For a signal model x is
 // one whole record; [Model.Filter] takes one in pieces. It does not allocate.
+//
+// NaN is a missing value. It is an error in an input that had no gaps in training.
 func (m *Model) Predict(y, x []float64) error {
 	if m.spec.Signal != nil {
 		return m.predictRecord(y, x)
@@ -63,7 +66,7 @@ func (m *Model) checkComplex() error {
 // Derivative sets dy to the derivative of the predictions by the inputs, at each
 // row of x. For each row that is [Model.OutputWidth] gradients of [Model.InputWidth]
 // values, so the parts of a complex number count as two real ones. The derivative
-// by a category is 0. It does not allocate.
+// by a category, or by an input that is missing, is 0. It does not allocate.
 func (m *Model) Derivative(dy, x []float64) error { return m.predictor.Derivative(dy, x) }
 
 // Interval returns, for each target, the distance from a prediction within

@@ -44,6 +44,7 @@ func TestARowDoesNotDependOnItsBatch(t *testing.T) {
 	for _, c := range testkit.Cases(t) {
 		in, out := c.Model.InputWidth(), c.Model.OutputWidth()
 		x := encode.RandomRows(c.Model.Spec(), rows)
+		copy(x[235*in:], c.X)
 		for i, compute := range []func(y, x []float64) error{c.Model.Predict, c.Model.Derivative} {
 			width := []int{out, out * in}[i]
 			together, alone := make([]float64, rows*width), make([]float64, rows*width)
@@ -60,7 +61,7 @@ func TestARowDoesNotDependOnItsBatch(t *testing.T) {
 
 func TestASingleRowAllocatesNothing(t *testing.T) {
 	for _, c := range testkit.Cases(t) {
-		x := c.X[:c.Model.InputWidth()]
+		x := c.X[len(c.X)-3*c.Model.InputWidth():][:c.Model.InputWidth()] // it has gaps and an unseen level, if the model takes those
 		y, dy := make([]float64, c.Model.OutputWidth()), make([]float64, c.Model.OutputWidth()*len(x))
 		// The race detector makes a pool drop some workspaces, so one clean run is the most to ask.
 		fewest := math.Inf(1)

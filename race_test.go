@@ -102,9 +102,9 @@ func TestAFewRepeatedSettingsAreEachLearned(t *testing.T) {
 	if rmse := scoreOf(t, model, data).RMSE; rmse > 0.12 {
 		t.Errorf("RMSE %g, want the noise of 0.1", rmse)
 	}
-	unseen := tableData(t, dataset.Texts("material", []string{"oak", "cork"}), dataset.Reals("y", y[:2]))
-	if _, err := model.Evaluate(t.Context(), unseen, newel.EvaluateOptions{}); err == nil || !strings.Contains(err.Error(), `row 2, column "material": "cork"`) {
-		t.Errorf("an unseen category gave %v", err)
+	unseen := tableData(t, dataset.Texts("material", []string{"cork"}), dataset.Reals("y", y[:1]))
+	if got := scoreOf(t, model, unseen).RMSE; math.Abs(got-math.Abs(y[0]-4.0/3)) > 0.05 {
+		t.Errorf("an unseen category is %g from %g, and should get the mean of 4/3", got, y[0])
 	}
 }
 

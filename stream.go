@@ -13,6 +13,7 @@ import (
 	"github.com/newel-ml/newel/internal/radio/capture"
 	"github.com/newel-ml/newel/internal/radio/filter"
 	"github.com/newel-ml/newel/internal/support/parallel"
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/internal/table/predict"
 )
@@ -78,6 +79,7 @@ func (s *Stream) Run(ctx context.Context, write func([]dataset.Column) error) (n
 		return nil, err
 	}
 	notes = append(s.examples.Notes(), notes...)
+	notes = append(notes, r.unseen.Notes(s.model.predictor.Coder.Inputs)...)
 	if outside := r.outside.Load(); outside > 0 {
 		notes = append(notes, fmt.Sprintf("%d of %d rows have an input outside its training range", outside, r.rows))
 	}
@@ -94,10 +96,14 @@ type streamRun struct {
 	write            func([]dataset.Column) error
 	rows, overflowed int
 	outside          atomic.Int64
+	unseen           encode.UnseenCount
 }
 
-func (r *streamRun) countOutside(raw simd.Mat) {
-	r.outside.Add(int64(r.model.predictor.Coder.Inputs.CountOutside(raw)))
+// countUnusual counts the rows that are unlike the training rows.
+func (r *streamRun) countUnusual(raw simd.Mat) {
+	side := r.model.predictor.Coder.Inputs
+	r.outside.Add(int64(side.CountOutside(raw)))
+	r.unseen.Add(side, raw)
 }
 
 // count notes some predictions, and returns them as columns.
@@ -113,7 +119,7 @@ func (r *streamRun) predict(ctx context.Context) error {
 			return err
 		}
 		predictions = predictions.Reuse(r.model.OutputWidth(), batch.Rows)
-		if err := r.model.predictor.Batch(r.pool, predictions, batch, r.countOutside); err != nil {
+		if err := r.model.predictor.Batch(r.pool, predictions, batch, r.countUnusual); err != nil {
 			return err
 		}
 		if err := r.write(batch.Restore(r.count(predictions))); err != nil {
@@ -141,7 +147,7 @@ func (r *streamRun) filter(ctx context.Context) (notes []string, err error) {
 		if err := level.Check(r.examples.Name(), raw.Inputs.Cols < dataset.BlockRows); err != nil {
 			return nil, err
 		}
-		r.countOutside(raw.Inputs)
+		r.countUnusual(raw.Inputs)
 		engine.Take(raw.Inputs)
 		if err := emit(engine.Give(r.pool)); err != nil {
 			return nil, err

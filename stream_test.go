@@ -36,8 +36,12 @@ func TestStreamCountsAndPlacesRowsAcrossThreads(t *testing.T) {
 	if want := fmt.Sprintf("3 of %d rows have an input outside its training range", rows); err != nil || !slices.Equal(notes, []string{want}) {
 		t.Errorf("got the notes %q and the error %v", notes, err)
 	}
-	kinds[4700], kinds[5000] = "ash", "yew"
-	if _, err = stream.Run(t.Context(), discard); !strings.HasPrefix(fmt.Sprint(err), `data, row 4701, column "kind": "ash"`) {
+	kinds[10], kinds[4700], kinds[5000] = "ash", "ash", "yew"
+	if notes, err = stream.Run(t.Context(), discard); !strings.Contains(fmt.Sprint(notes), `in 3 rows (column "kind")`) {
+		t.Errorf("got the notes %q and the error %v", notes, err)
+	}
+	kinds[4700], kinds[5000] = "", ""
+	if _, err = stream.Run(t.Context(), discard); !strings.HasPrefix(fmt.Sprint(err), `data, row 4701, column "kind"`) {
 		t.Errorf("got the error %v", err)
 	}
 }

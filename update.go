@@ -53,11 +53,13 @@ func (s *State) Add(ctx context.Context, data Data, options UpdateOptions) (adde
 	}
 	added, coder := s.with(s.kept), encode.NewCoder(s.frame)
 	fills := encode.FillWatch{NotMissing: data.NotMissing}
+	var unseen encode.UnseenCount
 	added.kept, err = s.kept.Add(ctx, pool, func(yield func(network.Rows, error) bool) {
 		var rows network.Rows
 		for raw, err := range coder.ScanRaw(ctx, examples) {
 			if err == nil {
 				fills.Add(raw.Batch)
+				unseen.Add(coder.Inputs, raw.Inputs)
 				widen(added.frame.Inputs, coder.Inputs, raw.Inputs)
 				widen(added.frame.Targets, coder.Targets, raw.Targets)
 				rows = coder.WeightedRows(rows, raw)
@@ -71,7 +73,7 @@ func (s *State) Add(ctx context.Context, data Data, options UpdateOptions) (adde
 		return nil, nil, err
 	}
 	added.frame.Rows = added.Rows()
-	return added, append(examples.Notes(), added.unreadInputs()...), nil
+	return added, slices.Concat(examples.Notes(), unseen.Notes(coder.Inputs), added.unreadInputs()), nil
 }
 
 // match finds the state's columns in the data. If its first rows had weights, so must these.
@@ -91,6 +93,9 @@ func widen(domains []spec.Domain, side *encode.Side, raw simd.Mat) {
 	for i, d := range domains {
 		for part := range d.Low {
 			plane := side.Planes(raw, i).Row(part)
+			if d.Gaps {
+				plane = append(encode.Present(plane), d.Low[part])
+			}
 			d.Low[part], d.High[part] = min(d.Low[part], slices.Min(plane)), max(d.High[part], slices.Max(plane))
 		}
 	}
@@ -100,7 +105,7 @@ func widen(domains []spec.Domain, side *encode.Side, raw simd.Mat) {
 func (s *State) unreadInputs() (notes []string) {
 	read := make([]bool, len(s.frame.Inputs))
 	for _, feature := range s.frame.Features {
-		read[feature.Column] = true
+		read[feature.Column] = read[feature.Column] || feature.Part != spec.Missing
 	}
 	for i, d := range s.frame.Inputs {
 		if !read[i] && !slices.Equal(d.Low, d.High) {
@@ -165,7 +170,7 @@ func (s *State) Merge(other *State, options UpdateOptions) (_ *State, err error)
 
 func (s *State) matchBasis(other *State) error {
 	a, b := s.frame, other.frame
-	sameField := func(x, y dataset.Field) bool { return x.Name == y.Name && x.Kind == y.Kind }
+	sameField := func(x, y dataset.Field) bool { return x.Name == y.Name && x.Kind == y.Kind && x.Time == y.Time }
 	sameLevels := func(x, y spec.Domain) bool { return slices.Equal(x.Levels, y.Levels) }
 	switch {
 	case !slices.EqualFunc(a.Schema.Inputs, b.Schema.Inputs, sameField),
@@ -173,6 +178,8 @@ func (s *State) matchBasis(other *State) error {
 		return errors.New("their columns differ")
 	case !slices.EqualFunc(a.Inputs, b.Inputs, sameLevels) || !slices.EqualFunc(a.Targets, b.Targets, sameLevels):
 		return errors.New("their categories differ")
+	case !reflect.DeepEqual(a.Imputation, b.Imputation):
+		return errors.New("they fill gaps differently")
 	case !reflect.DeepEqual(a.Features, b.Features) || !slices.Equal(a.Outputs, b.Outputs) || a.MeanWeight != b.MeanWeight:
 		return errors.New("their scalings differ, and so their hidden layers do")
 	}

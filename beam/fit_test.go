@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,7 +27,7 @@ func TestMain(m *testing.M) {
 
 const header = "run,z_re,z_im,metal,y\n"
 
-// shard has its own range of z, and only the last has any tin.
+// shard has its own range of z, and only the last has any tin, or a gap.
 func shard(number, rows int) string {
 	random := rand.New(rand.NewPCG(uint64(number), 1))
 	var text strings.Builder
@@ -35,7 +36,11 @@ func shard(number, rows int) string {
 		if number == 2 && row == rows-1 {
 			metal = "tin"
 		}
-		fmt.Fprintf(&text, "%d,%g,%g,%s,%g\n", row/10, re, im, metal, math.Sin(re)*im+float64(row%2)+0.05*random.NormFloat64())
+		y := math.Sin(re)*im + float64(row%2) + 0.05*random.NormFloat64()
+		if number == 2 && row == 7 {
+			im = math.NaN()
+		}
+		fmt.Fprintf(&text, "%d,%g,%g,%s,%g\n", row/10, re, im, metal, y)
 	}
 	return text.String()
 }
@@ -81,7 +86,7 @@ func TestAgreesWithOneMachine(t *testing.T) {
 	if score := must(model.Evaluate(t.Context(), newel.Data{Source: whole}, newel.EvaluateOptions{}))[0]; state.Rows() != 7300 || score.Units != 60 || score.RMSE > 0.1 {
 		t.Errorf("%d rows gave %+v", state.Rows(), score)
 	}
-	x, got, want := []float64{0.5, 1, 0, 1.5, -1, 1, 2.5, 0.3, 2}, make([]float64, 3), make([]float64, 3)
+	x, got, want := []float64{0.5, 1, 0, 1.5, -1, 1, 2.5, 0.3, 2, math.NaN(), 0, -1}, make([]float64, 4), make([]float64, 4)
 	if model.Predict(got, x) != nil || alone.Predict(want, x) != nil {
 		t.Fatal("cannot predict")
 	}
@@ -109,7 +114,7 @@ func TestACopiedFileFailsTheJob(t *testing.T) {
 	}
 }
 
-func TestThinningIsEvenAndKeepsEveryCategory(t *testing.T) {
+func TestThinningIsEvenAndKeepsEveryCategoryAndAGap(t *testing.T) {
 	const rows = 6 * maxSampleRows
 	var s sample
 	random := rand.New(rand.NewPCG(1, 1))
@@ -119,14 +124,22 @@ func TestThinningIsEvenAndKeepsEveryCategory(t *testing.T) {
 			x[i], label[i] = float64(first+i)/rows, "common"
 		}
 		label[0] = fmt.Sprint(first)
+		if first == 0 {
+			x[1] = math.NaN()
+		}
 		s.add(&intake.Batch{Rows: 1000, Inputs: []dataset.Column{dataset.Reals("x", x)}, Targets: []dataset.Column{dataset.Texts("label", label)}}, "", random)
 	}
 	s.thin()
+	gap := slices.IndexFunc(s.Columns[0].Re, math.IsNaN)
+	if gap < 0 {
+		t.Fatal("the row with a gap was lost")
+	}
+	s.Columns[0].Re[gap] = 0
 	sum, labels := 0.0, map[string]bool{}
 	for i, x := range s.Columns[0].Re {
 		sum, labels[s.Columns[1].Text[i]] = sum+x, true
 	}
-	if mean := sum / float64(len(s.Tickets)); len(s.Tickets) > maxSampleRows+300 || len(labels) != 301 || math.Abs(mean-0.5) > 0.005 {
+	if mean := sum / float64(len(s.Tickets)); len(s.Tickets) > maxSampleRows+301 || len(labels) != 301 || math.Abs(mean-0.5) > 0.005 {
 		t.Errorf("kept %d rows with mean %g, and %d labels", len(s.Tickets), mean, len(labels))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
@@ -23,7 +24,7 @@ const maxSampleRows, maxSampleCells = 50_000, 1_000_000
 
 // A sample is the rows that drew the lowest tickets, so samples of any parts
 // merge into an even one of the whole. It also keeps the first row of each
-// category and class, since the basis must know them all.
+// category and class, and the first with and without each number, since the basis must know them all.
 type sample struct {
 	Tickets []uint64
 	// Columns has the inputs, the targets, any weights, and then any group column.
@@ -58,14 +59,14 @@ func (s *sample) thin() {
 		keep := rank < s.limit()
 		for c := range s.Columns {
 			row[c] = s.Columns[c].Slice(i, i+1)
-			if row[c].Kind != dataset.Text || s.Grouped && c == len(row)-1 {
+			if s.Grouped && c == len(row)-1 {
 				continue
 			}
 			if seen[c] == nil {
 				seen[c] = map[string]bool{}
 			}
 			// One level past the limit is enough for the fit to refuse the column.
-			if level := row[c].Text[0]; !seen[c][level] && len(seen[c]) <= encode.MaxLevels {
+			if level := levelOf(&row[c]); !seen[c][level] && len(seen[c]) <= encode.MaxLevels {
 				seen[c][level], keep = true, true
 			}
 		}
@@ -74,6 +75,14 @@ func (s *sample) thin() {
 		}
 	}
 	*s = kept
+}
+
+// levelOf returns the category in a column of one row. For a number, it says whether that is missing.
+func levelOf(c *dataset.Column) string {
+	if c.Kind == dataset.Text {
+		return c.Text[0]
+	}
+	return strconv.FormatBool(c.Missing(0))
 }
 
 func toGob(value any) ([]byte, error) {
@@ -196,6 +205,18 @@ func (s *sample) table() (*dataset.Table, error) {
 	return dataset.NewTable("the sample", columns...)
 }
 
+// settled is a table whose text is all categories, as the files' columns have been judged already.
+type settled struct{ *dataset.Table }
+
+func (s settled) Hints() (hints dataset.Hints) {
+	for _, field := range s.Fields() {
+		if field.Kind == dataset.Text {
+			hints.Categories = append(hints.Categories, field.Name)
+		}
+	}
+	return hints
+}
+
 type chooseBasis struct{ Options Options }
 
 func (fn *chooseBasis) ProcessElement(ctx context.Context, merged []byte) ([]byte, error) {
@@ -208,7 +229,7 @@ func (fn *chooseBasis) ProcessElement(ctx context.Context, merged []byte) ([]byt
 		return nil, err
 	}
 	o, roles := fn.Options, exactly(fn.Options.Roles, s.Schema)
-	basis, err := newel.NewBasis(ctx, newel.Data{Source: table, NotMissing: o.NotMissing, Weights: s.Schema.Weights}, newel.Options{
+	basis, err := newel.NewBasis(ctx, newel.Data{Source: settled{table}, NotMissing: o.NotMissing, Weights: s.Schema.Weights}, newel.Options{
 		Inputs: roles.Inputs, Targets: roles.Targets, Group: roles.Group, Classify: roles.Classify,
 		Units: o.Units, MaxUnits: o.MaxUnits, Ridge: o.Ridge, Seed: o.Seed,
 	})

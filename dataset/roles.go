@@ -14,6 +14,6 @@ type Roles struct {
 	Weights string
 	// Classify reads the targets as labels, even if they are numbers.
 	Classify bool
-	// DropMissing leaves out rows with an empty or NaN cell, which are otherwise an error.
+	// DropMissing leaves out rows with an empty or NaN cell. Otherwise a missing input is modelled, and any other is an error.
 	DropMissing bool
 }

@@ -28,6 +28,8 @@ type Field struct {
 	Kind Kind   `json:"kind"`
 	// Pair names the two real columns, such as I and Q, that a complex one was joined from.
 	Pair [2]string `json:"pair,omitzero"`
+	// Time says that a real column holds seconds since 1970-01-01 UTC. A model reads it from ISO 8601 dates.
+	Time bool `json:"time,omitempty"`
 }
 
 // A Column holds a field's values: Re for real ones, Re and Im for complex

@@ -12,9 +12,12 @@ func (n *network) lowerFeatures() {
 		}
 		input := n.Inputs[feature.Column]
 		sources := []int{input.At}
-		if feature.Part == spec.Im {
+		switch flag, isFlagged := n.flags[feature.Column]; {
+		case feature.Part == spec.Missing && isFlagged:
+			sources[0] = flag
+		case feature.Part == spec.Im:
 			sources[0]++
-		} else if !n.Model.IsReal(feature) {
+		case !n.Model.IsReal(feature):
 			sources = append(sources, input.At+1)
 		}
 		for part, source := range sources {
@@ -34,14 +37,19 @@ func (n *network) lowerPlane(feature spec.Feature, part, source int) {
 	n.appendIndex("source", source)
 	n.append("center", feature.Center[part])
 	n.append("gain", 1/feature.Scale)
-	if feature.Part == spec.Level {
-		n.appendIndex("indicator", n.Features)
-		n.append("level", float64(feature.Level))
-	}
-	if feature.Values != nil {
-		n.appendIndex("looked_up", n.Features)
-		n.appendIndex("lookup_start", n.Len("lookup"))
-		n.append("lookup", feature.Values...)
+	switch input := n.Inputs[feature.Column]; {
+	case feature.Part == spec.Level && input.TakesUnseen():
+		n.lowerIndicator(feature.Level, input.Shares[feature.Level])
+	case feature.Part == spec.Level:
+		n.lowerIndicator(feature.Level, 0)
+	case feature.Part == spec.Unseen:
+		n.lowerLookup(input, 1, func(int) float64 { return 0 })
+	case feature.Part == spec.Missing && input.Levels != nil:
+		n.lowerLookup(input, 0, func(level int) float64 { return map[string]float64{"": 1}[input.Levels[level]] })
+	case feature.Values != nil:
+		n.lowerLookup(input, 0, func(level int) float64 { return feature.Values[level] })
+	case feature.Part == spec.Number && input.TakesUnseen():
+		n.lowerLookup(input, spec.UnseenLevel, func(level int) float64 { return float64(level) })
 	}
 	if warp := feature.Warp; warp != nil {
 		n.appendIndex("warped", n.Features)
@@ -53,6 +61,18 @@ func (n *network) lowerPlane(feature spec.Feature, part, source int) {
 		}
 	}
 	n.Features++
+}
+
+// lowerLookup makes the next feature a value for each of a category's levels.
+func (n *network) lowerLookup(input column, ifUnseen float64, value func(level int) float64) {
+	n.appendIndex("looked_up", n.Features)
+	if n.TakesUnseen() {
+		n.append("lookup", ifUnseen)
+	}
+	n.appendIndex("lookup_start", n.Len("lookup"))
+	for level := range input.Levels {
+		n.append("lookup", value(level))
+	}
 }
 
 // lowerKnots gives every bent feature as many knots, by repeating its last. The slope from the last on is 0.

@@ -31,6 +31,11 @@ func (n *network) checkFloat() error {
 	if err := n.checkMoves(n.randomProbe()); err != nil {
 		return err
 	}
+	if n.Gappy > 0 {
+		if err := n.checkMoves(n.gappyProbe()); err != nil {
+			return err
+		}
+	}
 	if !n.HasKernels() {
 		return nil
 	}
@@ -60,7 +65,7 @@ func (n *network) featuresOverflow() bool {
 }
 
 // randomProbe spreads its rows over the training ranges.
-func (n *network) randomProbe() (p probe) {
+func (n *network) randomProbe() probe {
 	count := probeRows + n.window() - 1
 	rows := simd.Dense(count, n.InputWidth, encode.RandomRows(n.Model, count))
 	if signal := n.Model.Signal; signal != nil {
@@ -68,6 +73,22 @@ func (n *network) randomProbe() (p probe) {
 		filter.Prepare(planes, encode.NewCoder(n.Model).Inputs, signal.Channels)
 		rows = planes.Transposed()
 	}
+	return n.probeOf(rows)
+}
+
+// gappyProbe has random rows that each lack every third of the numbers that may be missing.
+func (n *network) gappyProbe() probe {
+	const every = 3
+	rows := simd.Dense(probeRows, n.InputWidth, encode.RandomRows(n.Model, probeRows))
+	for row := range probeRows {
+		for j := row % min(every, n.Gappy); j < n.Gappy; j += every {
+			rows.Set(row, int(n.table("variable").values[j]), math.NaN())
+		}
+	}
+	return n.probeOf(rows)
+}
+
+func (n *network) probeOf(rows simd.Mat) (p probe) {
 	for row := range probeRows {
 		x := rows.Data[row*n.InputWidth:]
 		p.exact = append(p.exact, simulation{n, inDouble}.features(x))

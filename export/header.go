@@ -3,9 +3,11 @@ package export
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/newel-ml/newel/internal/model/describe"
+	"github.com/newel-ml/newel/spec"
 )
 
 // A numbering is how a target's users count the places in a row.
@@ -26,6 +28,12 @@ func (n *network) header(by numbering) []string {
 	}
 	for i, input := range n.Inputs {
 		lines = append(lines, by.column(i, input, input.ranges())...)
+	}
+	if slices.ContainsFunc(n.Inputs, func(c column) bool { return c.Gaps }) {
+		lines = append(lines, "Give NaN for a value that is missing, if its input may be.")
+	}
+	if n.TakesUnseen() {
+		lines = append(lines, fmt.Sprintf("Any other level has the number %d, and is taken as an average one.", by.first+spec.UnseenLevel))
 	}
 	if classes := m.Classes(); classes != nil {
 		lines = append(lines, "", fmt.Sprintf("Outputs: a %s for each class of %q. The first of the highest wins.", n.Score(), n.Targets[0].Name))
@@ -70,10 +78,17 @@ func (by numbering) levels(levels []string, indent string) (lines []string) {
 }
 
 func (c column) ranges() string {
-	if c.Levels != nil {
-		return "a category, with these levels:"
+	gaps := ""
+	if c.Gaps {
+		gaps = ", may be missing"
 	}
-	return describe.Range(c.Domain, -1)
+	switch {
+	case c.Levels != nil:
+		return "a category" + gaps + ", with these levels:"
+	case c.Time:
+		return fmt.Sprintf("seconds since 1970-01-01 UTC, %s (%s)%s", describe.Range(c.Domain, -1), describe.Period(c.Domain), gaps)
+	}
+	return describe.Range(c.Domain, -1) + gaps
 }
 
 func comment(mark string, lines []string) string {

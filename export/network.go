@@ -7,9 +7,11 @@ import (
 
 // A network is one stair in real numbers. From a row x it computes
 //
+//	x[blank] = blank_level, if it is NaN
+//	x[variable] = what a [spec.Imputation] gives, if it or its partner is NaN; a flag of that follows the row
 //	f = x[source]
-//	f[indicator] = 1 if it equals level, else 0
-//	f[looked_up] = lookup[lookup_start + f[looked_up]]
+//	f[indicator] = 1 if it equals level or -2 - level, else share if it is -1, else 0
+//	f[looked_up] = lookup[lookup_start + max(f[looked_up], -1)]
 //	f = (f - center) * gain
 //	f[warped] = asinh(f[warped])
 //	f[raised] = exp(power * f[raised])
@@ -22,7 +24,8 @@ import (
 //	y[squared] = y[squared]²
 //	y = exp(y) / Σ exp(y), if the outputs are probabilities
 //
-// where each word is one of its tables.
+// where each word is one of its tables. If a category is -1 and there are draws, y is
+// the sum over those of draw_weight times the y for which each such category is its stand_in.
 type network struct {
 	Options
 	Model *spec.Model
@@ -30,6 +33,8 @@ type network struct {
 	Inputs, Targets []column
 	// InputWidth, Features and OutputWidth are the lengths of x, f and y.
 	InputWidth, Features, OutputWidth int
+	// Gappy is how many of the variables may be missing, and Latents how many loadings each has.
+	Gappy, Latents int
 	// Knots is how many each bent feature has.
 	Knots int
 	// Stream is nil unless the model is of a signal.
@@ -39,6 +44,8 @@ type network struct {
 
 	// planes has the places in f of each of the model's features that the stair reads: one, or two if it is complex.
 	planes map[int][]int
+	// flags has the place in the filled x of the flag of each numeric input that may be missing.
+	flags map[int]int
 	// parts has the places in y of each of the model's outputs.
 	parts [][]int
 }
@@ -71,7 +78,7 @@ func layOut(fields []dataset.Field, domains []spec.Domain) (columns []column, wi
 }
 
 func lower(m *spec.Model, options Options) (*network, error) {
-	n := &network{Options: options, Model: m, Stream: newStream(m), planes: map[int][]int{}}
+	n := &network{Options: options, Model: m, Stream: newStream(m), planes: map[int][]int{}, flags: map[int]int{}}
 	n.Inputs, n.InputWidth = layOut(m.Schema.Inputs, m.Inputs)
 	n.Targets, _ = layOut(m.Schema.Targets, m.Targets)
 	if m.Signal != nil && m.Signal.Inverse != nil { // its predictions are the amplifier's input
@@ -82,7 +89,13 @@ func lower(m *spec.Model, options Options) (*network, error) {
 			n.appendIndex("category", input.At)
 			n.append("level_count", float64(len(input.Levels)))
 		}
+		if level := input.GapLevel(); level >= 0 {
+			n.appendIndex("blank", input.At)
+			n.append("blank_level", float64(level))
+		}
 	}
+	n.lowerImputation()
+	n.lowerDraws()
 	n.lowerFeatures()
 	n.lowerOutputs()
 	if n.Stream != nil {

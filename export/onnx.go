@@ -30,7 +30,7 @@ func writeONNX(w io.Writer, n *network) error {
 		y = g.record("x")
 		header = append(header, "This graph has no state: it takes a whole record, and flushes it. To run a stream, overlap the blocks and drop the predictions at their ends.")
 	} else {
-		y = g.outputs("x", func() string { return g.columns("x", n.InputWidth, n.table("source")) })
+		y = g.rows("x")
 	}
 	g.nodes = append(g.nodes, nodeProto("Identity", []string{y}, []string{"y"}, nil))
 
@@ -130,7 +130,7 @@ type loopBody func(step, value string) (next string, others []message)
 
 // loop runs body count times, on the step's number and a value of the given shape that each step hands to the next.
 // It returns the last such value, and the stack of all the steps for each other result that body describes.
-func (g *graph) loop(name string, count int, start string, shape []int, body loopBody) (last string, stacks []string) {
+func (g *graph) loop(name, count, start string, shape []int, body loopBody) (last string, stacks []string) {
 	outer := g.nodes
 	g.nodes = nil
 	step, going, value := g.fresh("step"), g.fresh("going"), g.fresh("value")
@@ -144,7 +144,7 @@ func (g *graph) loop(name string, count int, start string, shape []int, body loo
 		results = append(results, g.fresh("stack"))
 	}
 	g.nodes = outer
-	g.nodes = append(g.nodes, nodeProto("Loop", []string{g.integer(count), "", start}, results, []attribute{inner}))
+	g.nodes = append(g.nodes, nodeProto("Loop", []string{count, "", start}, results, []attribute{inner}))
 	return results[0], results[1:]
 }
 
@@ -168,6 +168,24 @@ func (g *graph) change(matrix string, width int, name string, change func(string
 	return g.columns(g.concat(1, matrix, changed), width+len(places.values), merged)
 }
 
+// rows returns the predictions for a table's rows.
+func (g *graph) rows(x string) string {
+	x = g.fillLevels(x)
+	filled := g.impute(x)
+	y := g.average(filled, func(x string) string {
+		return g.outputs(x, func() string { return g.columns(x, g.FilledWidth(), g.table("source")) })
+	})
+	category := g.table("category")
+	if category == nil {
+		return y
+	}
+	// A number that is not a level's makes its row NaN.
+	levels, highest := g.columns(x, g.InputWidth, category), g.op("Sub", g.named("level_count"), g.number(1))
+	nearest := g.op("Max", g.number(float64(g.LowestLevel())), g.op("Min", g.op("Floor", levels), highest))
+	faults := g.op("Where", g.op("Equal", levels, nearest), g.number(0), g.number(math.NaN()))
+	return g.op("Add", y, g.op("ReduceSum", faults, g.indices(1)))
+}
+
 // outputs has a row for each of x. It calls gather for the features' sources, if it needs any.
 func (g *graph) outputs(x string, gather func() string) string {
 	s := g.named("constant")
@@ -179,13 +197,6 @@ func (g *graph) outputs(x string, gather func() string) string {
 			s = g.addGroup(s, f, group)
 		}
 	}
-	if category := g.table("category"); category != nil {
-		// A number that is not a level's makes its row NaN.
-		levels := g.columns(x, g.InputWidth, category)
-		nearest := g.op("Max", g.number(0), g.op("Min", g.op("Floor", levels), g.op("Sub", g.named("level_count"), g.number(1))))
-		faults := g.op("Where", g.op("Equal", levels, nearest), g.number(0), g.number(math.NaN()))
-		s = g.op("Add", s, g.op("ReduceSum", faults, g.indices(1)))
-	}
 	s = g.change(s, g.OutputWidth, "squashed", func(s string) string { return g.op("Tanh", s) })
 	y := g.unless(0, "Add", g.unless(1, "Mul", s, "scale"), "offset")
 	y = g.change(y, g.OutputWidth, "exponential", func(y string) string { return g.op("Exp", y) })
@@ -196,7 +207,7 @@ func (g *graph) outputs(x string, gather func() string) string {
 }
 
 func (g *graph) features(f string) string {
-	f = g.change(f, g.Features, "indicator", func(f string) string { return g.cast(g.op("Equal", f, g.named("level")), g.element) })
+	f = g.change(f, g.Features, "indicator", g.indicate)
 	f = g.change(f, g.Features, "looked_up", g.lookUp)
 	f = g.unless(1, "Mul", g.unless(0, "Sub", f, "center"), "gain")
 	f = g.change(f, g.Features, "warped", g.asinh)
@@ -205,6 +216,16 @@ func (g *graph) features(f string) string {
 		return g.op("Mul", g.op("Sub", f, g.named("warp_center")), g.named("warp_gain"))
 	})
 	return g.change(f, g.Features, "bent", g.bend)
+}
+
+// indicate turns the numbers of levels into their indicators.
+func (g *graph) indicate(levels string) string {
+	equal := func(levels string) string { return g.cast(g.op("Equal", levels, g.named("level")), g.element) }
+	if !g.TakesUnseen() {
+		return equal(levels)
+	}
+	levels = g.op("Max", levels, g.op("Sub", g.number(-2), levels))
+	return g.ifNegative(levels, g.named("share"), equal(levels))
 }
 
 func (g *graph) addGroup(s, f string, group *group) string {

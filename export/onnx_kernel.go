@@ -2,6 +2,9 @@ package export
 
 // lookUp replaces the numbers of levels with their values.
 func (g *graph) lookUp(levels string) string {
+	if g.TakesUnseen() {
+		levels = g.op("Max", levels, g.number(-1))
+	}
 	places := g.op("Add", g.cast(levels, onnxInt64), g.named("lookup_start"))
 	// A row with any other number ends as NaN, but must not fail the rest.
 	places = g.op("Max", g.integer(0), g.op("Min", places, g.integer(g.Len("lookup")-1)))
@@ -26,7 +29,7 @@ func (g *graph) bend(u string) string {
 func (g *graph) distances(f string, group *group) string {
 	zeros := g.spread(g.number(0), f, group.Blocks)
 	columns, centres := g.op("Unsqueeze", f, g.indices(2)), g.named(group.Name+"_centres")
-	z, _ := g.loop(group.Name, group.Reads, zeros, []int{anyRows, group.Blocks}, func(i, z string) (string, []message) {
+	z, _ := g.loop(group.Name, g.integer(group.Reads), zeros, []int{anyRows, group.Blocks}, func(i, z string) (string, []message) {
 		gaps := g.op("Sub", g.gatherColumns(columns, i), g.gatherColumns(centres, i))
 		if group.Kernel.Squared {
 			return g.op("Add", z, g.op("Mul", gaps, gaps)), nil

@@ -20,7 +20,7 @@ func (g *graph) record(x string) string {
 // extend makes up count samples, nearest first, from their neighbours, nearest first.
 func (g *graph) extend(neighbours string, count int, weights string) string {
 	width, order := g.InputWidth, g.Stream.Startup
-	_, stacks := g.loop(weights, count, neighbours, []int{order, width}, func(_, known string) (string, []message) {
+	_, stacks := g.loop(weights, g.integer(count), neighbours, []int{order, width}, func(_, known string) (string, []message) {
 		made := g.limit(g.op("MatMul", g.op("Reshape", known, g.indices(1, -1)), g.named(weights)), "input", "peak")
 		return g.op("Gather", g.concat(0, made, known), g.run(0, 1, order)), []message{valueProto(made, g.element, 1, width)}
 	})

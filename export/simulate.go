@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/newel-ml/newel/internal/model/formula"
+	"github.com/newel-ml/newel/internal/table/encode"
+	"github.com/newel-ml/newel/spec"
 )
 
 // A precision rounds the result of an operation.
@@ -29,12 +31,17 @@ func (s simulation) each(name string, do func(at int, read func(string) float64)
 // features returns f for the row, or the window of samples, that x starts with.
 func (s simulation) features(x []float64) (f []float64) {
 	round := s.round
+	x = s.impute(s.fillLevels(x))
 	s.each("source", func(at int, _ func(string) float64) { f = append(f, round(x[at])) })
 	s.each("indicator", func(at int, read func(string) float64) {
-		f[at] = map[bool]float64{true: 1}[f[at] == read("level")]
+		if f[at] == spec.UnseenLevel {
+			f[at] = read("share")
+		} else {
+			f[at] = map[bool]float64{true: 1}[max(f[at], encode.StandingIn(f[at])) == read("level")]
+		}
 	})
 	s.each("looked_up", func(at int, read func(string) float64) {
-		f[at] = round(s.table("lookup").values[int(read("lookup_start")+f[at])])
+		f[at] = round(s.table("lookup").values[int(read("lookup_start")+max(f[at], spec.UnseenLevel))])
 	})
 	for i := range f {
 		f[i] = round(round(f[i]-round(s.table("center").values[i])) * round(s.table("gain").values[i]))

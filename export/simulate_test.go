@@ -19,6 +19,9 @@ func TestASimulationInDoublePrecisionPredictsAsTheLibraryDoes(t *testing.T) {
 		}
 		s, want := simulation{n, inDouble}, make([]float64, n.OutputWidth)
 		for x := range slices.Chunk(c.X, n.InputWidth) {
+			if n.Len("draw_weight") > 0 && x[len(x)-1] < 0 { // a simulation does not average
+				continue
+			}
 			got := s.outputs(s.features(x))
 			for k, output := range n.Model.Outputs {
 				encode.Link(got[n.parts[k][0]:][:1], output.Link)

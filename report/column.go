@@ -44,7 +44,7 @@ func (c column) trainingRange() string {
 	if c.Levels != nil {
 		return count(len(c.Levels), "level")
 	}
-	return describe.Range(c.Domain, 6/c.width)
+	return describe.Extent(c.Field, c.Domain, 6/c.width)
 }
 
 func (c column) residual(e example) complex128 { return c.value(e.actual) - c.value(e.predicted) }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"image/color"
+	"math"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/chart"
@@ -22,8 +24,9 @@ const (
 type sweep struct {
 	axis chart.Axis
 	// at is its place in a row, and x the values that it takes.
-	at int
-	x  []float64
+	at         int
+	x          []float64
+	isCategory bool
 	// responses goes by the place of a traced output.
 	responses map[int]response
 }
@@ -57,9 +60,9 @@ func partName(name string, part, width int) string {
 func (r *report) sweeps(most int) (sweeps []*sweep, all bool) {
 	for _, input := range r.importantFirst() {
 		if levels := input.Levels[:min(len(input.Levels), mostLevels)]; len(levels) > 1 {
-			s := &sweep{axis: chart.Axis{Label: input.Name, Include: []float64{-0.4, float64(len(levels)) - 0.6}}, at: input.at}
+			s := &sweep{axis: chart.Axis{Label: input.Name, Include: []float64{-0.4, float64(len(levels)) - 0.6}}, at: input.at, isCategory: true}
 			for k, level := range levels {
-				s.x, s.axis.Names = append(s.x, float64(k)), append(s.axis.Names, clip(level, 12))
+				s.x, s.axis.Names = append(s.x, float64(k)), append(s.axis.Names, clip(describe.Level(level), 12))
 			}
 			if s.axis.Ticks = s.x; len(input.Levels) > len(levels) {
 				s.axis.Label += fmt.Sprintf(" (%d of %d levels)", len(levels), len(input.Levels))
@@ -75,6 +78,10 @@ func (r *report) sweeps(most int) (sweeps []*sweep, all bool) {
 			for i := range points {
 				s.x = append(s.x, low+(input.High[part]-low)*float64(i)/float64(points-1))
 			}
+			if input.Time {
+				s.axis.Ticks = []float64{s.x[points/6], s.x[points-1-points/6]}
+				s.axis.Names = dates(s.axis.Ticks)
+			}
 			if low < input.High[part] {
 				sweeps = append(sweeps, s)
 			}
@@ -84,6 +91,18 @@ func (r *report) sweeps(most int) (sweeps []*sweep, all bool) {
 		}
 	}
 	return sweeps, true
+}
+
+// dates spells two times, by their days alone if they are some days apart.
+func dates(seconds []float64) (names []string) {
+	const day = 24 * 60 * 60
+	for _, moment := range seconds {
+		if seconds[1]-seconds[0] > 10*day {
+			moment = day * math.Floor(moment/day)
+		}
+		names = append(names, describe.Date(moment))
+	}
+	return names
 }
 
 func (r *report) run(s *sweep, traces []trace) error {
@@ -197,7 +216,7 @@ func (r *report) responseSection(target column, sweeps []*sweep) section {
 	width := 880 / float64(out.Columns)
 	for i, s := range sweeps {
 		panels[i].X, panels[i].Y = s.axis, y
-		if s.axis.Names == nil && len(sweeps) > 1 {
+		if !s.isCategory && len(sweeps) > 1 {
 			rug := chart.Series{Style: chart.Rug, Colour: chart.Ink}
 			for _, e := range r.surveys[0].sample[:min(150, len(r.surveys[0].sample))] {
 				rug.X, rug.Y = append(rug.X, e.inputs[s.at]), append(rug.Y, y.Include[0])
@@ -218,14 +237,14 @@ func (r *report) curve(s *sweep, t trace, numeric bool) (series []chart.Series) 
 		slices.Reverse(outline.Y[len(x):])
 		return outline
 	}
-	if s.axis.Names != nil {
+	if s.isCategory {
 		line.Style, line.Marker = chart.Marks, chart.Disc
 	}
 	switch {
 	case !numeric:
 	case r.model.InputWidth() == 1:
 		series = r.clouds(func(e example) (x, y float64) { return e.inputs[0], e.actual[t.at] })
-	case s.axis.Names != nil:
+	case s.isCategory:
 		for i, x := range s.x {
 			series = append(series, band([]float64{x - 0.25, x + 0.25}, []float64{low[i], low[i]}, []float64{high[i], high[i]}))
 		}

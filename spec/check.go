@@ -43,6 +43,7 @@ func (m *Model) Check() error {
 			return each("target", m.Targets, func(i int, d Domain) error { return d.check(m.Schema.Targets[i]) })
 		},
 		func() error { return each("feature", m.Features, m.checkFeature) },
+		m.checkGaps,
 		m.checkOutputs,
 		m.checkSignal,
 		func() error { return each("basis", m.Bases, m.checkBasis) },
@@ -69,7 +70,10 @@ func (d Domain) check(field dataset.Field) error {
 	if !known || len(d.Low) != bounds || len(d.High) != bounds || (bounds == 0) != (len(d.Levels) > 0) {
 		return fmt.Errorf("its range or levels do not suit its kind, %q", field.Kind)
 	}
-	return nil
+	if field.Time && field.Kind != dataset.Real {
+		return errors.New("it is a time, but not real")
+	}
+	return d.checkLevels()
 }
 
 func (m *Model) checkScaling(s Scaling, fields []dataset.Field, domains []Domain) error {
@@ -78,11 +82,13 @@ func (m *Model) checkScaling(s Scaling, fields []dataset.Field, domains []Domain
 	}
 	kind := fields[s.Column].Kind
 	suits := map[Part]bool{
-		Whole:  kind == dataset.Real || kind == dataset.Complex && m.Complex,
-		Re:     kind == dataset.Complex,
-		Im:     kind == dataset.Complex,
-		Number: kind == dataset.Text,
-		Level:  s.Level >= 0 && s.Level < len(domains[s.Column].Levels),
+		Whole:   kind == dataset.Real || kind == dataset.Complex && m.Complex,
+		Re:      kind == dataset.Complex,
+		Im:      kind == dataset.Complex,
+		Number:  kind == dataset.Text,
+		Missing: domains[s.Column].Gaps,
+		Unseen:  domains[s.Column].TakesUnseen(),
+		Level:   s.Level >= 0 && s.Level < len(domains[s.Column].Levels),
 	}
 	if !suits[s.Part] {
 		return fmt.Errorf("column %q has no such part or level", fields[s.Column].Name)

@@ -35,6 +35,9 @@ type Model struct {
 	// Signal is set if the rows are samples in time.
 	Signal *Signal `json:"signal,omitempty"`
 
+	// Imputation is set if a numeric input may be missing. The features read the values that it fills in.
+	Imputation Imputation `json:"imputation,omitempty"`
+
 	// Features are numbered from 1. Feature 0 is the constant 1.
 	Features []Feature `json:"features"`
 	Bases    []Basis   `json:"bases"`
@@ -55,6 +58,10 @@ type Domain struct {
 	High []float64 `json:"high,omitempty"`
 	// Levels lists a text column's values.
 	Levels []string `json:"levels,omitempty"`
+	// Shares, if an input has it, is each level's share of the rows. Any other level is then taken as an average one.
+	Shares []float64 `json:"shares,omitempty"`
+	// Gaps says that an input was missing in some rows, and so may be again. A text column then has an empty level.
+	Gaps bool `json:"gaps,omitempty"`
 }
 
 // Part says what a feature or an output takes from its column.
@@ -65,10 +72,14 @@ const (
 	Whole Part = ""
 	Re    Part = "re"
 	Im    Part = "im"
-	// Level is 1 where a text column has one of its levels, and 0 elsewhere.
+	// Level is 1 where a text column has one of its levels, and 0 elsewhere. For an unseen level, see [Draw].
 	Level Part = "level"
-	// Number is the place of a text column's level among the domain's, from 0.
+	// Number is the place of a text column's level among the domain's, from 0, or else [UnseenLevel].
 	Number Part = "number"
+	// Missing is 1 where an input that has gaps is missing, and 0 elsewhere.
+	Missing Part = "missing"
+	// Unseen is 1 where an input that has shares has none of its levels, and 0 elsewhere.
+	Unseen Part = "unseen"
 )
 
 // A Scaling ties a part of a column, x, to the network's (x - Center) / Scale.
@@ -88,7 +99,7 @@ type Feature struct {
 	Scaling
 	// Lag, in a signal model, is how many samples earlier the column is read. A negative one looks ahead.
 	Lag int `json:"lag,omitempty"`
-	// Values, if set, has a value for each level, which replaces a Number before the scaling.
+	// Values, if set, has a value for each level, which replaces a Number before the scaling. An unseen level has 0.
 	Values []float64 `json:"values,omitempty"`
 	// Warp, if set, is applied after the scaling, and then Knots. Only a real feature has them.
 	Warp  *Warp  `json:"warp,omitempty"`

@@ -38,6 +38,7 @@ func main() {
 	suites := []suite{
 		{"tables", true, tables()}, {"classes", true, classes()}, {"designs", true, designs()}, {"curves", true, curves()},
 		{"faults", true, append(faults(), faultFiles()...)}, {"families", true, families()},
+		{"gaps", false, gaps()},
 		{"noise", false, noise()}, {"networks", false, networks()}, {"standard", false, standard()}, {"amplifiers", false, amplifiers()},
 	}
 	earlier, ran := readEarlier(*against), false

@@ -51,27 +51,10 @@ func byFold(folder string, folds int, draws map[string]int) (cases []benchCase) 
 			if *tune {
 				random.Shuffle(len(fold), reflect.Swapper(fold))
 			}
-			return split(fillGaps(columns[:len(columns)-1]), func(row int) bool { return int(fold[row]) == number%folds })
+			return split(columns[:len(columns)-1], func(row int) bool { return int(fold[row]) == number%folds })
 		}})
 	}
 	return cases
-}
-
-// fillGaps puts the median in each empty cell, and adds a column that marks them.
-func fillGaps(columns []dataset.Column) (filled []dataset.Column) {
-	for _, c := range columns {
-		if known := slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(c.Re), math.IsNaN))); len(known) < len(c.Re) {
-			gaps := dataset.Reals(c.Name+" missing", make([]float64, c.Len()))
-			for row, x := range c.Re {
-				if math.IsNaN(x) {
-					c.Re[row], gaps.Re[row] = known[len(known)/2], 1
-				}
-			}
-			filled = append(filled, gaps)
-		}
-		filled = append(filled, c)
-	}
-	return filled
 }
 
 func tables() []benchCase {

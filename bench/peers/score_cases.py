@@ -47,6 +47,8 @@ def spline(x: Array, y: Array) -> Predictor:
 
 
 PEERS: dict[str, Fitter] = {"catboost": catboost, "gp": gaussian_process, "spline": spline}
+# The suites whose RMSE is taken over the test rows of all the draws.
+POOLED = ("tables", "gaps")
 
 
 def score(fit: Fitter, case: Path) -> tuple[list[float], float]:
@@ -54,7 +56,7 @@ def score(fit: Fitter, case: Path) -> tuple[list[float], float]:
     errors, seconds = [], 0.0
     for path in sorted(case.glob("*-train.csv")):
         test_path = path.with_name(path.name.replace("train", "test"))
-        train, test = (np.loadtxt(p, delimiter=",", skiprows=1) for p in (path, test_path))
+        train, test = (np.genfromtxt(p, delimiter=",", skip_header=1) for p in (path, test_path))
         began = time.process_time()
         predict = fit(train[:, :-1], train[:, -1])
         seconds += time.process_time() - began
@@ -72,7 +74,7 @@ def main(folder: str, peer: str) -> None:
     suite, figures, total = Path(folder), [], 0.0
     for case in sorted(suite.iterdir()):
         errors, seconds = score(PEERS[peer], case)
-        figures.append(float(np.sqrt(np.mean(np.square(errors)))) if suite.name == "tables" else geometric_mean(errors))
+        figures.append(float(np.sqrt(np.mean(np.square(errors)))) if suite.name in POOLED else geometric_mean(errors))
         total += seconds
         print(f"{case.name:16} {len(errors):5} {figures[-1]:10.4g} NaN NaN NaN {seconds:7.2f}", flush=True)
     print(f"{suite.name.upper():16} {len(figures):5} {geometric_mean(figures):10.4g} NaN NaN NaN {total:7.2f}")

@@ -46,7 +46,7 @@ type reader struct {
 	Decimal     string   `group:"Reading" placeholder:"MARK" enum:"point,comma," default:"" help:"The decimal mark, point or comma (default: the numbers show it)."`
 	Missing     values   `group:"Reading" placeholder:"VALUE,..." help:"Further cells that mean a missing value, such as -200 or n.d."`
 	Categories  []string `group:"Reading" placeholder:"COL" help:"Columns that hold labels, to be taken as they are spelled."`
-	DropMissing bool     `group:"Reading" help:"Leave out rows with a missing value, and count them."`
+	DropMissing bool     `group:"Reading" help:"Leave out rows with a missing value, and count them (default: model missing inputs)."`
 	Threads     int      `placeholder:"N" help:"Use at most this many threads (default: one per CPU). The result is the same."`
 
 	files []*datafile.File

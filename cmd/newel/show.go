@@ -30,21 +30,25 @@ func (c *showCmd) Run(env *environment) error {
 	env.printf("Fitted by %s to %d rows.\n\n", m.Method, m.Rows)
 	rows := [][]string{{"column", "role", "kind", "training range"}}
 	for i, field := range m.Schema.Inputs {
-		rows = append(rows, []string{printable(field.Name), "input", string(field.Kind), describeDomain(m.Inputs[i])})
+		rows = append(rows, []string{printable(field.Name), "input", describe.Kind(field), describeDomain(field, m.Inputs[i])})
 	}
 	for t, field := range m.Schema.Targets {
-		rows = append(rows, []string{printable(field.Name), "target", string(field.Kind), describeDomain(m.Targets[t])})
+		rows = append(rows, []string{printable(field.Name), "target", string(field.Kind), describeDomain(field, m.Targets[t])})
 	}
 	env.printf("%s", table(rows, alignLeft))
 	printModel(env, m, model.Stairs())
 	return nil
 }
 
-func describeDomain(d spec.Domain) string {
-	if d.Levels != nil {
-		return listSome(d.Levels, 12)
+func describeDomain(field dataset.Field, d spec.Domain) string {
+	if d.Levels == nil {
+		return describe.Extent(field, d, 6)
 	}
-	return describe.Range(d, 6)
+	var levels []string
+	for _, level := range d.Levels {
+		levels = append(levels, describe.Level(level))
+	}
+	return listSome(levels, 12)
 }
 
 // printModel prints the staircase, and what is known about the stair in use.

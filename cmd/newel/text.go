@@ -11,6 +11,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/radio/dsp"
 )
 
@@ -80,9 +81,9 @@ func listFields(fields []dataset.Field) string {
 		}
 		switch {
 		case i == len(fields)-1:
-			text.WriteString(" (" + string(field.Kind) + ")")
-		case fields[i+1].Kind != field.Kind:
-			text.WriteString(" (" + string(field.Kind) + "); ")
+			text.WriteString(" (" + describe.Kind(field) + ")")
+		case describe.Kind(fields[i+1]) != describe.Kind(field):
+			text.WriteString(" (" + describe.Kind(field) + "); ")
 		default:
 			text.WriteString(", ")
 		}

@@ -4,9 +4,9 @@
 function X = columns_of(name)
   X = load([name '.txt']);
   switch name
-    case {'reals', 'kernels'}
+    case {'reals', 'kernels', 'gaps', 'meangaps'}
       X = [X(:, 1), complex(X(:, 2), X(:, 3)), X(:, 4:5), X(:, 6) + 1];
-    case {'complexes', 'complexkernels', 'flat'}
+    case {'complexes', 'complexkernels', 'complexgaps', 'flat'}
       X = [X(:, 1), complex(X(:, 2), X(:, 3)), X(:, 4), complex(X(:, 5), X(:, 6)), X(:, 7) + 1];
     case 'channels'
       X = [X(:, 1), complex(X(:, 2), X(:, 3))];
@@ -20,7 +20,7 @@ function X = columns_of(name)
 end
 
 function show(name, what, Y)
-  if any(strcmp(name, {'complexes', 'complexkernels', 'flat', 'curve', 'amplifier', 'short', 'channels'}))
+  if any(strcmp(name, {'complexes', 'complexkernels', 'complexgaps', 'flat', 'curve', 'amplifier', 'short', 'channels'}))
     Y = [real(Y(:, 1, :)), imag(Y(:, 1, :)), Y(:, 2:end, :)];
   end
   printf([name ' ' what ' %.17g\n'], permute(Y, [3 2 1]));
@@ -45,7 +45,7 @@ function try_model(name)
   end
   show(name, 'y', Y);
   show(name, 'dy', J);
-  if any(strcmp(name, {'kernels', 'centres'}))  % with one row, indexing gives other shapes
+  if any(strcmp(name, {'kernels', 'centres', 'gaps'}))  % with one row, indexing gives other shapes
     [y, j] = feval(name, X(2, :));
     assert(y, Y(2, :), 1e-13);
     assert(j, J(2, :, :), 1e-13);
@@ -75,3 +75,6 @@ show_texts('all', m.classes);
 assert(by_text, by_number);
 fail('classes({0, ''new''})', 'not in the training data');
 disp('classes unseen refused');
+
+warning('off', 'newel:unseen');
+assert(gaps({0, NaN, 1, NaN, ''; 0, 1i, NaN, 1, 'new'}), gaps([0, NaN, 1, NaN, 3; 0, 1i, NaN, 1, 0]));

@@ -1,6 +1,7 @@
 """Prints what the Python exports compute, for tools_test.go."""
 
 import importlib
+import warnings
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,9 @@ def columns_of(model: Any, x: Any) -> list[Any]:
     for i in range(len(model.INPUTS)):
         column = parts.pop(0)
         if i in getattr(model, "_COMPLEX", {}):
-            column = column + 1j * parts.pop(0)
+            column = np.array([complex(*pair) for pair in zip(column, parts.pop(0), strict=True)])
         if i in getattr(model, "_LEVELS", {}):
-            column = [model._LEVELS[i][int(level)] for level in column]
+            column = [None if np.isnan(level) else [*model._LEVELS[i], "new"][int(level)] for level in column]
         columns.append(column)
     return columns
 
@@ -71,5 +72,6 @@ def stream(name: str) -> None:
         np.testing.assert_allclose(np.concatenate([*pieces, running.flush()]), y, rtol=0, atol=1e-13)
 
 
+warnings.filterwarnings("ignore", ".*such as 'new'.*taken as an average one")
 run("TABLE")
 stream("SIGNAL")

@@ -151,6 +151,9 @@ func (j *Job) params(stair search.Stair, verdict search.Verdict) int {
 	if signal := j.problem.Signal; signal != nil && stair.Units > 0 {
 		count += signal.Params
 	}
+	if len(stair.Blocks) > 1 {
+		count += j.frame.Imputation.Params()
+	}
 	return count
 }
 

@@ -119,6 +119,7 @@ func PrepareState(ctx context.Context, frame *spec.Model, state instant.State, o
 
 // start sets up the search, once the job has its frame and its problem.
 func (j *Job) start(notes []string) (err error) {
+	j.reserveImputation()
 	if j.method.plain {
 		if err := settlePlain(j.method.name, &j.problem); err != nil {
 			return err

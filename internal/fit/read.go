@@ -38,6 +38,7 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 	if err != nil {
 		return nil, err
 	}
+	survey.ModelGaps(ctx, j.frame, o.MaxParams)
 	raw := survey.Sample.Raw()
 	j.inputs = raw.Inputs
 	j.encode(raw)
@@ -70,6 +71,14 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 		p.Scan = scanMemory(p.Rows)
 	}
 	return slices.Concat(examples.Notes(), notes, capture.Hint(j.frame.Schema, j.inputs, raw.Targets)), nil
+}
+
+// reserveImputation takes the imputation's numbers from those that a search may spend. A constant needs none of them.
+func (j *Job) reserveImputation() {
+	if limit := j.options.MaxParams; limit > 0 {
+		constant := j.frame.NumberLen() * len(j.frame.Outputs)
+		j.problem.MaxParams = max(limit-j.frame.Imputation.Params(), min(limit, constant))
+	}
 }
 
 // mayRace reports whether the method is race, or will be if the data suits it.

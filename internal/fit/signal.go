@@ -26,6 +26,7 @@ func (j *Job) readSignal(ctx context.Context, data intake.Data) (notes []string,
 	if err != nil {
 		return nil, err
 	}
+	examples.RefuseGaps()
 	if err := study.CheckColumns(examples.Schema(), j.options.Signal.Inverse); err != nil {
 		return nil, fmt.Errorf("%s: %w", data.Name(), err)
 	}

@@ -48,7 +48,7 @@ func (j *Job) notPositive() (columns []int) {
 	}
 	reachesZero := func(plane []float64, s spec.Scaling) bool { return slices.Min(plane) <= -s.Center[0]*(1/s.Scale) }
 	for i, feature := range j.frame.Features {
-		if reachesZero(held.X.Row(held.Field.Len(1+i)), feature.Scaling) {
+		if feature.Part == spec.Whole && reachesZero(held.X.Row(held.Field.Len(1+i)), feature.Scaling) {
 			columns = append(columns, feature.Column)
 		}
 	}

@@ -52,6 +52,11 @@ class _Newel(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         Path(path).write_bytes(self.model_)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
     def _fit(self, X: ArrayLike, y: NDArray[Any], *flags: str) -> None:
         x = self._inputs(X, reset=True)
         check_consistent_length(x, y)
@@ -80,7 +85,7 @@ class _Newel(BaseEstimator):  # type: ignore[misc]
         return [] if self.n_jobs is None else [f"--threads={effective_n_jobs(self.n_jobs)}"]
 
     def _inputs(self, X: ArrayLike, *, reset: bool) -> NDArray[Any]:
-        x = _numbers(X, input_name="X", ensure_min_samples=2 if reset else 1)
+        x = _numbers(X, input_name="X", ensure_all_finite="allow-nan", ensure_min_samples=2 if reset else 1)
         validate_data(self, X, reset=reset, skip_check_array=True)
         return x
 

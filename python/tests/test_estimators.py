@@ -87,12 +87,22 @@ def test_a_model_survives_pickling_and_saving(command: str, tmp_path: Path) -> N
     assert "Fitted by race to 30 rows" in subprocess.check_output([command, "show", tmp_path / "model.json"], text=True)
 
 
+def test_missing_inputs_are_filled_from_the_others() -> None:
+    x = inputs(200)
+    gappy = np.column_stack([x, x.sum(axis=1)])
+    gappy[::3, 0] = np.nan
+    model = NewelRegressor(max_units=2).fit(gappy[:150], curve(x[:150]))
+    assert model.score(gappy[150:], curve(x[150:])) > 0.999
+    with pytest.raises(ValueError, match="had none in training"):
+        model.predict([[0, np.nan, 0]])
+
+
 def test_faults_are_named(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
     x = inputs(30)
     with pytest.raises(ValueError, match='unknown unit "relu"'):
         NewelRegressor(unit="relu").fit(x, curve(x))
     with pytest.raises(ValueError, match="NaN"):
-        NewelRegressor().fit(x + complex(0, np.nan), curve(x))
+        NewelRegressor().fit(x, curve(x) + complex(0, np.nan))
     monkeypatch.setenv("NEWEL", str(tmp_path / "absent"))
     with pytest.raises(FileNotFoundError, match="set NEWEL"):
         NewelRegressor().fit(x, curve(x))

@@ -37,7 +37,7 @@ func spansDecades(values []float64) bool {
 	return values[len(values)-1-tenth] >= decadesRatio*values[tenth]
 }
 
-// reader returns a function that gives an even sample of a real column's values.
+// reader returns a function that gives an even sample of a real column's values, without its gaps.
 func (t *Table) reader() func(column int) []float64 {
 	const enough = 2000
 	coder, rows := encode.NewCoder(t.Frame), validate.Thin(network.Span(0, t.Inputs.Cols), enough)
@@ -45,7 +45,15 @@ func (t *Table) reader() func(column int) []float64 {
 		if target := column - len(t.Frame.Inputs); target >= 0 {
 			return network.Gather(coder.Targets.Planes(t.Targets, target), rows).Row(0)
 		}
-		return network.Gather(coder.Inputs.Planes(t.Inputs, column), rows).Row(0)
+		planes, domain := coder.Inputs.Planes(t.Inputs, column), t.domain(column)
+		if !domain.Gaps {
+			return network.Gather(planes, rows).Row(0)
+		}
+		present := encode.Present(planes.Row(0))
+		if len(present) == 0 { // the rows are a sample, which has missed them all
+			return slices.Concat(domain.Low, domain.High)
+		}
+		return network.Gather(simd.Dense(1, len(present), present), validate.Thin(network.Span(0, len(present)), enough)).Row(0)
 	}
 }
 
@@ -54,7 +62,7 @@ func (t *Table) reader() func(column int) []float64 {
 func (t *Table) candidates() (inputs, targets, skewed []int) {
 	read := t.reader()
 	for column, field := range slices.Concat(t.Frame.Schema.Inputs, t.Frame.Schema.Targets) {
-		if field.Kind != dataset.Real || slices.Contains(t.Forced, column) {
+		if field.Kind != dataset.Real || field.Time || slices.Contains(t.Forced, column) {
 			continue
 		}
 		values, isInput := read(column), column < len(t.Frame.Inputs)
@@ -103,7 +111,7 @@ func (t *Table) Apply(c Choice) (*spec.Model, *encode.Links) {
 	frame, read := *t.Frame, t.reader()
 	frame.Features, frame.Outputs = slices.Clone(frame.Features), slices.Clone(frame.Outputs)
 	for i := range frame.Features {
-		if feature := &frame.Features[i]; c[feature.Column] != Plain {
+		if feature := &frame.Features[i]; c[feature.Column] != Plain && feature.Part == spec.Whole {
 			t.warp(feature, c[feature.Column], read(feature.Column))
 		}
 	}

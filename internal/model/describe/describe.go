@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/spec"
 )
@@ -33,6 +35,37 @@ func Range(d spec.Domain, digits int) string {
 	}
 	return "real " + part(0) + ", imaginary " + part(1)
 }
+
+// Kind names the kind of a column's values.
+func Kind(field dataset.Field) string {
+	if field.Time {
+		return "time"
+	}
+	return string(field.Kind)
+}
+
+// Extent is Range, but in dates for a time, and says whether the column had gaps.
+func Extent(field dataset.Field, d spec.Domain, digits int) string {
+	text := Range(d, digits)
+	if field.Time {
+		text = Period(d)
+	}
+	if d.Gaps {
+		text += ", with gaps"
+	}
+	return text
+}
+
+// Period spells the training range of a time.
+func Period(d spec.Domain) string { return Date(d.Low[0]) + " to " + Date(d.High[0]) }
+
+// Date spells seconds since 1970, in UTC and without a time of midnight.
+func Date(seconds float64) string {
+	return strings.TrimSuffix(time.Unix(int64(seconds), 0).UTC().Format(time.DateTime), " 00:00:00")
+}
+
+// Level spells a category's level, of which the empty one is that of its gaps.
+func Level(level string) string { return cmp.Or(level, "(missing)") }
 
 // A Tally is how many blocks of one kind a stair has. Its noun is such as "linear term" or "tanh unit".
 type Tally struct {

@@ -20,6 +20,7 @@ type Coder struct {
 	Inputs, Targets *Side
 	features        []spec.Feature
 	outputs         []spec.Output
+	imputer         *imputer
 	// Only a signal has a history, which its lags reach into.
 	history int
 	// meanWeight is that of the training rows, or 1.
@@ -33,6 +34,7 @@ func NewCoder(m *spec.Model) *Coder {
 		Inputs: newSide(m.Schema.Inputs, m.Inputs), Targets: newSide(m.Schema.Targets, m.Targets),
 		features: m.Features, outputs: m.Outputs, meanWeight: cmp.Or(m.MeanWeight, 1),
 	}
+	c.imputer = newImputer(m.Imputation, c.Inputs)
 	if m.Signal != nil {
 		c.history = m.History()
 	}
@@ -43,9 +45,14 @@ func NewCoder(m *spec.Model) *Coder {
 // samples, which start the model's History before x does and go on for its Latency after.
 func (c *Coder) Encode(x, raw simd.Mat) {
 	network.SetConstant(c.Field, x)
+	filled, workspace := c.imputer.fill(raw)
+	defer workspace.release()
 	for i := range c.features {
-		feature := &c.features[i]
-		c.scale(x, 1+i, c.Inputs, raw.ColRange(c.history-feature.Lag, x.Cols), &feature.Scaling, feature.Values)
+		feature, from := &c.features[i], filled
+		if feature.Part == spec.Missing {
+			from = raw
+		}
+		c.scale(x, 1+i, c.Inputs, from.ColRange(c.history-feature.Lag, x.Cols), &feature.Scaling, feature.Values)
 		plane := x.Row(c.Field.Len(1 + i))
 		if feature.Warp != nil {
 			Warp(plane, *feature.Warp)
@@ -60,13 +67,8 @@ func (c *Coder) Encode(x, raw simd.Mat) {
 func (c *Coder) scale(planes simd.Mat, column int, side *Side, raw simd.Mat, s *spec.Scaling, values []float64) {
 	re, im := side.part(raw, s)
 	to := planes.Row(c.Field.Len(column))
-	if s.Part == spec.Level {
-		for i, level := range re {
-			to[i] = 0
-			if level == float64(s.Level) {
-				to[i] = 1
-			}
-		}
+	if !isQuantity(s.Part) {
+		side.takePart(to, re, s)
 		re = to
 	}
 	if values != nil {
@@ -154,12 +156,13 @@ func (c *Coder) Scan(ctx context.Context, examples *intake.Examples) iter.Seq2[n
 	}
 }
 
-// Load encodes all the examples at once.
+// Load encodes all the examples at once, to be scored. One level stands in for each unseen one, since a search cannot average over them.
 func (c *Coder) Load(ctx context.Context, examples *intake.Examples) (network.Rows, error) {
 	raw, err := c.load(ctx, examples, c.Field.Len(len(c.features)+len(c.outputs)))
 	if err != nil {
 		return network.Rows{}, err
 	}
+	c.Inputs.spreadStandIns(raw.Inputs)
 	return c.WeightedRows(network.Rows{}, raw), nil
 }
 

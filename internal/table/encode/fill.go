@@ -29,6 +29,7 @@ type end struct {
 
 type planeEnds struct {
 	name      string
+	isTarget  bool
 	low, high end
 	different []float64 // some of the values, at most variety
 }
@@ -39,9 +40,9 @@ const variety = 20
 // Add takes in a batch.
 func (w *FillWatch) Add(batch *intake.Batch) {
 	p := 0
-	for _, column := range slices.Concat(batch.Inputs, batch.Targets) {
+	for c, column := range slices.Concat(batch.Inputs, batch.Targets) {
 		for part, values := range [2][]float64{column.Re, column.Im} {
-			if column.Kind == dataset.Text || part == 1 && column.Kind == dataset.Real {
+			if column.Kind == dataset.Text || column.Time || part == 1 && column.Kind == dataset.Real {
 				continue
 			}
 			if p == len(w.planes) {
@@ -50,7 +51,7 @@ func (w *FillWatch) Add(batch *intake.Batch) {
 				if name == "" {
 					name = column.Name
 				}
-				w.planes = append(w.planes, planeEnds{name: name, low: none, high: none})
+				w.planes = append(w.planes, planeEnds{name: name, isTarget: c >= len(batch.Inputs), low: none, high: none})
 			}
 			w.planes[p].add(values, batch.Place)
 			p++
@@ -69,7 +70,7 @@ func (p *planeEnds) add(values []float64, place func(int) string) {
 	}
 	const looks = 16 * variety
 	for row := 0; row < len(values) && len(p.different) < variety; row += 1 + len(values)/looks {
-		if !slices.Contains(p.different, values[row]) {
+		if !math.IsNaN(values[row]) && !slices.Contains(p.different, values[row]) {
 			p.different = append(p.different, values[row])
 		}
 	}
@@ -99,8 +100,13 @@ func (w *FillWatch) Err() error {
 			if float64(float32(code)) == code {
 				spelled = strconv.FormatFloat(code, 'g', -1, 32)
 			}
+			advice := spelled
+			if p.isTarget {
+				advice += " --drop-missing"
+			}
 			return fmt.Errorf("%s, column %q: %s, in %s, is far outside the other values, and looks like a code for a missing one; "+
-				"if it is, give --missing %[3]s --drop-missing, and if it is data, give --not-missing %[3]s", e.place(), p.name, spelled, describe.Count(e.count, "row"))
+				"if it is, give --missing %s, and if it is data, give --not-missing %[3]s",
+				e.place(), p.name, spelled, describe.Count(e.count, "row"), advice)
 		}
 	}
 	return nil

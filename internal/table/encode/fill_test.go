@@ -48,7 +48,7 @@ func TestFillCodes(t *testing.T) {
 			t.Fatal(err)
 		}
 		err = CheckFills(t.Context(), examples, nil)
-		if c.code == "" && err != nil || c.code != "" && !strings.Contains(fmt.Sprint(err), "--missing "+c.code+" ") {
+		if c.code == "" && err != nil || c.code != "" && !strings.Contains(fmt.Sprint(err), "--missing "+c.code+", ") {
 			t.Errorf("%g after %g, ...: got %v", c.odd[:min(2, len(c.odd))], c.data[:3], err)
 		}
 		if err := CheckFills(t.Context(), examples, c.odd); err != nil {

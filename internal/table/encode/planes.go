@@ -2,10 +2,12 @@
 //
 // On the way, columns are raw planes: one for a real column, two for a complex
 // one, and for a text column one that holds the number of each row's level.
+// A missing number is NaN in all of its planes, and missing text is the empty level.
 package encode
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/newel-ml/newel/dataset"
@@ -22,6 +24,8 @@ type Side struct {
 	starts []int
 	// levels has each field's by their spelling, and alike by their key, or -1 where two share it.
 	levels, alike []map[string]int
+	// open lists the fields that take unseen levels.
+	open []int
 }
 
 // newSide lays out fields with the given domains.
@@ -45,6 +49,9 @@ func newSide(fields []dataset.Field, domains []spec.Domain) *Side {
 			}
 		}
 		s.levels, s.alike = append(s.levels, levels), append(s.alike, alike)
+		if domains[i].TakesUnseen() {
+			s.open = append(s.open, i)
+		}
 	}
 	return s
 }
@@ -69,11 +76,14 @@ func (s *Side) Planes(raw simd.Mat, field int) simd.Mat {
 	return raw.RowRange(s.starts[field], s.starts[field+1]-s.starts[field])
 }
 
-// Read copies columns into raw planes. A level that the model has not seen, in any spelling, is an error.
+// Read copies columns into raw planes. A level that the model has not seen, in any spelling, is an error unless it takes those.
 func (s *Side) Read(raw simd.Mat, columns []dataset.Column, place func(row int) string) error {
 	return s.read(raw, columns, func(field, row int, level string) (int, error) {
 		if number, ok := s.alike[field][levelKey(level)]; ok && number >= 0 {
 			return number, nil
+		}
+		if s.domains[field].TakesUnseen() {
+			return spec.UnseenLevel, nil
 		}
 		return 0, fmt.Errorf("%s, column %q: %q was not in the training data, which had %s; correct it, or fit again with rows that have it",
 			place(row), s.Fields[field].Name, level, quoteSome(s.domains[field].Levels))
@@ -87,6 +97,7 @@ func (s *Side) read(raw simd.Mat, columns []dataset.Column, unseen func(field, r
 		copy(planes.Row(0), column.Re)
 		if planes.Rows == 2 {
 			copy(planes.Row(1), column.Im)
+			joinGaps(planes)
 		}
 		for row, level := range column.Text {
 			number, ok := s.levels[i][level]
@@ -102,6 +113,22 @@ func (s *Side) read(raw simd.Mat, columns []dataset.Column, unseen func(field, r
 	return nil
 }
 
+// hasGaps reports whether any of some values is NaN.
+func hasGaps(values []float64) bool { return math.IsNaN(simd.Dot(values, values)) }
+
+// joinGaps makes both parts of a complex number missing where either is.
+func joinGaps(planes simd.Mat) {
+	re, im := planes.Row(0), planes.Row(planes.Rows-1)
+	if !hasGaps(re) && !hasGaps(im) {
+		return
+	}
+	for row := range re {
+		if math.IsNaN(re[row]) || math.IsNaN(im[row]) {
+			re[row], im[row] = math.NaN(), math.NaN()
+		}
+	}
+}
+
 func quoteSome(levels []string) string {
 	const shown = 8
 	var quoted []string
@@ -114,24 +141,63 @@ func quoteSome(levels []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// Check reports the first value that is not finite, or is not the number of a level.
+// Check reports the first value that the model does not take. It rewrites the gaps that it does take as Read would have them.
 func (s *Side) Check(raw simd.Mat) (row int, err error) {
 	for i, field := range s.Fields {
-		for p := s.starts[i]; p < s.starts[i+1]; p++ {
-			if sum := simd.Dot(raw.Row(p), raw.Row(p)); sum-sum == 0 && field.Kind != dataset.Text {
-				continue
+		planes, domain := s.Planes(raw, i), &s.domains[i]
+		if field.Kind == dataset.Text {
+			if row := s.checkLevels(planes.Row(0), i); row >= 0 {
+				return row, levelError(field.Name, planes.At(0, row), domain)
 			}
-			for row, x := range raw.Row(p) {
-				if x-x != 0 {
-					return row, fmt.Errorf("input %q is %v", field.Name, x)
-				}
-				if count := len(s.domains[i].Levels); count > 0 && (x < 0 || x >= float64(count) || x != float64(int(x))) {
-					return row, fmt.Errorf("input %q is %v, but its levels are numbered 0 to %d", field.Name, x, count-1)
+			continue
+		}
+		if sum := planes.SumSquares(); sum-sum == 0 {
+			continue
+		}
+		for p := range planes.Rows {
+			for row, x := range planes.Row(p) {
+				if math.IsInf(x, 0) || math.IsNaN(x) && !domain.Gaps {
+					return row, notFiniteError(field.Name, x)
 				}
 			}
 		}
+		joinGaps(planes)
 	}
 	return 0, nil
+}
+
+// checkLevels returns the first row that has no level's number, or -1.
+func (s *Side) checkLevels(plane []float64, field int) int {
+	domain := &s.domains[field]
+	for row, x := range plane {
+		switch {
+		case x >= 0 && x < float64(len(domain.Levels)) && x == float64(int(x)):
+		case x == spec.UnseenLevel && domain.TakesUnseen():
+		case math.IsNaN(x) && domain.Gaps:
+			plane[row] = float64(s.levels[field][""])
+		default:
+			return row
+		}
+	}
+	return -1
+}
+
+func notFiniteError(name string, x float64) error {
+	if math.IsNaN(x) {
+		return fmt.Errorf("input %q is NaN, and the model takes no gaps in it, as it had none in training", name)
+	}
+	return fmt.Errorf("input %q is %v", name, x)
+}
+
+func levelError(name string, x float64, domain *spec.Domain) error {
+	if x-x != 0 {
+		return notFiniteError(name, x)
+	}
+	err := fmt.Errorf("input %q is %v, but its levels are numbered 0 to %d", name, x, len(domain.Levels)-1)
+	if domain.TakesUnseen() {
+		return fmt.Errorf("%w, and any other is %d", err, spec.UnseenLevel)
+	}
+	return err
 }
 
 // CountOutside returns how many rows have a value outside its column's training range.
@@ -151,13 +217,18 @@ func (s *Side) CountOutside(raw simd.Mat) int {
 	return count
 }
 
+// plane returns the first plane of a field's part.
+func (s *Side) plane(field int, part spec.Part) int {
+	if part == spec.Im {
+		return s.starts[field] + 1
+	}
+	return s.starts[field]
+}
+
 // part returns the planes that a scaling reads.
 func (s *Side) part(raw simd.Mat, scaling *spec.Scaling) (re, im []float64) {
-	first := s.starts[scaling.Column]
-	switch {
-	case scaling.Part == spec.Im:
-		return raw.Row(first + 1), nil
-	case scaling.Part == spec.Whole && s.Fields[scaling.Column].Kind == dataset.Complex:
+	first := s.plane(scaling.Column, scaling.Part)
+	if scaling.Part == spec.Whole && s.Fields[scaling.Column].Kind == dataset.Complex {
 		return raw.Row(first), raw.Row(first + 1)
 	}
 	return raw.Row(first), nil

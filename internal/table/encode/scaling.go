@@ -57,6 +57,7 @@ func (s *Survey) Model() (m *spec.Model, notes []string, err error) {
 	}
 	var factors []spec.Feature
 	for i, field := range s.schema.Inputs {
+		m.Inputs[i].Shares = s.inputs.shares(i, s.weight)
 		before, scalings := len(m.Features)+len(factors), s.inputs.scalings(i, s.weight, m.Complex)
 		if counts := s.inputs.counts[i]; style.isFactor(counts) {
 			scalings = commonest(scalings, counts)
@@ -67,7 +68,7 @@ func (s *Survey) Model() (m *spec.Model, notes []string, err error) {
 				m.Features = append(m.Features, spec.Feature{Scaling: style.apply(scaling)})
 			}
 		}
-		if len(m.Features)+len(factors) == before {
+		if len(m.Features)+len(factors) == before && !m.Inputs[i].Gaps {
 			notes = append(notes, fmt.Sprintf("input %q is the same in every row, so the model does not depend on it", field.Name))
 		}
 	}
@@ -96,6 +97,14 @@ func (s Style) apply(scaling spec.Scaling) spec.Scaling {
 		scaling.Center, scaling.Scale = [2]float64{}, 1
 	}
 	return scaling
+}
+
+// shares returns each level's share of the rows' weight, or nil for a field of numbers.
+func (c *census) shares(field int, weight float64) (shares []float64) {
+	for _, mass := range c.masses[field] {
+		shares = append(shares, min(1, mass/weight))
+	}
+	return shares
 }
 
 // scalings standardises the parts of a field. A part that never varies has a scale of 0.

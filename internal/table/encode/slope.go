@@ -11,12 +11,14 @@ import (
 // CurveSlopes sets the first plane of each of a table's features that has a warp or knots to their slope.
 // The planes are laid out as in Encode.
 func (c *Coder) CurveSlopes(slopes, raw simd.Mat) {
+	filled, workspace := c.imputer.fill(raw)
+	defer workspace.release()
 	for i := range c.features {
 		feature := &c.features[i]
-		if !isCurved(feature) {
+		if !isCurved(feature) || !isQuantity(feature.Part) {
 			continue
 		}
-		c.scale(slopes, 1+i, c.Inputs, raw, &feature.Scaling, feature.Values)
+		c.scale(slopes, 1+i, c.Inputs, filled, &feature.Scaling, feature.Values)
 		plane := slopes.Row(c.Field.Len(1 + i))
 		for row, u := range plane {
 			plane[row] = curveSlope(u, feature)
@@ -49,10 +51,11 @@ func curveSlope(u float64, feature *spec.Feature) float64 {
 func (c *Coder) AddThroughFeatures(byInputs, byFeatures, slopes simd.Mat) {
 	for i := range c.features {
 		feature := &c.features[i]
+		if !isQuantity(feature.Part) {
+			continue
+		}
 		from, to := c.Field.Planes(byFeatures, 1+i, 1), c.Inputs.Planes(byInputs, feature.Column)
 		switch feature.Part {
-		case spec.Level, spec.Number:
-			continue
 		case spec.Re:
 			to = to.RowRange(0, 1)
 		case spec.Im:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/newel-ml/newel/dataset"
@@ -42,10 +43,10 @@ func TakeSurvey(ctx context.Context, examples *intake.Examples, style Style, not
 		if err != nil {
 			return nil, err
 		}
-		if err := s.inputs.add(batch.Inputs, batch, s.weight); err != nil {
+		if err := s.inputs.add(batch.Inputs, batch); err != nil {
 			return nil, err
 		}
-		if err := s.targets.add(batch.Targets, batch, s.weight); err != nil {
+		if err := s.targets.add(batch.Targets, batch); err != nil {
 			return nil, err
 		}
 		width := s.inputs.encodedWidth(style) + s.targets.encodedWidth(Style{})
@@ -65,6 +66,9 @@ func TakeSurvey(ctx context.Context, examples *intake.Examples, style Style, not
 		fills.Add(batch)
 	}
 	if err := fills.Err(); err != nil {
+		return nil, err
+	}
+	if err := s.inputs.checkFilled(examples.Name()); err != nil {
 		return nil, err
 	}
 	s.inputs.sortLevels(s.Sample.inputs.Mat)
@@ -121,7 +125,7 @@ func (c *census) encodedWidth(style Style) int {
 	return width
 }
 
-func (c *census) add(columns []dataset.Column, batch *intake.Batch, before float64) error {
+func (c *census) add(columns []dataset.Column, batch *intake.Batch) error {
 	c.raw = c.raw.Reuse(c.Width(), batch.Rows)
 	err := c.read(c.raw, columns, func(field, row int, level string) (int, error) {
 		domain := &c.domains[field]
@@ -141,10 +145,13 @@ func (c *census) add(columns []dataset.Column, batch *intake.Batch, before float
 	c.scratch = append(c.scratch[:0], make([]float64, batch.Rows)...)
 	for i, field := range c.Fields {
 		for p := c.starts[i]; p < c.starts[i+1]; p++ {
-			if row := c.moments[p].add(c.raw.Row(p), batch.Weights, c.scratch, before); row >= 0 {
+			if row := c.moments[p].add(c.raw.Row(p), batch.Weights, c.scratch); row >= 0 {
 				return fmt.Errorf("%s, column %q: %g is beyond the limit of %g; if it marks a missing value, name it in --missing",
 					batch.Place(row), field.Name, c.raw.At(p, row), maxMagnitude)
 			}
+		}
+		if _, hasEmpty := c.levels[i][""]; hasEmpty || hasGaps(c.raw.Row(c.starts[i])) {
+			c.domains[i].Gaps = true
 		}
 		if field.Kind == dataset.Text {
 			for row, level := range c.raw.Row(c.starts[i]) {
@@ -156,19 +163,39 @@ func (c *census) add(columns []dataset.Column, batch *intake.Batch, before float
 	return nil
 }
 
-// moments are the range, mean and variance of a plane.
-type moments struct{ low, high, mean, variance float64 }
+// checkFilled fails if a field is missing in every row.
+func (c *census) checkFilled(source string) error {
+	for i, d := range c.domains {
+		if d.Gaps && (c.moments[c.starts[i]].count == 0 || len(d.Levels) == 1) {
+			return fmt.Errorf("%s, column %q has no value in any row; leave it out with --ignore", source, c.Fields[i].Name)
+		}
+	}
+	return nil
+}
 
-// add takes in more values, after some of the given total weight, by Chan's pairwise update.
-// It returns the place of a value that is too large, or -1.
-func (m *moments) add(values, weights, scratch []float64, before float64) int {
-	if before == 0 {
+// moments are the range, mean and variance of a plane's values, and their total weight and count.
+type moments struct {
+	low, high, mean, variance, weight float64
+	count                             int
+}
+
+// add takes in more values, with any weights, by Chan's pairwise update. It returns the place of a value that is too large, or -1.
+func (m *moments) add(all, weights, scratch []float64) int {
+	values := all
+	if hasGaps(all) {
+		values, weights = Present(all), presentWeights(all, weights)
+	}
+	if len(values) == 0 {
+		return -1
+	}
+	scratch = scratch[:len(values)]
+	if m.count == 0 {
 		*m = moments{low: values[0], high: values[0], mean: values[0]}
 	}
 	low, high, shift := m.low, m.high, 0.0
-	for i, x := range values {
+	for _, x := range values {
 		if math.Abs(x) > maxMagnitude {
-			return i
+			return slices.Index(all, x)
 		}
 		if x < low {
 			low = x
@@ -193,8 +220,8 @@ func (m *moments) add(values, weights, scratch []float64, before float64) int {
 			scatter += weights[i] / weight * x * x
 		}
 	}
-	share := weight / (before + weight)
+	share := weight / (m.weight + weight)
 	variance := (1-share)*m.variance + share*(scatter+(1-share)*shift*shift)
-	*m = moments{low, high, m.mean + share*shift, variance}
+	*m = moments{low, high, m.mean + share*shift, variance, m.weight + weight, m.count + len(values)}
 	return -1
 }

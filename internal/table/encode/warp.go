@@ -48,9 +48,14 @@ func segment(knots []float64, x float64) (k int) {
 	return k
 }
 
+// lookUp gives an unseen level 0.
 func lookUp(to, levels, values []float64) {
 	for i, level := range levels {
-		to[i] = values[int(level)]
+		value := 0.0
+		if level >= 0 {
+			value = values[int(level)]
+		}
+		to[i] = value
 	}
 }
 

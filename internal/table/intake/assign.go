@@ -12,6 +12,7 @@ import (
 // the same rows as data, and its columns are the targets.
 func Assign(data, targets dataset.Source, roles dataset.Roles) (*Examples, error) {
 	e := newExamples(data, targets, roles.DropMissing)
+	e.keepsMost = true
 	in := newChooser(data)
 	out := in
 	if targets != nil {
@@ -35,12 +36,7 @@ func Assign(data, targets dataset.Source, roles dataset.Roles) (*Examples, error
 		return nil, fmt.Errorf("%s has no input besides the target %s; name inputs with --inputs, or give the targets in a second file%s",
 			data.Name(), listNames(namesOf(outputs)), in.whyNot())
 	}
-	for i, f := range inputs {
-		if f.Kind == dataset.Text && len(roles.Inputs) == 0 && !isCategory(data, f) {
-			e.spellers = append(e.spellers, speller{column: i, key: SpellingKey, otherwise: asCategories})
-		}
-		e.inputs = append(e.inputs, e.data.bind(f, f))
-	}
+	e.assignInputs(inputs, len(roles.Inputs) > 0)
 	for i, f := range outputs {
 		switch at := len(inputs) + i; {
 		case roles.Classify && f.Kind == dataset.Complex:
@@ -71,6 +67,33 @@ func Assign(data, targets dataset.Source, roles dataset.Roles) (*Examples, error
 		e.notes = append(e.notes, out.notes...)
 	}
 	return e, nil
+}
+
+// assignInputs binds a fit's inputs, which the user may have named.
+func (e *Examples) assignInputs(inputs []dataset.Field, named bool) {
+	source, labels := e.data.source, map[string][]string{}
+	var dates []string
+	if named {
+		dates = findDates(source, inputs)
+	}
+	for i, column := range inputs {
+		field := column
+		switch {
+		case slices.Contains(dates, column.Name):
+			field.Kind, field.Time = dataset.Real, true
+			e.notes = append(e.notes, fmt.Sprintf("column %q is read as a time; name it in --categories if its dates are labels", column.Name))
+		case column.Kind == dataset.Text && !named && !isCategory(source, column):
+			e.spellers = append(e.spellers, speller{column: i, key: SpellingKey, otherwise: asCategories})
+		}
+		// NA may be North America or "no alley". As a level of its own it is right either way.
+		if field.Kind == dataset.Text && !e.dropMissing {
+			labels[column.Name] = []string{"NA"}
+		}
+		e.inputs = append(e.inputs, e.data.bindInput(field, column, true))
+	}
+	if len(labels) > 0 {
+		e.data.tellLabels(labels)
+	}
 }
 
 // How users say that text is to be taken as it is spelled.
@@ -249,6 +272,9 @@ func (c *chooser) claimRest(r role) error {
 		isSweep := s.suspicion == isCounter || s.suspicion == isTimestamp || len(free) == 1 && (s.suspicion == isID || s.suspicion == isIndex)
 		switch {
 		case s.suspicion == "":
+		case !s.certain && s.suspicion == isDate && r == asInput:
+			return fmt.Errorf("%s, column %q %s; leave it out with --ignore, or name it in --inputs to use it as a time, "+
+				"or in --categories to use its text as labels", c.source.Name(), f.Name, s.suspicion)
 		case !s.certain && f.Kind == dataset.Text:
 			return fmt.Errorf("%s, column %q %s; leave it out with --ignore, or name it in --categories to use its text as labels", c.source.Name(), f.Name, s.suspicion)
 		case !s.certain, alone && isSweep && f.Kind == dataset.Real:

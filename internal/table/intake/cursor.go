@@ -40,6 +40,13 @@ func (c *cursor) step() (int, error) {
 		if c.columns[i], err = convert(&block.Columns[i], f.Kind, &c.spare[i], block.Place); err != nil {
 			return 0, err
 		}
+		if !c.roles[i].isDate {
+			continue
+		}
+		c.columns[i], err = readTimes(&c.columns[i], block.Place)
+		if err != nil {
+			return 0, err
+		}
 	}
 	return block.Rows, nil
 }

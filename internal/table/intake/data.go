@@ -40,5 +40,10 @@ func (d Data) Match(m *spec.Model, targets bool) (*Examples, error) {
 		return nil, errNoSource
 	}
 	options := MatchOptions{Targets: targets, DropMissing: d.DropMissing, Weights: d.Weights, Levels: m.Levels()}
+	for i, input := range m.Inputs {
+		if input.Gaps {
+			options.Gaps = append(options.Gaps, i)
+		}
+	}
 	return Match(d.Source, d.Targets, m.Schema, options)
 }

@@ -20,15 +20,24 @@ type Examples struct {
 	columns                                []string
 	dropMissing                            bool
 	keepBlocks                             bool // a batch for each block, however many rows were dropped
+	keepsMost                              bool // it is an error to drop nearly every row
 	spellers                               []speller
 	notes                                  []string
-	dropNote, weightNote                   atomic.Pointer[string]
+	gapNote, weightNote                    atomic.Pointer[string]
 }
 
 // A feed is a source, and the columns wanted of it.
 type feed struct {
 	source dataset.Source
 	want   []dataset.Field
+	// roles has what each wanted column is for.
+	roles []columnRole
+}
+
+type columnRole struct {
+	isInput, takesGaps bool
+	// isDate says that its text is read as a time.
+	isDate bool
 }
 
 // A binding says where in a feed's blocks a field's values are.
@@ -44,11 +53,32 @@ func (f *feed) bind(field, column dataset.Field) binding {
 	if column.Pair[0] != "" {
 		kind = dataset.Real
 	}
+	isDate := field.Time && !column.Time
+	if isDate {
+		kind = dataset.Text
+	}
 	for _, name := range parts(column) {
 		b.at = append(b.at, len(f.want))
 		f.want = append(f.want, dataset.Field{Name: name, Kind: kind})
+		f.roles = append(f.roles, columnRole{isDate: isDate})
 	}
 	return b
+}
+
+// bindInput is bind for an input.
+func (f *feed) bindInput(field, column dataset.Field, takesGaps bool) binding {
+	b := f.bind(field, column)
+	for _, at := range b.at {
+		f.roles[at].isInput, f.roles[at].takesGaps = true, takesGaps
+	}
+	return b
+}
+
+// RefuseGaps makes a missing input an error, as any other missing value is.
+func (e *Examples) RefuseGaps() {
+	for i := range e.data.roles {
+		e.data.roles[i].isInput, e.data.roles[i].takesGaps = false, false
+	}
 }
 
 func newExamples(data, targets dataset.Source, dropMissing bool) *Examples {
@@ -84,14 +114,14 @@ func (e *Examples) Schema() dataset.Schema {
 	return s
 }
 
-// Notes says what was left out and why. Dropped rows are counted once a scan has ended.
+// Notes says what was left out and why. Rows with gaps are counted once a scan has ended.
 func (e *Examples) Notes() []string {
 	notes := slices.Clone(dataset.HintsOf(e.data.source).Notes)
 	if e.second != nil {
 		notes = append(notes, dataset.HintsOf(e.second.source).Notes...)
 	}
 	notes = append(notes, e.notes...)
-	for _, note := range []*string{e.dropNote.Load(), e.weightNote.Load()} {
+	for _, note := range []*string{e.gapNote.Load(), e.weightNote.Load()} {
 		if note != nil {
 			notes = append(notes, *note)
 		}
@@ -100,7 +130,7 @@ func (e *Examples) Notes() []string {
 }
 
 // Scan reads from the first row on, in batches of [dataset.BlockRows] rows and a last
-// one that may be shorter. Every number is finite and no text is empty.
+// one that may be shorter. Every number is finite and no text is empty, but for the gaps in inputs that take them.
 func (e *Examples) Scan(ctx context.Context) iter.Seq2[*Batch, error] {
 	return func(yield func(*Batch, error) bool) {
 		if err := e.scan(ctx, func(b *Batch) bool { return yield(b, nil) }); err != nil {
@@ -180,7 +210,11 @@ func (e *Examples) scan(ctx context.Context, yield func(*Batch) bool) error {
 			}
 		}
 	}
-	if err := cmp.Or(e.tally(cursors[0].rows, &gaps), e.tallyWeights(cursors[0].rows-gaps.rows, &weigher)); err != nil {
+	remaining := cursors[0].rows
+	if e.dropMissing {
+		remaining -= gaps.rows
+	}
+	if err := cmp.Or(e.tally(cursors[0].rows, &gaps), e.tallyWeights(remaining, &weigher)); err != nil {
 		return err
 	}
 	if len(waiting.origins) > 0 {
@@ -189,17 +223,25 @@ func (e *Examples) scan(ctx context.Context, yield func(*Batch) bool) error {
 	return nil
 }
 
-// tally notes the dropped rows at the end of a scan, and fails if no rows remain.
+// tally notes the rows with gaps at the end of a scan, and fails if too few remain.
 func (e *Examples) tally(rows int, gaps *gaps) error {
 	switch {
 	case rows == 0:
 		return fmt.Errorf("%s has no rows of data", e.Name())
-	case gaps.rows == rows:
+	case gaps.rows == 0:
+	case !e.dropMissing:
+		e.gapNote.Store(new(gaps.note(rows)))
+	case gaps.rows == rows && !e.keepsMost:
 		return fmt.Errorf("%s: all %d rows have a missing value, the first at %s; leave out the columns that are empty with --ignore",
 			e.Name(), rows, gaps.first)
-	case gaps.rows > 0:
+	case e.keepsMost && 10*(rows-gaps.rows) <= rows:
+		worst := gaps.commonest()[0]
+		return fmt.Errorf("%s: --drop-missing would leave %d of %d rows, and column %q alone is missing in %d; "+
+			"omit --drop-missing so that missing inputs are modelled, or leave out such columns with --ignore",
+			e.Name(), rows-gaps.rows, rows, worst, gaps.counts[worst])
+	default:
 		note := fmt.Sprintf("left out %d of %d rows for missing values, the first at %s", gaps.rows, rows, gaps.first)
-		e.dropNote.Store(&note)
+		e.gapNote.Store(&note)
 	}
 	return nil
 }

@@ -285,10 +285,10 @@ func TestBadValues(t *testing.T) {
 		drop          bool
 		want          string
 	}{
-		{column(1, math.NaN()), column(1, 2), false, `!data, row 2, column "v": the value is missing`},
+		{column(1, 2), column(1, math.NaN()), false, `!data, row 2, column "v": the value is missing`},
 		{column(1, 2), tableOf(t, dataset.Texts("c", []string{"a", ""})), false, `!row 2, column "c": the value is missing`},
 		{column(1, 2), column(1, math.Inf(-1)), true, `!row 2, column "v": -Inf is infinite`},
-		{column(1, math.NaN()), column(math.NaN(), 2), true, "!all 2 rows have a missing value"},
+		{column(1, math.NaN()), column(math.NaN(), 2), true, "!would leave 0 of 2 rows"},
 		{column(), column(), false, "!data has no rows"},
 		{column(1, 2), column(long...), false, "!data has 2 rows, but data has 8192"},
 		{column(long...), column(long[:dataset.BlockRows]...), false, "!data has 8192 rows, but data has 4096"},
@@ -316,7 +316,14 @@ func TestDropMissing(t *testing.T) {
 			r.Fatal(err)
 		}
 		var kept, restored []float64
+		complete := slices.DeleteFunc(slices.Clone(x), math.IsNaN)
 		for batch, err := range e.Scan(t.Context()) {
+			if 10*len(complete) <= rows {
+				if !strings.Contains(fmt.Sprint(err), fmt.Sprintf("would leave %d of %d rows", len(complete), rows)) {
+					r.Fatalf("with %d of %d rows left: %v", len(complete), rows, err)
+				}
+				return
+			}
 			if err != nil || len(kept)%dataset.BlockRows != 0 {
 				r.Fatalf("after %d rows: %v", len(kept), err)
 			}
@@ -325,7 +332,7 @@ func TestDropMissing(t *testing.T) {
 				r.Fatalf("the place is %s, want %s", got, want)
 			}
 		}
-		if !slices.Equal(kept, slices.DeleteFunc(slices.Clone(x), math.IsNaN)) {
+		if !slices.Equal(kept, complete) {
 			r.Fatal("the wrong rows were kept")
 		}
 		if note := fmt.Sprintf("left out %d of %d rows", rows-len(kept), rows); len(kept) < rows != strings.Contains(fmt.Sprint(e.Notes()), note) {

@@ -12,7 +12,7 @@ import (
 type MatchOptions struct {
 	// Targets reads the targets as well as the inputs, to score a model.
 	Targets bool
-	// DropMissing leaves out rows with an empty or NaN cell, which are otherwise an error.
+	// DropMissing leaves out rows with an empty or NaN cell, which are otherwise an error but for Gaps.
 	// Without Targets, a batch then holds what remains of one block, which may be
 	// no rows, and [Batch.Restore] puts the gaps back.
 	DropMissing bool
@@ -20,6 +20,8 @@ type MatchOptions struct {
 	Weights string
 	// Levels has the labels that the model knows, for each of its inputs and then its targets.
 	Levels [][]string
+	// Gaps lists the inputs that may be missing, counted from 0.
+	Gaps []int
 }
 
 // Match finds a model's columns in data, and its targets in targets if that is
@@ -58,7 +60,7 @@ func Match(data, targets dataset.Source, schema dataset.Schema, options MatchOpt
 		found = append(found, more...)
 	}
 	for i, f := range schema.Inputs {
-		e.inputs = append(e.inputs, e.data.bind(f, found[i]))
+		e.inputs = append(e.inputs, e.data.bindInput(f, found[i], slices.Contains(options.Gaps, i)))
 	}
 	for i, f := range found[len(schema.Inputs):] {
 		e.targets = append(e.targets, e.targetFeed().bind(schema.Targets[i], f))
@@ -86,13 +88,37 @@ func (e *Examples) tellLabels(levels [][]string) error {
 		labels[b.feed][name] = levels[i]
 	}
 	for f, known := range labels {
-		if source, ok := f.source.(interface {
-			WithLabels(map[string][]string) dataset.Source
-		}); ok {
-			f.source = source.WithLabels(known)
-		}
+		f.tellLabels(known)
 	}
-	return nil
+	return e.data.checkFirstRow(labels[e.data])
+}
+
+// checkFirstRow fails if a source of nothing but text has no header, and starts with no label that the model knows.
+// That line may be a header after all, which would be predicted as a row of unseen levels.
+func (f *feed) checkFirstRow(known map[string][]string) (err error) {
+	fields := f.source.Fields()
+	if !unnamed(namesOf(fields)) || slices.ContainsFunc(fields, func(f dataset.Field) bool { return f.Kind != dataset.Text }) {
+		return nil
+	}
+	visitFirstBlock(f.source, fields, func(block *dataset.Block) {
+		isKnown := func(c dataset.Column) bool {
+			return slices.ContainsFunc(known[c.Name], func(level string) bool { return SpellingKey(level) == SpellingKey(c.Text[0]) })
+		}
+		if !slices.ContainsFunc(block.Columns, isKnown) {
+			err = fmt.Errorf("%s: %q could be a header or a new label; start the file with a header that names the model's columns",
+				block.Place(0), block.Columns[0].Text[0])
+		}
+	})
+	return err
+}
+
+// tellLabels does so for some of the feed's columns.
+func (f *feed) tellLabels(known map[string][]string) {
+	if source, ok := f.source.(interface {
+		WithLabels(map[string][]string) dataset.Source
+	}); ok {
+		f.source = source.WithLabels(known)
+	}
 }
 
 // locate returns the source's column or pair for each wanted field. The layouts

@@ -1,9 +1,12 @@
 package intake
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/numeric/simd"
@@ -13,26 +16,35 @@ import (
 type gaps struct {
 	rows  int
 	first string // the place of the first
-	kept  []int
-	all   []int // 0, 1, 2, ...
+	// counts has the missing cells of each column that has any.
+	counts map[string]int
+	kept   []int
+	all    []int // 0, 1, 2, ...
 }
 
-// find returns the complete rows of the cursors' blocks.
-// An infinite value is an error, and so is a missing one unless drop is set.
-func (g *gaps) find(cursors []*cursor, drop bool) ([]int, error) {
-	type suspect struct {
-		*dataset.Column
-		place func(int) string
-	}
-	var suspects []suspect
+// A doubtful column may have a value that is missing or infinite.
+type doubtful struct {
+	*dataset.Column
+	columnRole
+	place func(int) string
+	gaps  int
+}
+
+func findDoubtful(cursors []*cursor) (found []doubtful) {
 	for _, c := range cursors {
 		for i := range c.columns {
 			if column := &c.columns[i]; !surelyFinite(column.Re) || !surelyFinite(column.Im) || slices.Contains(column.Text, "") {
-				suspects = append(suspects, suspect{column, c.block.Place})
+				found = append(found, doubtful{Column: column, columnRole: c.roles[i], place: c.block.Place})
 			}
 		}
 	}
-	rows := cursors[0].block.Rows
+	return found
+}
+
+// find returns the rows to keep of the cursors' blocks, which are the complete ones if drop is set.
+// An infinite value is an error. Unless drop is set, so is a missing one in a column that takes no gaps.
+func (g *gaps) find(cursors []*cursor, drop bool) ([]int, error) {
+	suspects, rows := findDoubtful(cursors), cursors[0].block.Rows
 	if suspects == nil {
 		for len(g.all) < rows {
 			g.all = append(g.all, len(g.all))
@@ -42,25 +54,60 @@ func (g *gaps) find(cursors []*cursor, drop bool) ([]int, error) {
 	g.kept = g.kept[:0]
 	for row := range rows {
 		complete := true
-		for _, c := range suspects {
-			switch {
-			case c.Missing(row) && !drop:
-				return nil, fmt.Errorf("%s, column %q: the value is missing%s", c.place(row), c.Name, adviseOnGap(c.Column))
+		for i := range suspects {
+			switch c := &suspects[i]; {
+			case c.Missing(row) && !drop && !c.takesGaps:
+				return nil, c.refuseGap(row)
 			case c.Missing(row):
-				if complete = false; g.first == "" {
-					g.first = fmt.Sprintf("%s, column %q", c.place(row), c.Name)
+				complete = false
+				c.gaps++
+				if g.first == "" {
+					g.first, g.counts = fmt.Sprintf("%s, column %q", c.place(row), c.Name), map[string]int{}
 				}
 			case c.Kind != dataset.Text && math.IsInf(c.Re[row], 0), c.Kind == dataset.Complex && math.IsInf(c.Im[row], 0):
 				return nil, fmt.Errorf("%s, column %q: %s is infinite; correct the value or remove the row", c.place(row), c.Name, spell(c.Column, row))
 			}
 		}
-		if complete {
+		if complete || !drop {
 			g.kept = append(g.kept, row)
-		} else {
+		}
+		if !complete {
 			g.rows++
 		}
 	}
+	for _, c := range suspects {
+		if c.gaps > 0 {
+			g.counts[c.Name] += c.gaps
+		}
+	}
 	return g.kept, nil
+}
+
+// commonest lists the columns that have gaps, those with the most first.
+func (g *gaps) commonest() []string {
+	return slices.SortedFunc(maps.Keys(g.counts), func(a, b string) int { return cmp.Or(g.counts[b]-g.counts[a], cmp.Compare(a, b)) })
+}
+
+// note counts the gaps that were kept among so many rows.
+func (g *gaps) note(rows int) string {
+	const shown = 6
+	names := g.commonest()
+	var counts []string
+	for _, name := range names[:min(shown, len(names))] {
+		counts = append(counts, fmt.Sprintf("%q in %d", name, g.counts[name]))
+	}
+	if len(names) > shown {
+		counts = append(counts, fmt.Sprintf("and %d more", len(names)-shown))
+	}
+	return fmt.Sprintf("missing inputs are modelled in %d of %d rows: %s", g.rows, rows, strings.Join(counts, ", "))
+}
+
+func (c *doubtful) refuseGap(row int) error {
+	if c.isInput {
+		return fmt.Errorf("%s, column %q: the value is missing, and the model takes no gaps in this input, as it had none in training; "+
+			"fill it in, or leave out such rows with --drop-missing", c.place(row), c.Name)
+	}
+	return fmt.Errorf("%s, column %q: the value is missing%s", c.place(row), c.Name, adviseOnGap(c.Column))
 }
 
 func adviseOnGap(c *dataset.Column) string {

@@ -3,7 +3,6 @@ package intake
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/newel-ml/newel/dataset"
 )
@@ -32,12 +31,6 @@ func (c *chooser) settleOrder(roles dataset.Roles) {
 	}
 }
 
-// timeLayouts are the ISO 8601 forms. Others, such as 01/02/2024, are ambiguous.
-var timeLayouts = []string{
-	time.DateOnly, time.DateTime, time.RFC3339, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00",
-	"2006-01-02 15:04", "2006-01-02T15:04", "2006-01", time.TimeOnly,
-}
-
 // Times returns the order column's values as numbers, or nil without one.
 func (b *Batch) Times() ([]float64, error) {
 	column := b.order
@@ -49,12 +42,9 @@ func (b *Batch) Times() ([]float64, error) {
 	}
 	times := make([]float64, len(column.Text))
 	for row, text := range column.Text {
-		parses := func(layout string) bool {
-			moment, err := time.Parse(layout, text)
-			times[row] = float64(moment.UnixMicro())
-			return err == nil
-		}
-		if !slices.ContainsFunc(timeLayouts, parses) {
+		moment, ok := parseTime(text)
+		times[row] = float64(moment.UnixMicro())
+		if !ok {
 			return nil, fmt.Errorf("%s, column %q: %q gives no order; write a number, or a date such as 2024-01-31 14:30:00", b.Place(row), column.Name, text)
 		}
 	}

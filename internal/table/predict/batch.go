@@ -26,7 +26,7 @@ func (p *Predictor) Batch(pool *parallel.Pool, predictions simd.Mat, batch *inta
 			return err
 		}
 		look(w.raw)
-		p.predictChunk(w, predictions.ColRange(from, count), w.raw)
+		p.average((*Predictor).predictChunk, w, predictions.ColRange(from, count), w.raw)
 		return nil
 	})...)
 }

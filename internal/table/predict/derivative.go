@@ -39,6 +39,7 @@ func (p *Predictor) differentiateChunk(w *workspace, derivatives, raw simd.Mat) 
 			plane++
 		}
 	}
+	p.Coder.ThroughGaps(derivatives, raw)
 	if p.Spec.HasProbabilities() {
 		throughSoftmax(derivatives, w.predictions, w.slopes.Row(0))
 	}

@@ -21,6 +21,8 @@ type Predictor struct {
 	outputs []spec.Output
 	// sum compiles the blocks on first use, which a model that is only shown or saved never has.
 	sum func() *network.Sum
+	// draws is nil unless a row with an unseen level is averaged over some.
+	draws []spec.Draw
 	// workspaces let predictions run without allocating.
 	workspaces sync.Pool
 }
@@ -34,6 +36,9 @@ type workspace struct {
 	scratch                      network.Scratch
 	// Only derivatives need these.
 	predictions, gradients, slopes simd.Mat
+	// Only rows with an unseen level need these.
+	unseen            []int
+	drawn, part, mean simd.Mat
 }
 
 // New uses a stair, which must exist, of a checked description.
@@ -47,6 +52,7 @@ func New(description *spec.Model, units int) *Predictor {
 	p.outputs = shared.OutputsOf(p.Stair)
 	p.Coder = p.Coder.Narrow(blocks).WithOutputs(p.outputs)
 	p.sum = sync.OnceValue(func() *network.Sum { return network.Compile(p.Coder.Field, len(shared.Outputs), blocks) })
+	p.draws = shared.Draws(p.Stair)
 	p.workspaces.New = func() any { return new(workspace) }
 	return p
 }
@@ -79,7 +85,7 @@ func (p *Predictor) Rows(y, x []float64) error {
 }
 
 // mapRows checks rows of inputs, and has compute turn their planes into those of rows of results, a chunk at a time.
-func (p *Predictor) mapRows(y, x []float64, out, chunk int, compute func(p *Predictor, w *workspace, results, raw simd.Mat)) error {
+func (p *Predictor) mapRows(y, x []float64, out, chunk int, compute computation) error {
 	in := p.InputWidth()
 	rows := len(x) / in
 	if len(x) != rows*in || len(y) != rows*out {
@@ -95,7 +101,7 @@ func (p *Predictor) mapRows(y, x []float64, out, chunk int, compute func(p *Pred
 		if row, err := p.Coder.Inputs.Check(w.raw); err != nil {
 			return fmt.Errorf("row %d: %w", from+row+1, err)
 		}
-		compute(p, w, w.results, w.raw)
+		p.average(compute, w, w.results, w.raw)
 		simd.Transpose(simd.Dense(count, out, y[from*out:]), w.results)
 	}
 	return nil
@@ -108,7 +114,7 @@ func (p *Predictor) Planes(predictions, raw simd.Mat) {
 	margins := raw.Cols - predictions.Cols
 	for from := 0; from < predictions.Cols; from += ChunkRows {
 		count := min(ChunkRows, predictions.Cols-from)
-		p.predictChunk(w, predictions.ColRange(from, count), raw.ColRange(from, count+margins))
+		p.average((*Predictor).predictChunk, w, predictions.ColRange(from, count), raw.ColRange(from, count+margins))
 	}
 }
 

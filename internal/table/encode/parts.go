@@ -1,0 +1,56 @@
+package encode
+
+import (
+	"math"
+
+	"github.com/newel-ml/newel/spec"
+)
+
+// isQuantity reports whether a part is a number as its column has it, and so has a slope by that.
+func isQuantity(part spec.Part) bool { return part == spec.Whole || part == spec.Re || part == spec.Im }
+
+// takePart sets to to a part that is no quantity, from its column's plane.
+func (s *Side) takePart(to, plane []float64, scaling *spec.Scaling) {
+	domain := &s.domains[scaling.Column]
+	switch part := scaling.Part; {
+	case part == spec.Level && domain.TakesUnseen():
+		markLevel(to, plane, scaling.Level, domain.Shares[scaling.Level])
+	case part == spec.Level:
+		markLevel(to, plane, scaling.Level, 0)
+	case part == spec.Missing && domain.Levels != nil:
+		markWhere(to, plane, func(level float64) bool { return level == float64(s.levels[scaling.Column][""]) })
+	case part == spec.Missing:
+		markWhere(to, plane, math.IsNaN)
+	case part == spec.Unseen:
+		markWhere(to, plane, func(level float64) bool { return level < 0 })
+	default:
+		for i, level := range plane {
+			to[i] = max(level, spec.UnseenLevel)
+		}
+	}
+}
+
+// markLevel sets to to 1 where the level is the wanted one, or has that standing in. An unseen level without one gets the share.
+func markLevel(to, levels []float64, wanted int, share float64) {
+	level, standing := float64(wanted), StandingIn(float64(wanted))
+	for i, x := range levels {
+		switch x {
+		case level, standing:
+			to[i] = 1
+		case spec.UnseenLevel:
+			to[i] = share
+		default:
+			to[i] = 0
+		}
+	}
+}
+
+// markWhere sets to to 1 where a value passes a test, and to 0 elsewhere.
+func markWhere(to, values []float64, test func(float64) bool) {
+	for i, x := range values {
+		to[i] = 0
+		if test(x) {
+			to[i] = 1
+		}
+	}
+}
