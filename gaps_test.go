@@ -71,7 +71,8 @@ func TestEveryMethodUsesEveryRowWithAGap(t *testing.T) {
 		options.Threads = 1
 		model, notes := fitNoting(t, data, options)
 		score, stair := scoreOf(t, model, data), model.Spec().Stair(model.Units())
-		if score.Rows != twin.Len() || model.Spec().Rows != twin.Len() || !strings.Contains(notes, fmt.Sprint(twin.Len()/4, " of ", twin.Len())) {
+		rows := twin.Len()
+		if score.Rows != rows || model.Spec().Rows != rows || !strings.Contains(notes, fmt.Sprint(rows/4, " of ", rows)) {
 			t.Errorf("scored %d rows, with the notes %q", score.Rows, notes)
 		}
 		if math.Abs(stair.TrainMSE[0]-score.MSE) > 1e-9 || !(score.Targets[0].R2 > min(explains, 0.95)) {
@@ -90,7 +91,8 @@ func TestGapsAreFilledFromTheOtherInputsAlone(t *testing.T) {
 	if rmse := scoreOf(t, model, linked(t, 2, 500, 0.02, sumWithGaps)).RMSE; rmse > 0.1 || indicated(model) != nil {
 		t.Errorf("the RMSE is %g, with indicators for %v", rmse, indicated(model))
 	}
-	other := fitModel(t, linked(t, 1, 500, 0.02, func(x []float64, random *rand.Rand) float64 { return math.Sin(9 * sumWithGaps(x, random)) }), linearFit)
+	wavy := func(x []float64, random *rand.Rand) float64 { return math.Sin(9 * sumWithGaps(x, random)) }
+	other := fitModel(t, linked(t, 1, 500, 0.02, wavy), linearFit)
 	if fmt.Sprint(other.Spec().Imputation) != fmt.Sprint(model.Spec().Imputation) {
 		t.Error("the imputation depends on the target")
 	}
@@ -144,7 +146,8 @@ func TestAColumnOfNearlyAllGapsIsUsedAndOneOfAllIsRefused(t *testing.T) {
 	columns := realColumns(1, 60)
 	rare := dataset.Reals("rare", slices.Repeat([]float64{nan}, 60))
 	options := newel.Options{MaxUnits: new(0), Inputs: []string{"a", "rare"}, Targets: []string{"y"}}
-	if _, err := newel.Fit(t.Context(), tableData(t, append(columns, rare)...), options); !strings.Contains(fmt.Sprint(err), `"rare" has no value`) {
+	_, err := newel.Fit(t.Context(), tableData(t, append(columns, rare)...), options)
+	if !strings.Contains(fmt.Sprint(err), `"rare" has no value`) {
 		t.Errorf("got %v", err)
 	}
 	rare.Re[7], rare.Re[9] = 1, 1
@@ -182,11 +185,12 @@ func TestAGapIsAnErrorWhereTrainingHadNone(t *testing.T) {
 	columns := realColumns(1, 50)
 	columns[0].Re[3] = nan
 	model := fitModel(t, tableData(t, columns...), linearFit)
-	if err := model.Predict(make([]float64, 2), []float64{nan, 101, 0, nan}); !strings.Contains(fmt.Sprint(err), `row 2: input "b" is NaN`) {
+	err := model.Predict(make([]float64, 2), []float64{nan, 101, 0, nan})
+	if !strings.Contains(fmt.Sprint(err), `row 2: input "b" is NaN`) {
 		t.Errorf("got %v", err)
 	}
 	columns[1].Re[5] = nan
-	_, err := model.Evaluate(t.Context(), tableData(t, columns...), newel.EvaluateOptions{})
+	_, err = model.Evaluate(t.Context(), tableData(t, columns...), newel.EvaluateOptions{})
 	if !strings.Contains(fmt.Sprint(err), `row 6, column "b": the value is missing`) {
 		t.Errorf("got %v", err)
 	}
@@ -197,7 +201,8 @@ func graded(t *testing.T, seed uint64, rows int, names ...string) newel.Data {
 	x := normals(rand.New(rand.NewPCG(seed, 4)), rows)
 	level := func(row int) int { return max(0, row%4-1) }
 	y := drawn(rows, func(row int) float64 { return float64(1+level(row)) * math.Sin(2*x[row]) })
-	return tableData(t, dataset.Reals("x", x), dataset.Texts("grade", drawn(rows, func(row int) string { return names[level(row)] })), dataset.Reals("y", y))
+	grades := drawn(rows, func(row int) string { return names[level(row)] })
+	return tableData(t, dataset.Reals("x", x), dataset.Texts("grade", grades), dataset.Reals("y", y))
 }
 
 func TestAnUnseenLevelGetsTheMeanOverTheLevels(t *testing.T) {
@@ -207,7 +212,8 @@ func TestAnUnseenLevelGetsTheMeanOverTheLevels(t *testing.T) {
 		if got, want := at(spec.UnseenLevel), at(0)/2+at(1)/4+at(2)/4; math.Abs(got-want) > 1e-9 {
 			t.Errorf("%s: got %v, want %v", model.Spec().Method, got, want)
 		}
-		if notes := scoreOf(t, model, graded(t, 2, 600, "a", "new", "newer")).Notes; !strings.Contains(fmt.Sprint(notes), `in 300 rows (column "grade")`) {
+		notes := scoreOf(t, model, graded(t, 2, 600, "a", "new", "newer")).Notes
+		if !strings.Contains(fmt.Sprint(notes), `in 300 rows (column "grade")`) {
 			t.Errorf("the notes are %q", notes)
 		}
 	}

@@ -229,7 +229,8 @@ func (fn *chooseBasis) ProcessElement(ctx context.Context, merged []byte) ([]byt
 		return nil, err
 	}
 	o, roles := fn.Options, exactly(fn.Options.Roles, s.Schema)
-	basis, err := newel.NewBasis(ctx, newel.Data{Source: settled{table}, NotMissing: o.NotMissing, Weights: s.Schema.Weights}, newel.Options{
+	data := newel.Data{Source: settled{table}, NotMissing: o.NotMissing, Weights: s.Schema.Weights}
+	basis, err := newel.NewBasis(ctx, data, newel.Options{
 		Inputs: roles.Inputs, Targets: roles.Targets, Group: roles.Group, Classify: roles.Classify,
 		Units: o.Units, MaxUnits: o.MaxUnits, Ridge: o.Ridge, Seed: o.Seed,
 	})

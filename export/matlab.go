@@ -25,8 +25,8 @@ func reservedInMATLAB(name string) bool {
 	const reserved = `break case catch classdef continue do else elseif end endfor endfunction endif endswitch endwhile for
 		function global if otherwise parfor persistent return spmd switch try until unwind_protect while
 		abs any asinh cell2mat cellfun complex conj cos double error exp eye find flipud floor full hypot if_negative imag iscell isempty
-		ischar ismatrix ismember isnan isnumeric isreal isvector log max min nargin nargout native2unicode num2cell numel permute real repmat reshape
-		sign sin size sparse sqrt strcmp struct sum tanh uint8 varargout warning zeros NaN`
+		ischar ismatrix ismember isnan isnumeric isreal isvector log max min nargin nargout native2unicode num2cell numel permute
+		real repmat reshape sign sin size sparse sqrt strcmp struct sum tanh uint8 varargout warning zeros NaN`
 	return slices.Contains(strings.Fields(reserved), name)
 }
 

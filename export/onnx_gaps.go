@@ -60,7 +60,8 @@ func (g *graph) impute(x string) string {
 	return g.gatherColumns(g.concat(1, x, filled, g.op("Sub", g.number(1), present)), g.indices(places...))
 }
 
-// project returns the loadings times each row's latent values. ONNX has no solver, so it eliminates one unknown at a time, in all rows at once.
+// project returns the loadings times each row's latent values.
+// ONNX has no solver, so it eliminates one unknown at a time, in all rows at once.
 func (g *graph) project(u, present string) string {
 	k, loadings := g.Latents, g.named("loadings")
 	transposed := g.op("Transpose", loadings)

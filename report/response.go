@@ -60,7 +60,8 @@ func partName(name string, part, width int) string {
 func (r *report) sweeps(most int) (sweeps []*sweep, all bool) {
 	for _, input := range r.importantFirst() {
 		if levels := input.Levels[:min(len(input.Levels), mostLevels)]; len(levels) > 1 {
-			s := &sweep{axis: chart.Axis{Label: input.Name, Include: []float64{-0.4, float64(len(levels)) - 0.6}}, at: input.at, isCategory: true}
+			s := &sweep{axis: chart.Axis{Label: input.Name, Include: []float64{-0.4, float64(len(levels)) - 0.6}}, at: input.at}
+			s.isCategory = true
 			for k, level := range levels {
 				s.x, s.axis.Names = append(s.x, float64(k)), append(s.axis.Names, clip(describe.Level(level), 12))
 			}

@@ -63,7 +63,8 @@ func (d Domain) checkLevels() error {
 	switch {
 	case d.Gaps && len(d.Levels) > 0 && d.GapLevel() < 0:
 		return errors.New("it has gaps, but no empty level for them")
-	case d.Shares != nil && (len(d.Levels) == 0 || len(d.Shares) != len(d.Levels) || !(slices.Min(d.Shares) >= 0 && slices.Max(d.Shares) <= 1)):
+	case d.Shares == nil:
+	case len(d.Levels) == 0 || len(d.Shares) != len(d.Levels) || !(slices.Min(d.Shares) >= 0 && slices.Max(d.Shares) <= 1):
 		return errors.New("it should have a share from 0 to 1 for each level")
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/bench/internal/must"
@@ -22,6 +23,18 @@ func gaps() []benchCase {
 		}
 	}
 	return cases
+}
+
+// fillNewGaps puts the training median in the test rows' gaps that a model refuses: those of a column that has none in training.
+// One column of horse-colic has just one gap.
+func fillNewGaps(test, train []dataset.Column) {
+	for c, column := range test {
+		for row, x := range column.Re {
+			if math.IsNaN(x) && !slices.ContainsFunc(train[c].Re, math.IsNaN) {
+				column.Re[row] = slices.Sorted(slices.Values(train[c].Re))[train[c].Len()/2]
+			}
+		}
+	}
 }
 
 func withGaps(rows newel.Data, random *rand.Rand) newel.Data {

@@ -35,6 +35,7 @@ func split(columns []dataset.Column, isTest func(row int) bool) trial {
 			parts[isTest(row)][c].Append(column.Slice(row, row+1))
 		}
 	}
+	fillNewGaps(parts[true], parts[false])
 	return trial{train: data(parts[false]...), test: data(parts[true]...)}
 }
 

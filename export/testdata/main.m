@@ -14,7 +14,7 @@ function X = columns_of(name)
       X = complex(X(:, 1), X(:, 2));
     case 'curve'
       X = complex(X(:, 1), X(:, 2)).';
-    case {'classes', 'kernelclasses'}
+    case {'classes', 'kernelclasses', 'gapclasses'}
       X(:, 2) += 1;
   end
 end
@@ -37,8 +37,8 @@ function try_model(name)
   if strcmp(name, 'classes')
     [labels, Y, J] = classes(X);
     show_texts('labels', labels);
-  elseif strcmp(name, 'kernelclasses')
-    [~, Y, J] = kernelclasses(X);
+  elseif any(strcmp(name, {'kernelclasses', 'gapclasses'}))
+    [~, Y, J] = feval(name, X);
   else
     [Y, J] = feval(name, X);
     assert(feval(name, X), Y);

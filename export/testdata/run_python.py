@@ -51,6 +51,15 @@ def run(name: str) -> None:
         assert numbers(rows[0]).shape == y.shape[1:]
     if not hasattr(model, "_LEVELS"):
         assert np.array_equal(numbers(x), y)
+    if name == "meangaps":
+        for *times, seconds in [
+            ("1970-01-02", np.datetime64("1970-01-02"), "1970-01-02T01:00:00+01:00", 86400),
+            ("00:01:30", 90),
+            ("1970-02", 31 * 86400),
+            ("", None, np.datetime64("NaT", "s"), np.nan),
+        ]:
+            y = numbers([[0, 1j, 0, time, None] for time in [seconds, *times]])
+            assert (y == y[0]).all()
     if name == "classes":
         print("classes labels", *(label.encode().hex() for label in model.predict(rows)))
         print("classes all", *(label.encode().hex() for label in model.CLASSES))

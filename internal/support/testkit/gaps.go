@@ -1,9 +1,11 @@
 package testkit
 
 import (
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"testing"
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/model/network"
@@ -11,8 +13,20 @@ import (
 	"github.com/newel-ml/newel/spec"
 )
 
-// withGaps lets every input but the first be missing, and a category's level be unseen. It gives those indicators, and terms that read them.
-func withGaps(m *spec.Model, latents int) *spec.Model {
+func gapCases(t testing.TB) (cases []Case) {
+	t.Helper()
+	models := map[string]*spec.Model{
+		"gaps": withGaps(curved(false), 1, 3), "complexgaps": withGaps(curved(true), 1, 1),
+		"meangaps": withGaps(linearInLevels(), 1, 0), "gapclasses": withGaps(classifierOfLevels(), 0, 0),
+	}
+	for _, name := range slices.Sorted(maps.Keys(models)) {
+		cases = append(cases, Case{name, Load(t, models[name]), rowsWithGaps(models[name], 12)})
+	}
+	return cases
+}
+
+// withGaps lets the inputs from some first one on be missing, and a level be unseen. It adds terms that read indicators of those.
+func withGaps(m *spec.Model, first, latents int) *spec.Model {
 	m.Stairs = m.Stairs[len(m.Stairs)-1:]
 	b := builder{m, rand.New(rand.NewPCG(3, 4))}
 	indicate := func(column int, part spec.Part) {
@@ -20,7 +34,7 @@ func withGaps(m *spec.Model, latents int) *spec.Model {
 	}
 	for i := range m.Inputs {
 		d := &m.Inputs[i]
-		if d.Gaps = i > 0; d.Gaps {
+		if d.Gaps = i >= first; d.Gaps {
 			indicate(i, spec.Missing)
 		}
 		if d.Levels != nil {
@@ -40,9 +54,10 @@ func withGaps(m *spec.Model, latents int) *spec.Model {
 	return m
 }
 
-// linearInLevels has the columns of mixed, and only linear terms.
+// linearInLevels has the columns of mixed, of which one is a time, and only linear terms.
 func linearInLevels() *spec.Model {
 	b := builder{mixed(false), rand.New(rand.NewPCG(7, 8))}
+	b.Schema.Inputs[3].Time = true
 	b.Stairs, b.Chosen = b.Stairs[:1], 0
 	b.Stairs[0].Bases, b.Stairs[0].Out = slices.Clone(b.Stairs[0].Bases), slices.Clone(b.Stairs[0].Out)
 	for _, feature := range network.Span(1, len(b.Features)) {
@@ -51,19 +66,26 @@ func linearInLevels() *spec.Model {
 	return b.Model
 }
 
-// rowsWithGaps returns random rows. After the first, some lack a number, one part of a number or a level, and some have an unseen level.
+// classifierOfLevels has a unit that reads some indicators.
+func classifierOfLevels() *spec.Model {
+	b := builder{kernelClassifier(), rand.New(rand.NewPCG(7, 8))}
+	b.block(network.Sigmoid, 0, 1, 1, 2, 3)
+	return b.Model
+}
+
+// rowsWithGaps returns random rows, in which some lack a number, one part of a number or a level.
+// Every third has both a missing number and an unseen level, which is its last value.
 func rowsWithGaps(m *spec.Model, count int) []float64 {
 	x, random := encode.RandomRows(m, count), rand.New(rand.NewPCG(5, 6))
-	width := len(x) / count
+	width, first := len(x)/count, slices.IndexFunc(m.Inputs, func(d spec.Domain) bool { return d.Gaps })
 	for row := 1; row < count; row++ {
-		for at := 1; at < width; at++ {
+		for at := first; at < width; at++ {
 			if random.IntN(4) == 0 {
 				x[row*width+at] = math.NaN()
 			}
 		}
 		if row%3 == 0 {
-			x[row*width+1] = math.NaN()
-			x[(row+1)*width-1] = spec.UnseenLevel
+			x[row*width+first], x[(row+1)*width-1] = math.NaN(), spec.UnseenLevel
 		}
 	}
 	return x

@@ -42,10 +42,7 @@ func Cases(t testing.TB) (cases []Case) {
 	for _, name := range slices.Sorted(maps.Keys(models)) {
 		cases = append(cases, Case{name, Load(t, models[name]), encode.RandomRows(models[name], 9)})
 	}
-	for i, m := range []*spec.Model{withGaps(curved(false), 3), withGaps(curved(true), 1), withGaps(linearInLevels(), 0)} {
-		cases = append(cases, Case{[]string{"gaps", "complexgaps", "meangaps"}[i], Load(t, m), rowsWithGaps(m, 12)})
-	}
-	return cases
+	return append(cases, gapCases(t)...)
 }
 
 // Signals returns signal models with random weights, each with a record.

@@ -22,7 +22,8 @@ const (
 	imputationRows = 2000
 	// Latent values may take this share of a limit on the parameters.
 	imputationShare = 0.25
-	// A positive input is imputed by its logarithm if that gains this much log likelihood a row. It would bend a straight relation otherwise.
+	// A positive input is imputed by its logarithm if that gains this much log likelihood a row.
+	// It would bend a straight relation otherwise.
 	logGain = 0.1
 	// A gap has an indicator if the squared z score of its rows' errors passes this, after Bonferroni's allowance. That is 1 chance in 100.
 	signalScore = 6.6
@@ -174,7 +175,8 @@ func linearErrors(rows network.Rows) simd.Mat {
 	return errors
 }
 
-// gapScore returns the largest squared z score, among planes of errors, of the difference between the rows that lack a value and the others.
+// gapScore returns the largest squared z score, among planes of errors,
+// of the difference between the rows that lack a value and the others.
 func gapScore(values []float64, errors simd.Mat) (largest float64) {
 	var gaps []int
 	for row, x := range values {

@@ -40,7 +40,8 @@ func newImputer(variables spec.Imputation, side *Side) *imputer {
 		}
 	}
 	im.workspaces.New = func() any {
-		return &imputing{imputer: im, row: latent.NewRow(loadings), u: make([]float64, len(variables)), gradient: make([]float64, len(variables))}
+		count := len(variables)
+		return &imputing{imputer: im, row: latent.NewRow(loadings), u: make([]float64, count), gradient: make([]float64, count)}
 	}
 	return im
 }

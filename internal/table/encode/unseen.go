@@ -24,7 +24,8 @@ func (s *Side) AppendUnseen(rows []int, raw simd.Mat) []int {
 	return slices.Compact(rows)
 }
 
-// StandingIn returns the number that marks an unseen level for which a level stands in. It is its own inverse, and keeps [spec.UnseenLevel].
+// StandingIn returns the number that marks an unseen level for which a level stands in.
+// It is its own inverse, and keeps [spec.UnseenLevel].
 func StandingIn(level float64) float64 { return 2*spec.UnseenLevel - level }
 
 // StandIn has a draw's levels stand in for the unseen ones in raw planes.

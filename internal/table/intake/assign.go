@@ -81,7 +81,8 @@ func (e *Examples) assignInputs(inputs []dataset.Field, named bool) {
 		switch {
 		case slices.Contains(dates, column.Name):
 			field.Kind, field.Time = dataset.Real, true
-			e.notes = append(e.notes, fmt.Sprintf("column %q is read as a time; name it in --categories if its dates are labels", column.Name))
+			note := fmt.Sprintf("column %q is read as a time; name it in --categories if its dates are labels", column.Name)
+			e.notes = append(e.notes, note)
 		case column.Kind == dataset.Text && !named && !isCategory(source, column):
 			e.spellers = append(e.spellers, speller{column: i, key: SpellingKey, otherwise: asCategories})
 		}

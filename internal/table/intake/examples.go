@@ -230,7 +230,7 @@ func (e *Examples) tally(rows int, gaps *gaps) error {
 		return fmt.Errorf("%s has no rows of data", e.Name())
 	case gaps.rows == 0:
 	case !e.dropMissing:
-		e.gapNote.Store(new(gaps.note(rows)))
+		e.gapNote.Store(new(gaps.note(e.Name(), rows)))
 	case gaps.rows == rows && !e.keepsMost:
 		return fmt.Errorf("%s: all %d rows have a missing value, the first at %s; leave out the columns that are empty with --ignore",
 			e.Name(), rows, gaps.first)

@@ -88,8 +88,8 @@ func (g *gaps) commonest() []string {
 	return slices.SortedFunc(maps.Keys(g.counts), func(a, b string) int { return cmp.Or(g.counts[b]-g.counts[a], cmp.Compare(a, b)) })
 }
 
-// note counts the gaps that were kept among so many rows.
-func (g *gaps) note(rows int) string {
+// note counts the gaps that were kept among so many rows of a source.
+func (g *gaps) note(source string, rows int) string {
 	const shown = 6
 	names := g.commonest()
 	var counts []string
@@ -99,7 +99,7 @@ func (g *gaps) note(rows int) string {
 	if len(names) > shown {
 		counts = append(counts, fmt.Sprintf("and %d more", len(names)-shown))
 	}
-	return fmt.Sprintf("missing inputs are modelled in %d of %d rows: %s", g.rows, rows, strings.Join(counts, ", "))
+	return fmt.Sprintf("%s: missing inputs are modelled in %d of %d rows: %s", source, g.rows, rows, strings.Join(counts, ", "))
 }
 
 func (c *doubtful) refuseGap(row int) error {

@@ -52,8 +52,9 @@ func readTimes(c *dataset.Column, place func(int) string) (dataset.Column, error
 		case text == "" || text == "NaT":
 			seconds[row] = math.NaN()
 		default:
-			return dataset.Column{}, fmt.Errorf("%s, column %q: %q is not an ISO 8601 time; write it as 2024-01-31 or 2024-01-31 14:30:00, "+
-				"or fit with the column in --categories if it holds labels", place(row), c.Name, text)
+			return dataset.Column{}, fmt.Errorf("%s, column %q: %q is not an ISO 8601 time; "+
+				"write it as 2024-01-31 or 2024-01-31 14:30:00, or fit with the column in --categories if it holds labels",
+				place(row), c.Name, text)
 		}
 	}
 	return dataset.Reals(c.Name, seconds), nil
