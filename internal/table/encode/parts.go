@@ -32,17 +32,28 @@ func (s *Side) takePart(to, plane []float64, scaling *spec.Scaling) {
 
 // markLevel sets to to 1 where the level is the wanted one, or has that standing in. An unseen level without one gets the share.
 func markLevel(to, levels []float64, wanted int, share float64) {
-	level, standing := float64(wanted), StandingIn(float64(wanted))
+	// Levels come in no order, so a look-up is faster than a branch.
+	marks, standing := [2]float64{0, 1}, StandingIn(float64(wanted))
 	for i, x := range levels {
-		switch x {
-		case level, standing:
-			to[i] = 1
-		case spec.UnseenLevel:
-			to[i] = share
-		default:
-			to[i] = 0
+		mark := 0
+		if int(x) == wanted {
+			mark = 1
+		}
+		to[i] = marks[mark]
+		if x < 0 {
+			to[i] = markUnseen(x, standing, share)
 		}
 	}
+}
+
+func markUnseen(level, standing, share float64) float64 {
+	switch level {
+	case spec.UnseenLevel:
+		return share
+	case standing:
+		return 1
+	}
+	return 0
 }
 
 // markWhere sets to to 1 where a value passes a test, and to 0 elsewhere.
