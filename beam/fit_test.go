@@ -97,6 +97,22 @@ func TestAgreesWithOneMachine(t *testing.T) {
 	}
 }
 
+func TestADateIsATimeUnlessItIsACategory(t *testing.T) {
+	text := "day,batch,y\n"
+	for row := range 56 {
+		text += fmt.Sprintf("2024-02-%02d,2023-01-0%d,%d\n", 1+row/2, 1+row%2, row)
+	}
+	path := filepath.Join(t.TempDir(), "model.json")
+	options := Options{Roles: dataset.Roles{Inputs: []string{"day", "batch"}}, Reading: Reading{Categories: []string{"batch"}}, Units: new(1)}
+	pipeline, scope := beam.NewPipelineWithRoot()
+	Save(scope, Fit(scope, []string{write(t, "days.csv", text)}, options), path, "")
+	must(prism.Execute(t.Context(), pipeline))
+	inputs := must(newel.Load(strings.NewReader(string(must(os.ReadFile(path)))))).Spec().Schema.Inputs
+	if !inputs[0].Time || inputs[1].Kind != dataset.Text {
+		t.Errorf("the inputs are %v", inputs)
+	}
+}
+
 func TestABadRowFailsTheJobWithItsFileAndLine(t *testing.T) {
 	model, _, err := runOnPrism(t, []string{write(t, "good.csv", header+shard(0, 100)), write(t, "bad.csv", header+shard(1, 50)+"1,1.5,oops,iron,2\n")})
 	if err == nil || !strings.Contains(err.Error(), "bad.csv, line 52") {

@@ -27,7 +27,7 @@ func newDirectory(source dataset.Source, fields []dataset.Field) *directory {
 		d.similar[simplify(f.Name)] = append(d.similar[simplify(f.Name)], f)
 	}
 	for _, f := range fields {
-		add(dataset.Field{Name: f.Name, Kind: f.Kind})
+		add(dataset.Field{Name: f.Name, Kind: f.Kind, Time: f.Time})
 	}
 	for _, f := range joinPairs(fields, nil) {
 		if f.Pair[0] != "" {
@@ -196,7 +196,7 @@ func ownColumns(source dataset.Source) []dataset.Field {
 		if slices.Contains(categories, f.Name) {
 			f.Kind = dataset.Text
 		}
-		fields = append(fields, dataset.Field{Name: f.Name, Kind: f.Kind})
+		fields = append(fields, dataset.Field{Name: f.Name, Kind: f.Kind, Time: f.Time && f.Kind == dataset.Real})
 	}
 	return fields
 }

@@ -50,7 +50,7 @@ func joinPairs(fields []dataset.Field, keepApart func(re, im string) bool) []dat
 	for _, f := range fields {
 		switch pair, ok := pairs[f.Name]; {
 		case !ok:
-			joined = append(joined, dataset.Field{Name: f.Name, Kind: f.Kind})
+			joined = append(joined, dataset.Field{Name: f.Name, Kind: f.Kind, Time: f.Time})
 		case pair.Pair[0] == f.Name:
 			joined = append(joined, pair)
 		}
