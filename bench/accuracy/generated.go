@@ -247,7 +247,8 @@ func fooled(o outcome) (labels []string) {
 		return []string{"constant"}
 	}
 	variance := square(m.Outputs[0].Scale)
-	if share := m.Outputs[0].Center[0]; m.Classes() != nil {
+	if m.Classes() != nil {
+		share := m.Stair(m.Chosen).HeldOut.Commonest
 		variance = share * (1 - share)
 	}
 	if o.chosen.HeldOutMSE < 0.81*variance {

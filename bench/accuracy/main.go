@@ -22,6 +22,7 @@ var (
 	saveDir   = flag.String("save", "", "write each draw here as CSV files, for bench/peers, and fit nothing")
 	verbose   = flag.Bool("v", false, "print every staircase")
 	method    = flag.String("method", "", "the method, if not the default")
+	unit      = flag.String("unit", "", "the kind of unit, if the method is not to choose")
 	maxParams = flag.Int("max-params", 0, "the most parameters that a model may have")
 	threads   = flag.Int("threads", 1, "threads, or 0 for one per CPU")
 )
@@ -36,7 +37,8 @@ type suite struct {
 func main() {
 	flag.Parse()
 	suites := []suite{
-		{"tables", true, tables()}, {"classes", true, classes()}, {"designs", true, designs()}, {"curves", true, curves()},
+		{"tables", true, tables()}, {"classes", true, classes()}, {"labels", true, labels()},
+		{"designs", true, designs()}, {"curves", true, curves()},
 		{"faults", true, append(faults(), faultFiles()...)}, {"families", true, families()},
 		{"gaps", false, gaps()},
 		{"noise", false, noise()}, {"networks", false, networks()}, {"standard", false, standard()}, {"amplifiers", false, amplifiers()},

@@ -36,11 +36,11 @@ type outcome struct {
 	*newel.Result
 	test   newel.Score
 	chosen newel.Stair
-	// The test's RMSE, and the estimate of it.
+	// The test's RMSE, and the estimate of it. For a classifier they are of the log loss.
 	rmse, estimate float64
 }
 
-// A summary has geometric means over draws, but for the sum of the seconds and the mean coverage.
+// A summary has geometric means over draws, but for the sum of the seconds and the mean coverage. A classifier has its AUC in place of that.
 type summary struct {
 	name                                      string
 	draws                                     int
@@ -62,11 +62,16 @@ func (c benchCase) trials(yield func(trial) bool) {
 
 func (c benchCase) run() summary {
 	var draws []summary
+	isClassifier := false
 	for t := range c.trials {
 		began := cpuSeconds()
 		o := t.run()
-		s := summary{c.name, 1, o.rmse, o.estimate, 0, float64(o.chosen.Params), cpuSeconds() - began, map[string]int{}}
+		s := summary{name: c.name, draws: 1, rmse: o.rmse, estimate: o.estimate, params: float64(o.chosen.Params), counts: map[string]int{}}
+		s.seconds = cpuSeconds() - began
 		s.coverage = coverage(o.Model, t.test)
+		if isClassifier = o.test.ClassScore != nil; isClassifier && o.test.AUC != nil {
+			s.coverage = *o.test.AUC
+		}
 		for _, label := range c.labels(o) {
 			s.counts[label]++
 		}
@@ -74,11 +79,16 @@ func (c benchCase) run() summary {
 	}
 	s := total(c.name, draws)
 	if c.pooled {
-		var squares, estimates float64
-		for _, d := range draws {
-			squares, estimates = squares+square(d.rmse), estimates+square(d.estimate)
+		power := 2.0
+		if isClassifier {
+			power = 1
 		}
-		s.rmse, s.estimate = math.Sqrt(squares/float64(len(draws))), math.Sqrt(estimates/float64(len(draws)))
+		var errors, estimates float64
+		for _, d := range draws {
+			errors += math.Pow(d.rmse, power) / float64(len(draws))
+			estimates += math.Pow(d.estimate, power) / float64(len(draws))
+		}
+		s.rmse, s.estimate = math.Pow(errors, 1/power), math.Pow(estimates, 1/power)
 	}
 	return s
 }
@@ -98,6 +108,7 @@ func (c benchCase) labels(o outcome) (labels []string) {
 
 func (t trial) run() outcome {
 	t.options.Threads, t.options.MaxParams = *threads, cmp.Or(*maxParams, t.options.MaxParams)
+	t.options.Unit = cmp.Or(*unit, t.options.Unit)
 	if *method != "" {
 		t.options.Method = newel.Method(*method)
 	}
@@ -105,10 +116,18 @@ func (t trial) run() outcome {
 	o.test = must.Get(o.Model.Evaluate(context.Background(), t.test, newel.EvaluateOptions{Threads: *threads}))[0]
 	o.chosen = o.Stairs[slices.IndexFunc(o.Stairs, func(s newel.Stair) bool { return s.Units == o.Model.Units() })]
 	o.rmse, o.estimate = o.test.RMSE, math.Sqrt(o.chosen.HeldOutMSE)
+	if o.test.ClassScore != nil {
+		o.rmse, o.estimate = o.test.LogLoss, o.chosen.HeldOutLogLoss
+	}
 	if *verbose {
 		fmt.Printf("  %d units, test MSE %.3g, by %s; %s; %q\n   ", o.chosen.Units, o.test.MSE, o.Model.Spec().HeldOutBy, o.Model.Spec().Reason, o.Notes)
-		for _, stair := range o.Stairs {
-			fmt.Printf(" %d=%.3g/%.3g", stair.Units, stair.TrainMSE, stair.HeldOutMSE)
+		tests := must.Get(o.Model.Evaluate(context.Background(), t.test, newel.EvaluateOptions{AllStairs: true, Threads: *threads}))
+		for _, test := range tests {
+			stair := o.Stairs[slices.IndexFunc(o.Stairs, func(s newel.Stair) bool { return s.Units == test.Units })]
+			if test.ClassScore != nil {
+				stair.TrainMSE, stair.HeldOutMSE, test.MSE = stair.TrainLogLoss, stair.HeldOutLogLoss, test.LogLoss
+			}
+			fmt.Printf(" %d=%.3g/%.3g/%.3g", stair.Units, stair.TrainMSE, stair.HeldOutMSE, test.MSE)
 		}
 		fmt.Println()
 	}

@@ -53,6 +53,13 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 		j.method, why = pickMethod(p, len(o.Log) > 0)
 		notes = append(notes, fmt.Sprintf("the method is %s, because %s", j.method.name, why))
 	}
+	if j.method.name == raceMethod.name && j.frame.Classes() != nil {
+		j.useLogits()
+		j.encode(raw)
+		if err := j.readValidation(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if !j.method.plain {
 		known := validate.Known{Groups: survey.Sample.Groups, Times: survey.Sample.Times, Name: j.nameFeature}
 		for _, levels := range p.Factors {

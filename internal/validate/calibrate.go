@@ -67,8 +67,50 @@ func (c *calibrator) at(x, gradient []float64) float64 {
 	return (deviance + offsetDecay*simd.Dot(offsets, offsets)) / 2
 }
 
-// crossCalibrated returns the logits of some scores. Each part of the rows is calibrated on the others, so the log loss is a fair estimate.
-func crossCalibrated(scores, labels simd.Mat, weights []float64) simd.Mat {
+// temper returns the map of logits that has the least log loss on some rows, of those that only make the fit more or less sure.
+// Laplace's approximation leaves a fit too unsure where the classes lie apart, and few rows leave it too sure where they overlap.
+// The logits turn about the mean of the doubtful rows' ones, which keeps each class's share.
+func temper(logits, labels simd.Mat, weights []float64) *spec.Calibration {
+	const steps, enough = 20, 1e-7
+	truth, errors := loss.Labelled{Labels: labels, Weights: weights}, logits.Clone()
+	loss.Softmax(errors)
+	centres, turned, curvature := make([]float64, logits.Rows), logits.Clone(), 0.0
+	for k := range centres {
+		doubts := errors.Row(k)
+		simd.Quadratic(doubts, doubts, 1e-12, 1, -1)
+		if weights != nil {
+			simd.Times(doubts, doubts, weights)
+		}
+		centres[k] = simd.Dot(doubts, logits.Row(k)) / metric.Sum(doubts)
+		simd.Affine(turned.Row(k), turned.Row(k), -centres[k], 1, 0)
+		simd.Times(doubts, doubts, turned.Row(k))
+		curvature += simd.Dot(doubts, turned.Row(k))
+	}
+	decay := gainDecay * truth.Dispersion()
+	at := func(gain, gradient []float64) float64 {
+		for k, centre := range centres {
+			simd.Affine(errors.Row(k), turned.Row(k), 0, gain[0], centre)
+		}
+		deviance := truth.Blame(errors)
+		gradient[0] = decay * (gain[0] - 1)
+		for k := range centres {
+			gradient[0] += simd.Dot(errors.Row(k), turned.Row(k))
+		}
+		return (deviance + decay*(gain[0]-1)*(gain[0]-1)) / 2
+	}
+	gain := []float64{1}
+	optimize.Convex{At: at, Precondition: func(v []float64) { v[0] /= curvature + decay }}.Minimise(context.Background(), gain, steps, enough)
+	simd.Scale(centres, 1-gain[0], centres)
+	return &spec.Calibration{Gain: gain[0], Offsets: centres}
+}
+
+// gainDecay is the precision of a prior that a fit's logits are right as they are.
+const gainDecay = 8
+
+type calibrate func(scores, labels simd.Mat, weights []float64) *spec.Calibration
+
+// across returns the logits of some scores. Each part of the rows is calibrated on the others, so the log loss is a fair estimate.
+func (fit calibrate) across(scores, labels simd.Mat, weights []float64) simd.Mat {
 	const parts = 4
 	logits := simd.NewMat(scores.Rows, scores.Cols)
 	for part := range min(parts, scores.Cols) {
@@ -78,7 +120,7 @@ func crossCalibrated(scores, labels simd.Mat, weights []float64) simd.Mat {
 				others = append(others, row)
 			}
 		}
-		c := Calibrate(network.Gather(scores, others), network.Gather(labels, others), network.Pick(weights, others))
+		c := fit(network.Gather(scores, others), network.Gather(labels, others), network.Pick(weights, others))
 		for k, offset := range c.Offsets {
 			for row := part; row < scores.Cols; row += parts {
 				logits.Set(k, row, c.Gain*scores.At(k, row)+offset)

@@ -36,6 +36,10 @@ type Rule struct {
 	Finest bool
 	// Exact is a training loss that arithmetic could hardly improve.
 	Exact float64
+	// Noise is 0 for squared error, whose scale the loss itself shows. A deviance has a known one: Noise is what a parameter takes from it by chance, times Values.
+	Noise float64
+	// Slight is a deviance on each row that is not worth a larger model, though it may be a large share of next to none.
+	Slight float64
 }
 
 // Margin is how much worse than the best a smaller candidate may be, and still be chosen.
@@ -90,6 +94,9 @@ func (p *Plan) Smallest(candidates []Candidate, rule Rule) (place int) {
 		}
 	}
 	limit := Margin * Margin * candidates[lowest].HeldOutLoss()
+	if rule.Noise > 0 { // users are shown the log loss itself, and not its root
+		limit = limit/Margin + rule.Slight*float64(p.Held.Len())
+	}
 	if math.IsInf(limit, 1) {
 		return 0
 	}
@@ -112,7 +119,15 @@ func (r Rule) akaike(c *Candidate) float64 {
 	if c.Poles { // one can be set beside any row, and so gets far more from noise
 		price = 8
 	}
-	return Penalised(max(c.Loss, r.Exact), price, c.Params, r.Values)
+	return r.Penalised(max(c.Loss, r.Exact), price, c.Params)
+}
+
+// Penalised is the function of that name for the rule's loss.
+func (r Rule) Penalised(loss, price, params float64) float64 {
+	if r.Noise == 0 {
+		return Penalised(loss, price, params, r.Values)
+	}
+	return loss + r.Noise*math.Log(Penalised(1, price, params, r.Values))
 }
 
 // Penalised returns a training loss with a price on each parameter, as in an information criterion. The penalty has Hurvich and

@@ -11,7 +11,7 @@ import (
 // Classified is how a classifier does on held-out rows.
 type Classified struct {
 	spec.Classified
-	// Calibration is nil if the fit gives logits itself.
+	// Calibration turns the scores, or the logits as they were fitted, into those of the model.
 	Calibration *spec.Calibration
 }
 
@@ -26,17 +26,17 @@ func Scores(l loss.Loss, rows network.Rows, residuals simd.Mat) (scores, labels 
 // classify sums up a classifier's residuals, and returns each row's deviance too.
 func classify(l loss.Loss, held network.Rows, residuals simd.Mat) (c Classified, deviances []float64) {
 	weights := held.RowWeights()
-	logits, labels := Scores(l, held, residuals)
+	scores, labels := Scores(l, held, residuals)
+	fit := calibrate(Calibrate)
 	if l.Logits {
-		logits = loss.Sums(residuals, held.Y)
-	} else {
-		c.Calibration = Calibrate(logits, labels, weights)
-		logits = crossCalibrated(logits, labels, weights)
+		scores, fit = loss.Sums(residuals, held.Y), temper
 	}
+	c.Calibration = fit(scores, labels, weights)
+	logits := fit.across(scores, labels, weights)
 	deviances = make([]float64, held.Len())
 	loss.Deviance(logits, labels, nil, deviances)
 
-	probabilities, labels := everyClass(logits), everyClass(labels)
+	probabilities, labels := loss.EveryClass(logits), loss.EveryClass(labels)
 	classes := make([]int, held.Len())
 	for row := range classes {
 		classes[row] = metric.Winner(labels, row)
@@ -45,15 +45,4 @@ func classify(l loss.Loss, held network.Rows, residuals simd.Mat) (c Classified,
 	tally.Add(probabilities, classes, weights)
 	c.Classified = spec.Classified{Accuracy: tally.Accuracy(), Commonest: tally.Commonest(), LogLoss: tally.LogLoss(), AUC: tally.AUC()}
 	return c, deviances
-}
-
-// everyClass gives a single plane of probabilities the first class's too.
-func everyClass(planes simd.Mat) simd.Mat {
-	if planes.Rows > 1 {
-		return planes
-	}
-	both := simd.NewMat(2, planes.Cols)
-	simd.Affine(both.Row(0), planes.Row(0), 0, -1, 1)
-	copy(both.Row(1), planes.Row(0))
-	return both
 }

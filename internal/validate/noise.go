@@ -70,14 +70,14 @@ func (p *Plan) HasPatternIn(residuals simd.Mat) bool {
 }
 
 // WhyConstant says what was seen, when no fit is better than the mean. That is not always noise.
-func (p *Plan) WhyConstant() string {
+func (p *Plan) WhyConstant(l loss.Loss) string {
 	const lead = "nothing predicts the held-out rows clearly better than their mean, so the model is a constant"
 	errors := loss.SquaredErrors(nil, p.rows.Y)
 	slices.Sort(errors)
 	switch few := len(errors) / 50; {
 	case p.specimens.Time != nil:
 		return lead + ": what holds in one stretch of the rows does not hold in another"
-	case 2*metric.Sum(errors[len(errors)-few:]) > metric.Sum(errors):
+	case l.Shares == nil && 2*metric.Sum(errors[len(errors)-few:]) > metric.Sum(errors):
 		return lead + ": a few far values make most of the error, and the inputs do not foretell them; if they mark missing values, name them in --missing"
 	case p.pattern() || p.trend():
 		return lead + "; the targets do depend on the inputs, in a way that no network of these sizes found"

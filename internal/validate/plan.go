@@ -39,6 +39,8 @@ type Limits struct {
 	HeldRows int
 	// Parts is how many the rows are cut into, of which a fold holds out one.
 	Parts int
+	// Worth is how much a row tells, where that is less than 1, as it is when one class is rare. More rows are then held out.
+	Worth float64
 }
 
 const (
@@ -122,7 +124,8 @@ func (s Specimens) oneEach() (rows []int) {
 func (s Specimens) dealtFolds(limits Limits, random *rand.Rand) []Fold {
 	rows := len(s.Of)
 	parts := min(s.Count, max(cmp.Or(limits.Parts, usualParts), rows/cmp.Or(limits.HeldRows, rows)))
-	count := max((enoughRows*parts+rows-1)/rows, enoughSpecimens*parts/s.Count)
+	enough := int(enoughRows / cmp.Or(limits.Worth, 1))
+	count := max((enough*parts+rows-1)/rows, enoughSpecimens*parts/s.Count)
 	sizes := make([]int, s.Count)
 	for _, specimen := range s.Of {
 		sizes[specimen]++

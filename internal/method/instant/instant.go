@@ -276,7 +276,7 @@ func (l *learner) panel(ctx context.Context, d design, first evaluator, all Sums
 func (l *learner) notes(d design, constant, sampled, atTop bool) []string {
 	var notes []string
 	if constant {
-		notes = append(notes, l.plan.WhyConstant())
+		notes = append(notes, l.plan.WhyConstant(l.Loss))
 	} else if l.Ridge == nil {
 		notes = append(notes, fmt.Sprintf("the ridge is %.3g, chosen on held-out rows", d.Score.Ridge*l.MeanWeight))
 	}

@@ -5,6 +5,7 @@ package kernel
 import (
 	"slices"
 
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
@@ -13,9 +14,10 @@ import (
 	"github.com/newel-ml/newel/spec"
 )
 
-// A Task is some rows to fit, which have no weights.
+// A Task is some rows to fit. None has a weight of 0.
 type Task struct {
 	Rows network.Rows
+	Loss loss.Loss
 	// Factors has the number of levels of each of the last features, which are numbers of levels and not quantities.
 	Factors []int
 	Pool    *parallel.Pool
@@ -90,9 +92,9 @@ func scaled(feature encode.Derived, factor float64) encode.Derived {
 	return feature
 }
 
-// centred returns a copy of some planes less their means, and those.
-func centred(planes simd.Mat) (_ simd.Mat, means []float64) {
-	planes, means = planes.Clone(), network.Mean(planes)
+// centred returns a copy of some planes less their means over the rows, and those.
+func centred(rows network.Rows, planes simd.Mat) (_ simd.Mat, means []float64) {
+	planes, means = planes.Clone(), rows.Mean(planes)
 	for p, mean := range means {
 		simd.Affine(planes.Row(p), planes.Row(p), -mean, 1, 0)
 	}
@@ -115,4 +117,23 @@ func pick(planes simd.Mat, which []int) simd.Mat {
 		copy(picked.Row(i), planes.Row(p))
 	}
 	return picked
+}
+
+// weighed returns planes with a factor on each row of data. Without factors they are not copied.
+func weighed(planes simd.Mat, factors []float64) simd.Mat {
+	if factors != nil {
+		planes = planes.Clone()
+		network.Weigh(planes, factors)
+	}
+	return planes
+}
+
+// sample returns at most so many of the rows, to tune on.
+func (t *Task) sample(count int) network.Rows {
+	rows := t.Rows
+	if !t.Loss.Logits {
+		return rows.Select(validate.Thin(network.Span(0, rows.Len()), count))
+	}
+	rows.Weights = nil // they say what errors cost, and not how noisy a label is
+	return rows.Select(evenSample(membersOf(t.Loss, rows), count))
 }

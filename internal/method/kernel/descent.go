@@ -20,16 +20,16 @@ type point struct {
 
 func (e *evidence) at(shape *network.Kernel, s setting) point {
 	e.shape = shape
-	return point{shape, s, e.cost(s) + prior(s, nil, simd.Mat{})}
+	return point{shape, s, e.cost(s) + e.prior(s, nil, simd.Mat{})}
 }
 
 // descend takes damped Newton steps, until they gain little.
 func (e *evidence) descend(ctx context.Context, from point, steps int) point {
-	here, damping, slow := e.at(from.shape, from.setting), 1.0, 0
+	here, damping, slow := e.settle(e.at(from.shape, from.setting), 3), 1.0, 0
 	enough := tuning.enoughGain + tuning.enoughGainPerValue*float64(e.rows*len(e.squares))
 	for ; steps > 0 && slow < 2 && !math.IsInf(here.cost, 1) && ctx.Err() == nil; steps-- {
 		gradient, information := e.derivatives(here.setting)
-		prior(here.setting, gradient, information)
+		e.prior(here.setting, gradient, information)
 		next := point{cost: math.Inf(1)}
 		for tries := 0; !(next.cost < here.cost); tries++ {
 			if tries == tuning.tries {
@@ -43,7 +43,7 @@ func (e *evidence) descend(ctx context.Context, from point, steps int) point {
 		if slow++; here.cost-next.cost > enough {
 			slow = 0
 		}
-		here, damping = next, max(damping/2, tuning.leastDamping)
+		here, damping = e.settle(next, 1), max(damping/2, tuning.leastDamping)
 	}
 	return here
 }
@@ -62,12 +62,30 @@ func step(from setting, gradient []float64, information simd.Mat, damping float6
 	return to
 }
 
+// pulls are the prior's curvatures on each kernel's logarithms. Keep is that on the rough kernel's size and mean rate, about those of equal kernels.
+type pulls struct{ smooth, rough, keep float64 }
+
+// pullMean is a normal prior on the mean of so many places of a setting, from the first on.
+func pullMean(s setting, first, count int, usual, pull float64, gradient []float64, information simd.Mat) (cost float64) {
+	gap, share := metric.Mean(s[first:][:count])-usual, 1/float64(count)
+	for i := first; i < first+count && gradient != nil; i++ {
+		gradient[i] += pull * gap * share
+		row := information.Row(i)[first:][:count]
+		simd.Affine(row, row, pull*share*share, 1, 0)
+	}
+	return pull * gap * gap / 2
+}
+
 // prior returns the cost of a setting before any row is seen, and adds its derivatives to those given, unless they are nil.
 // It draws each kernel's logarithms towards their mean, or few rows would tune many lengths to their noise.
 // The pull levels off, so that an idle input can still be shut.
-func prior(s setting, gradient []float64, information simd.Mat) (cost float64) {
+func (p pulls) prior(s setting, gradient []float64, information simd.Mat) (cost float64) {
 	d := s.inputs()
-	for group, pull := range []float64{tuning.smoothPull, tuning.roughPull} {
+	if p.keep > 0 {
+		cost += pullMean(s, 2*d+roughSize, 1, 0, p.keep, gradient, information)
+		cost += pullMean(s, d, d, math.Log(tuning.firstRate/float64(d)), p.keep, gradient, information)
+	}
+	for group, pull := range []float64{p.smooth, p.rough} {
 		first := group * d
 		logs := s[first:][:d]
 		mean, slopes, bends := metric.Mean(logs), make([]float64, d), make([]float64, d)

@@ -8,6 +8,7 @@ import (
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/hashing"
 	"github.com/newel-ml/newel/internal/numeric/linalg"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/validate"
@@ -15,7 +16,7 @@ import (
 
 // The covariance of each output is a multiple of
 //
-//	K = 1 + smooth(w·x) + r·rough(ρ·u) + l·xᵀx + v·I
+//	K = 1 + smooth(w·x) + r·rough(ρ·u) + l·xᵀx + v/weight
 //
 // for inputs x and their ranks u. With the multiples solved for, the evidence's negative logarithm is
 //
@@ -36,13 +37,14 @@ func (s setting) sizes() []float64  { return s[2*s.inputs():] }
 
 func (s setting) size(which int) float64 { return math.Exp(s.sizes()[which]) }
 
-// noise returns v, with what it takes to keep the covariance of so many rows positive definite after rounding.
-func (s setting) noise(rows int) float64 {
-	return s.size(noiseSize) + tuning.rounding*float64(rows)*(2+s.size(roughSize)+s.size(linearSize))
+// rounding returns the noise that it takes to keep the covariance of so many rows positive definite.
+func (s setting) rounding(rows int) float64 {
+	return tuning.rounding * float64(rows) * (2 + s.size(roughSize) + s.size(linearSize))
 }
 
 // An evidence is the cost of settings on some rows.
 type evidence struct {
+	pulls
 	pool    *parallel.Pool
 	shape   *network.Kernel
 	patches []*patch
@@ -55,6 +57,10 @@ type evidence struct {
 type patch struct {
 	rows        []int
 	x, ranks, y simd.Mat
+	// variances has the inverse of each row's weight.
+	variances []float64
+	// mode is nil unless the loss is the log loss.
+	mode *mode
 	// linear is xᵀx over all the inputs, divided by their number.
 	linear simd.Mat
 	// z is w·x and u is ρ·ranks. Distances are those of z, and rough is the rough kernel of u.
@@ -65,22 +71,44 @@ type patch struct {
 }
 
 // newEvidence cuts the rows into patches that are compact in the planes of by. All has every input, and x those that the kernels read.
-func newEvidence(pool *parallel.Pool, all, x, ranks, y, by simd.Mat) *evidence {
-	e := &evidence{pool: pool, squares: make([]float64, y.Rows)}
-	parts := cut(by, network.Span(0, y.Cols), (y.Cols+tuning.patchRows-1)/tuning.patchRows)
-	if len(parts) > 2 { // an input that the cuts leave constant in each part would otherwise seem idle
-		parts = append(parts, validate.Thin(network.Span(0, y.Cols), tuning.spreadRows))
-	}
-	for _, rows := range parts {
-		e.rows += len(rows)
-		p := &patch{rows: rows, x: network.Gather(x, rows), ranks: network.Gather(ranks, rows), y: network.Gather(y, rows)}
+func (u *tuner) newEvidence(all, x, ranks, by simd.Mat) *evidence {
+	e := &evidence{pulls: tuning.valuePulls, pool: u.Pool, squares: make([]float64, u.y.Rows)}
+	weights := u.rows.RowWeights()
+	add := func(rows []int) *patch {
+		p := &patch{rows: rows, x: network.Gather(x, rows), ranks: network.Gather(ranks, rows), y: network.Gather(u.y, rows)}
+		for _, row := range rows {
+			p.variances = append(p.variances, 1/metric.WeightOf(weights, row))
+		}
 		inputs := network.Gather(all, rows)
 		p.linear = simd.NewMat(len(rows), len(rows))
 		simd.TMul(p.linear, inputs, inputs)
 		p.linear.Scale(1 / float64(all.Rows))
-		e.patches = append(e.patches, p)
+		e.rows, e.patches = e.rows+len(rows), append(e.patches, p)
+		return p
+	}
+	if !u.Loss.Logits {
+		for _, rows := range patchesOf(by, network.Span(0, u.y.Cols)) {
+			add(rows)
+		}
+		return e
+	}
+	e.pulls, e.squares = tuning.labelPulls, e.squares[:1]
+	for _, pair := range nearPairs(u.members, by) {
+		for _, rows := range patchesOf(by, slices.Concat(u.members[pair.first], u.members[pair.second])) {
+			p := add(rows)
+			p.mode = u.modeOf(pair, rows)
+			p.linearise()
+		}
 	}
 	return e
+}
+
+func patchesOf(by simd.Mat, rows []int) [][]int {
+	parts := cut(by, slices.Clone(rows), (len(rows)+tuning.patchRows-1)/tuning.patchRows)
+	if len(parts) > 2 { // an input that the cuts leave constant in each part would otherwise seem idle
+		parts = append(parts, validate.Thin(rows, tuning.spreadRows))
+	}
+	return parts
 }
 
 // cut splits rows into so many equal parts, each time across the plane in which they spread most.
@@ -105,6 +133,18 @@ func (e *evidence) cost(s setting) float64 {
 	for _, part := range parallel.Map(e.pool, len(e.patches), func(i int) float64 { return e.patches[i].factorise(e.shape, s) }) {
 		logDeterminant += part
 	}
+	cost := e.profiledCost(logDeterminant)
+	if e.isLaplace() {
+		cost = e.laplaceCost(s, logDeterminant)
+	}
+	if !network.Finite(cost) {
+		return math.Inf(1)
+	}
+	return cost
+}
+
+// profiledCost returns the cost with the multiples solved for, given log det K.
+func (e *evidence) profiledCost(logDeterminant float64) float64 {
 	cost := float64(len(e.squares)) * logDeterminant / 2
 	for k := range e.squares {
 		e.squares[k] = math.SmallestNonzeroFloat64
@@ -112,9 +152,6 @@ func (e *evidence) cost(s setting) float64 {
 			e.squares[k] += p.factor.ColRange(p.y.Cols+k, 1).SumSquares()
 		}
 		cost += float64(e.rows) / 2 * math.Log(e.squares[k]/float64(e.rows))
-	}
-	if !network.Finite(cost) {
-		return math.Inf(1)
 	}
 	return cost
 }
@@ -124,7 +161,7 @@ func (p *patch) factorise(shape *network.Kernel, s setting) (logDeterminant floa
 	n := p.y.Cols
 	p.z, p.u = stretch(p.z, p.x, s.smooth()), stretch(p.u, p.ranks, s.rough())
 	p.distances, p.rough, p.factor = p.distances.Reuse(n, n), p.rough.Reuse(n, n), p.factor.Reuse(n, n+p.y.Rows)
-	r, l, v := s.size(roughSize), s.size(linearSize), s.noise(n)
+	r, l, v := s.size(roughSize), s.size(linearSize), s.size(noiseSize)
 	var centre []float64
 	for a := range n {
 		row, distances, rough := p.factor.Row(a)[a:n], p.distances.Row(a)[a:], p.rough.Row(a)[a:]
@@ -138,7 +175,7 @@ func (p *patch) factorise(shape *network.Kernel, s setting) (logDeterminant floa
 		simd.Axpy(row, r, rough)
 		simd.Axpy(row, l, p.linear.Row(a)[a:])
 		simd.Affine(row, row, 1, 1, 0)
-		row[0] += v
+		row[0] += v*p.variances[a] + s.rounding(n)
 		clear(p.factor.Row(a)[:a])
 	}
 	simd.Transpose(p.factor.ColRange(n, p.y.Rows), p.y)
@@ -190,7 +227,7 @@ func (e *evidence) derivatives(s setting) (gradient []float64, information simd.
 	total := sums[0]
 	byMultiple := total.Row(count)
 	information = total.View(0, 0, count, count)
-	for i := range count {
+	for i := 0; i < count && !e.isLaplace(); i++ {
 		simd.Axpy(information.Row(i), -byMultiple[i]/byMultiple[count], byMultiple)
 	}
 	information.Scale(0.5)
@@ -207,8 +244,14 @@ func (p *patch) derivatives(e *evidence, s setting) simd.Mat {
 
 	p.linearDerivative(s, &gradient.sizes()[linearSize], moves.Row(2*d+linearSize), mixed)
 	simd.Scale(moves.Row(2*d+noiseSize), s.size(noiseSize), mixed)
+	simd.Times(moves.Row(2*d+noiseSize), moves.Row(2*d+noiseSize), p.variances)
 	for a := range n {
-		gradient.sizes()[noiseSize] += s.size(noiseSize) * w.At(a, a) / 2
+		gradient.sizes()[noiseSize] += s.size(noiseSize) * p.variances[a] * w.At(a, a) / 2
+	}
+	if p.mode != nil { // v is the inverse of the multiple too
+		simd.Axpy(moves.Row(2*d+noiseSize), -1, moves.Row(count))
+		squares := p.factor.ColRange(n, p.y.Rows).SumSquares()
+		gradient.sizes()[noiseSize] += (s.size(noiseSize)*squares - float64(n)) / 2
 	}
 	p.roughDerivatives(s, gradient, moves, mixed)
 	p.smoothDerivatives(e.shape, gradient.smooth(), moves.RowRange(0, d), mixed)

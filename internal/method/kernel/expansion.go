@@ -26,6 +26,12 @@ type expansion struct {
 	// factor is the Cholesky factor U of the columns' Gram matrix with the ridge, and solved is U⁻ᵀ times their products with y.
 	factor, solved simd.Mat
 	y, residuals   simd.Mat
+	// factors, unless nil, has the factor on each row's error.
+	factors []float64
+	// truth is nil unless the loss is the log loss. Y and the factors are then those of its linearisation.
+	truth *design
+	// optimum has the weights at which that was taken, which later columns lack.
+	optimum simd.Mat
 	// columns is storage for a round.
 	columns simd.Mat
 }
@@ -42,29 +48,47 @@ type group struct {
 	newton, factor simd.Mat
 }
 
-// newExpansion fits the terms alone. It reports false if rounding leaves them dependent.
-func newExpansion(pool *parallel.Pool, m *Metric, rows network.Rows) (*expansion, bool) {
+// newExpansion fits the terms alone. It reports false if rounding leaves them dependent. Truth is nil under squared error.
+func newExpansion(pool *parallel.Pool, m *Metric, rows network.Rows, truth *design) (*expansion, bool) {
 	terms := &group{newton: m.terms(rows.X)}
-	e := &expansion{pool: pool, noise: m.Noise, groups: []*group{terms}, count: terms.newton.Rows, y: rows.Y}
+	e := &expansion{pool: pool, noise: m.Noise, groups: []*group{terms}, count: terms.newton.Rows, y: rows.Y, factors: rows.Weights}
 	terms.places = network.Span(0, e.count)
 	for _, part := range m.Parts {
 		g := &group{Part: part, x: derive(part.Features, rows.X), spent: make([]bool, rows.Len()), newton: simd.Mat{Cols: rows.Len()}}
 		e.groups = append(e.groups, g)
 	}
+	if truth == nil {
+		return e, e.factorise()
+	}
+	e.truth, truth.groups = truth, e.groups
+	e.noise *= truth.Dispersion()
+	return e, e.linearise(simd.NewMat(rows.Y.Rows, e.count))
+}
+
+// factorise solves afresh for all the columns. It reports false if rounding leaves them dependent.
+func (e *expansion) factorise() bool {
+	const chunk = 1024
 	system := simd.NewMat(e.count, e.count+e.y.Rows)
-	addProducts(pool, system, terms.newton, e.y)
+	for from := 0; from < e.y.Cols; from += chunk {
+		some := network.Rows{X: e.y, Y: e.y, Weights: e.factors}.Slice(from, chunk)
+		e.columns = e.columns.Reuse(e.count, some.Len())
+		for _, g := range e.groups {
+			scatter(e.columns, g.newton.ColRange(from, some.Len()), g.places)
+		}
+		addProducts(e.pool, system, e.columns, some.Y, some.Weights)
+	}
 	for i := range e.count {
 		system.Add(i, i, e.noise)
 	}
-	if !linalg.LargeCholesky(pool, system) {
-		return nil, false
+	if !linalg.LargeCholesky(e.pool, system) {
+		return false
 	}
 	e.factor, e.solved = system.ColRange(0, e.count).Clone(), system.ColRange(e.count, e.y.Rows).Clone()
 	for i := range e.count {
 		clear(e.factor.Row(i)[:i])
 	}
 	e.setResiduals()
-	return e, true
+	return true
 }
 
 // terms returns the columns of the constant and the linear terms, each times the deviation of its weight.
@@ -78,8 +102,10 @@ func (m *Metric) terms(x simd.Mat) simd.Mat {
 }
 
 // addProducts adds the columns' products with each other to the upper triangle of a system, and those with y to its right.
-func addProducts(pool *parallel.Pool, system, columns, y simd.Mat) {
+// Factors, unless nil, multiply the rows of both.
+func addProducts(pool *parallel.Pool, system, columns, y simd.Mat, factors []float64) {
 	const strip = 96
+	columns, y = weighed(columns, factors), weighed(y, factors)
 	n := columns.Rows
 	pool.For((n+strip-1)/strip, func(i int) {
 		first := i * strip
@@ -120,21 +146,18 @@ func (g *group) covariances(values simd.Mat, centres []int, x simd.Mat) {
 
 // weightsWith returns the columns' weights in a fit to the expansion's rows and some more.
 func (e *expansion) weightsWith(ctx context.Context, m *Metric, rows network.Rows) (_ simd.Mat, ok bool) {
-	const chunk, piece = 1024, 256
+	const chunk = 1024
 	if rows.Len() == 0 {
 		return weights(e.factor, e.solved), true
 	}
 	system := simd.NewMat(e.count, e.count+e.y.Rows)
-	addProducts(e.pool, system, e.factor.Transposed(), e.solved.Transposed())
+	addProducts(e.pool, system, e.factor.Transposed(), e.solved.Transposed(), nil)
 	var columns simd.Mat
 	for from := 0; from < rows.Len() && ctx.Err() == nil; from += chunk {
 		some := rows.Slice(from, chunk)
 		columns = columns.Reuse(e.count, some.Len())
-		e.pool.For((some.Len()+piece-1)/piece, func(i int) {
-			x := some.Slice(i*piece, piece).X
-			e.evaluate(columns.ColRange(i*piece, x.Cols), m, x)
-		})
-		addProducts(e.pool, system, columns, some.Y)
+		e.evaluate(columns, m, some.X)
+		addProducts(e.pool, system, columns, some.Y, some.Weights)
 	}
 	if !linalg.LargeCholesky(e.pool, system) {
 		return simd.Mat{}, false
@@ -144,13 +167,18 @@ func (e *expansion) weightsWith(ctx context.Context, m *Metric, rows network.Row
 
 // evaluate sets every column on the rows of data in x.
 func (e *expansion) evaluate(columns simd.Mat, m *Metric, x simd.Mat) {
-	scatter(columns, m.terms(x), e.groups[0].places)
-	for _, g := range e.groups[1:] {
-		values := simd.NewMat(len(g.centres), x.Cols)
-		g.covariances(values, g.centres, derive(g.Features, x))
-		linalg.SolveTransposed(g.factor, values)
-		scatter(columns, values, g.places)
-	}
+	const piece = 256
+	e.pool.For((x.Cols+piece-1)/piece, func(i int) {
+		count := min(piece, x.Cols-i*piece)
+		some, own := x.ColRange(i*piece, count), columns.ColRange(i*piece, count)
+		scatter(own, m.terms(some), e.groups[0].places)
+		for _, g := range e.groups[1:] {
+			values := simd.NewMat(len(g.centres), count)
+			g.covariances(values, g.centres, derive(g.Features, some))
+			linalg.SolveTransposed(g.factor, values)
+			scatter(own, values, g.places)
+		}
+	})
 }
 
 func scatter(to, from simd.Mat, places []int) {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/encode"
@@ -28,6 +29,13 @@ func newTask(f network.Field, inputs, outputs, count int, noise float64, target 
 		}
 	}
 	return &Task{Rows: rows, Pool: parallel.NewPool(2)}
+}
+
+func weighted(task *Task) *Task {
+	for row := range task.Rows.Len() {
+		task.Rows.Weights = append(task.Rows.Weights, 0.5+float64(row%4)/3)
+	}
+	return task
 }
 
 func wavy(x []float64, plane int) float64 { return math.Sin(x[0]+float64(plane)) + math.Floor(x[1])/2 }
@@ -56,10 +64,10 @@ func covariance(m *Metric, a, b simd.Mat) *mat.Dense {
 	return k
 }
 
-func factorised(t *testing.T, m *Metric, x simd.Mat) *mat.Cholesky {
+func factorised(t *testing.T, m *Metric, x simd.Mat, weights ...float64) *mat.Cholesky {
 	k := mat.NewSymDense(x.Cols, covariance(m, x, x).RawMatrix().Data)
 	for i := range x.Cols {
-		k.SetSym(i, i, k.At(i, i)+m.Noise)
+		k.SetSym(i, i, k.At(i, i)+m.Noise/metric.WeightOf(weights, i))
 	}
 	var factor mat.Cholesky
 	if !factor.Factorize(k) {
@@ -79,12 +87,12 @@ func someSetting(shape *network.Kernel, inputs int) setting {
 var shapes = []*network.Kernel{network.Gaussian.Kernel(), network.Matern.Kernel()}
 
 func TestTheCostIsThatOfANormalDistribution(t *testing.T) {
-	task := newTask(network.Real, 3, 2, 70, 0.1, wavy)
-	u := task.newTuner(task.Rows)
+	task := weighted(newTask(network.Real, 3, 2, 70, 0.1, wavy))
+	u := task.newTuner(task.Rows, nil)
 	for _, shape := range shapes {
 		s := someSetting(shape, 3)
 		m, e := u.metric(point{shape: shape, setting: s}, 70), u.evidence(s)
-		factor, want := factorised(t, &m, task.Rows.X), 0.0
+		factor, want := factorised(t, &m, task.Rows.X, task.Rows.RowWeights()...), 0.0
 		for p := range u.y.Rows {
 			y, solved := mat.NewVecDense(70, u.y.Row(p)), new(mat.VecDense)
 			if err := factor.SolveVecTo(solved, y); err != nil {
@@ -92,7 +100,7 @@ func TestTheCostIsThatOfANormalDistribution(t *testing.T) {
 			}
 			want += (70*math.Log(mat.Dot(y, solved)/70) + factor.LogDet()) / 2
 		}
-		if got := e.at(shape, s).cost - prior(s, nil, simd.Mat{}); math.Abs(got-want) > 1e-8 {
+		if got := e.at(shape, s).cost - e.prior(s, nil, simd.Mat{}); math.Abs(got-want) > 1e-8 {
 			t.Errorf("%s: got %v, want %v", shape.Kind, got, want)
 		}
 	}
@@ -100,14 +108,14 @@ func TestTheCostIsThatOfANormalDistribution(t *testing.T) {
 
 func TestTheGradientAgreesWithFiniteDifferences(t *testing.T) {
 	for _, c := range []struct{ inputs, rows int }{{8, 61}, {2, 1100}} {
-		task := newTask(network.Real, c.inputs, 3, c.rows, 0.1, wavy)
+		task := weighted(newTask(network.Real, c.inputs, 3, c.rows, 0.1, wavy))
 		for _, shape := range shapes {
 			s := someSetting(shape, c.inputs)
-			e := task.newTuner(task.Rows).evidence(s)
+			e := task.newTuner(task.Rows, nil).evidence(s)
 			want := fd.Gradient(nil, func(x []float64) float64 { return e.at(shape, x).cost }, s, &fd.Settings{Formula: fd.Central})
 			e.at(shape, s)
 			got, information := e.derivatives(s)
-			prior(s, got, information)
+			e.prior(s, got, information)
 			if !floats.EqualApprox(got, want, 1e-5) {
 				t.Errorf("%s on %d rows: got %v, want %v", shape.Kind, c.rows, got, want)
 			}
@@ -119,8 +127,8 @@ func TestTheGradientAgreesWithFiniteDifferences(t *testing.T) {
 func checkProcess(t *testing.T, task *Task, m *Metric, net encode.Net, tolerance float64) {
 	t.Helper()
 	fresh := newTask(task.Rows.Field, task.Rows.Features(), task.Rows.Outputs(), 20, 0, func([]float64, int) float64 { return 0 }).Rows
-	got, factor := net.Residuals(fresh), factorised(t, m, task.Rows.X)
-	y, means := centred(task.Rows.Y)
+	got, factor := net.Residuals(fresh), factorised(t, m, task.Rows.X, task.Rows.RowWeights()...)
+	y, means := centred(task.Rows, task.Rows.Y)
 	for p, mean := range means {
 		var solved, want mat.VecDense
 		if err := factor.SolveVecTo(&solved, mat.NewVecDense(y.Cols, y.Row(p))); err != nil {
@@ -146,7 +154,10 @@ func TestTheTopOfALadderIsAGaussianProcess(t *testing.T) {
 	for _, f := range []network.Field{network.Real, network.Complex} {
 		task := newTask(f, 3, 2, 90, 0.1, func(x []float64, plane int) float64 { return 7 + wavy(x, plane) })
 		for _, shape := range shapes {
-			m := task.newTuner(task.Rows).metric(point{shape: shape, setting: someSetting(shape, f.Len(3))}, 90)
+			if shape.Kind == network.Matern {
+				task = weighted(task)
+			}
+			m := task.newTuner(task.Rows, nil).metric(point{shape: shape, setting: someSetting(shape, f.Len(3))}, 90)
 			checkProcess(t, task, &m, grown(t, task, &m, math.MaxInt, 256).Net, 1e-6)
 		}
 	}
@@ -155,7 +166,7 @@ func TestTheTopOfALadderIsAGaussianProcess(t *testing.T) {
 func TestRowsThatAreNotHeldInMemoryCountAlike(t *testing.T) {
 	defer func(rows int) { tuning.centreRows = rows }(tuning.centreRows)
 	tuning.centreRows = 150
-	task := newTask(network.Real, 2, 1, 400, 0.3, wavy)
+	task := weighted(newTask(network.Real, 2, 1, 400, 0.3, wavy))
 	long := []encode.Derived{{Plane: 1, Width: 4}, {Plane: 2, Width: 4}}
 	m := Metric{Parts: []Part{{network.Gaussian, long, 2}}, Noise: 0.1}
 	checkProcess(t, task, &m, grown(t, task, &m, math.MaxInt, 128).Net, 1e-3)
@@ -190,7 +201,7 @@ func TestIdleInputsAreLeftOut(t *testing.T) {
 
 func TestScreeningKeepsInputsThatMatterOnlyTogether(t *testing.T) {
 	task := newTask(network.Real, 2*tuning.mostInputs, 1, 500, 0.02, func(x []float64, _ int) float64 { return x[250] * x[280] })
-	kept := planesOf(Metric{Parts: []Part{{Features: task.newTuner(task.Rows).inputs}}})
+	kept := planesOf(Metric{Parts: []Part{{Features: task.newTuner(task.Rows, nil).inputs}}})
 	if len(kept) != tuning.mostInputs || !slices.Contains(kept, 251) || !slices.Contains(kept, 281) {
 		t.Errorf("kept %v, want 251 and 281 among them", kept)
 	}
@@ -221,7 +232,7 @@ func TestAWildInputMovesTheLinearTermsOnlySoFar(t *testing.T) {
 
 func TestLeftOutResidualsAreThoseOfAFitWithoutTheRow(t *testing.T) {
 	task := newTask(network.Real, 2, 1, 30, 0.1, wavy)
-	u, shape := task.newTuner(task.Rows), network.Matern.Kernel()
+	u, shape := task.newTuner(task.Rows, nil), network.Matern.Kernel()
 	s := someSetting(shape, 2)
 	e, m, got := u.evidence(s), u.metric(point{shape: shape, setting: s}, 30), simd.NewMat(1, 30)
 	e.at(shape, s)
@@ -236,14 +247,20 @@ func TestLeftOutResidualsAreThoseOfAFitWithoutTheRow(t *testing.T) {
 	}
 }
 
+func valued(y ...float64) network.Rows {
+	rows := network.NewRows(network.Real, 0, 1, len(y))
+	copy(rows.Y.Row(0), y)
+	return rows
+}
+
 func TestEffectsAreShrunkByTheAnalysisOfVariance(t *testing.T) {
 	// The mean squares are 2 within the levels and 32 between them, so the levels' variance is 15.
 	got := make([]float64, 4)
-	shrunkMeans(got, []float64{0, 0, 1, 1, 3, 3}, []float64{0, 2, 4, 6, 8, 10})
+	shrunkMeans(got, []float64{0, 0, 1, 1, 3, 3}, valued(0, 2, 4, 6, 8, 10))
 	if want := []float64{-3.75, 0, 0, 3.75}; !floats.EqualApprox(got, want, 1e-12) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	shrunkMeans(got, []float64{0, 0, 1, 1}, []float64{0, 5, 1, 5})
+	shrunkMeans(got, []float64{0, 0, 1, 1}, valued(0, 5, 1, 5))
 	if floats.Norm(got, 1) != 0 {
 		t.Errorf("levels that differ less than their rows got %v", got)
 	}

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/table/encode"
@@ -15,6 +16,7 @@ import (
 // A Ladder grows fits of rising size. Each has the centres of the one before.
 type Ladder struct {
 	metric *Metric
+	loss   loss.Loss
 	layout layout
 	random *rand.Rand
 	// expansion is nil if rounding leaves nothing to grow from. Rest is the rows that it does not hold.
@@ -31,18 +33,30 @@ type Ladder struct {
 
 // NewLadder returns a ladder that has the mean alone, and may grow to so many parameters.
 func (t *Task) NewLadder(m *Metric, params int, random *rand.Rand) *Ladder {
-	l := &Ladder{metric: m, layout: t.layOut(m), random: random}
+	l := &Ladder{metric: m, loss: t.Loss, layout: t.layOut(m), random: random}
 	l.spare = params - l.layout.params
 	// The constant's weight decays towards these rows' mean. The targets' 0 is that of all rows, the held-out ones too.
-	rows := t.lessEffects(m.Effects)
-	rows.Y, l.means = centred(rows.Y)
+	rows := t.Rows
+	if t.Loss.Logits {
+		l.means = t.Loss.Labelled(rows).MeanLogits()
+	} else {
+		rows.Y, l.means = centred(rows, lessEffects(rows, m.Effects).Y)
+	}
 	l.Net.Blocks = []network.Block{{Basis: network.Basis{Kind: network.Constant}, Out: l.means}}
 	chosen, rest := split(rows)
-	if e, ok := newExpansion(t.Pool, m, chosen); ok {
+	if e, ok := newExpansion(t.Pool, m, chosen, l.truth(chosen)); ok {
 		l.expansion, l.rest = e, rest
 		l.solve(context.Background())
 	}
 	return l
+}
+
+// truth returns that of some rows under the log loss, or else nil.
+func (l *Ladder) truth(rows network.Rows) *design {
+	if !l.loss.Logits || rows.Len() == 0 {
+		return nil
+	}
+	return &design{Labelled: l.loss.Labelled(rows), offsets: offsetsOf(l.means, l.metric.Effects, rows.X)}
 }
 
 // NextSize goes 1, 2, 3, 4, 6, 8, 12, 16 and so on.
@@ -83,15 +97,29 @@ func (l *Ladder) Grow(ctx context.Context, units int) {
 }
 
 func (l *Ladder) solve(ctx context.Context) {
-	rest := l.rest
-	if affordable := int(tuning.restWork / math.Pow(float64(l.expansion.count), 2)); rest.Len() > affordable {
+	weights, ok := l.weights(ctx)
+	if !ok {
+		return
+	}
+	blocks := l.expansion.blocks(l.metric, weights, l.layout.terms, l.layout.reads)
+	simd.Axpy(blocks[0].Out, 1, l.means)
+	l.Net = encode.Net{Derived: l.layout.derived, Blocks: append(blocks, l.layout.effects...)}
+}
+
+// weights fits the columns to the expansion's rows, and to as many of the rest as it can afford.
+func (l *Ladder) weights(ctx context.Context) (_ simd.Mat, ok bool) {
+	e, rest := l.expansion, l.rest
+	affordable := int(tuning.restWork / math.Pow(float64(e.count), 2))
+	if l.loss.Logits {
+		affordable = min(affordable, tuning.restValues/e.count)
+	}
+	if rest.Len() > affordable {
 		rest = rest.Select(validate.Thin(network.Span(0, rest.Len()), affordable))
 	}
-	if weights, ok := l.expansion.weightsWith(ctx, l.metric, rest); ok {
-		blocks := l.expansion.blocks(l.metric, weights, l.layout.terms, l.layout.reads)
-		simd.Axpy(blocks[0].Out, 1, l.means)
-		l.Net = encode.Net{Derived: l.layout.derived, Blocks: append(blocks, l.layout.effects...)}
+	if l.loss.Logits {
+		return e.logitsWith(ctx, l.metric, rest.X, l.truth(rest))
 	}
+	return e.weightsWith(ctx, l.metric, rest)
 }
 
 // split returns the rows that are held in memory to choose the centres by, and the rest.

@@ -44,7 +44,7 @@ func (e *expansion) expand(count int, spare *int, random *rand.Rand) int {
 
 // draw favours the rows with large errors, and the kernel that has been chosen more often.
 func (r *round) draw(random *rand.Rand) {
-	errors := loss.SquaredErrors(nil, r.residuals)
+	errors := loss.SquaredErrors(nil, weighed(r.residuals, r.factors))
 	mean, parts := metric.Mean(errors)+1e-300, r.groups[1:]
 	units := r.count - len(r.groups[0].places)
 	size := tuning.poolSize
@@ -99,6 +99,7 @@ func (r *round) project() {
 				simd.TMulSub(own, network.Gather(g.newton, rows), g.newton)
 			}
 		}
+		columns = weighed(weighed(columns, r.factors), r.factors)
 		for _, g := range r.groups {
 			products := simd.NewMat(len(g.places), len(some))
 			simd.MulAddT(products, g.newton, columns)
@@ -124,7 +125,7 @@ func (r *round) project() {
 func (r *round) choose(count int, spare *int) (chosen []int) {
 	n := len(r.candidates)
 	system := simd.NewMat(n, n+r.y.Rows)
-	addProducts(r.pool, system, r.columns, r.residuals)
+	addProducts(r.pool, system, r.columns, r.residuals, r.factors)
 	gram, products := system.ColRange(0, n), system.ColRange(n, r.y.Rows)
 	gram.Mirror()
 	gram.AddScaled(r.noise, r.prior)
@@ -179,7 +180,7 @@ func (r *round) add(chosen []int) bool {
 	linalg.SolveTransposed(prior, cross)
 
 	system, known := simd.NewMat(n, n+r.y.Rows), simd.NewMat(n, n)
-	addProducts(r.pool, system, columns, r.residuals)
+	addProducts(r.pool, system, columns, r.residuals, r.factors)
 	simd.MulAddT(known, cross, cross)
 	system.ColRange(0, n).AddScaled(-1, known)
 	for i := range n {

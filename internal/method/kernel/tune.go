@@ -20,7 +20,8 @@ type Metric struct {
 	// Linear has the features of the linear terms, if there are any, and LinearSize is the variance of each weight.
 	Linear     []encode.Derived
 	LinearSize float64
-	Noise      float64
+	// Noise is the variance of a row of weight 1. Under the log loss it is the inverse of the variance of the logits' smooth part.
+	Noise float64
 	// Effects are taken from the targets first.
 	Effects []Effect
 }
@@ -43,7 +44,12 @@ type tuner struct {
 	*Task
 	// linear has every input. The kernels read inputs, or their ranks.
 	linear, inputs, ranks []encode.Derived
-	x, y                  simd.Mat
+	rows                  network.Rows
+	// y has the planes of the rows' Y that vary, centred.
+	y simd.Mat
+	// Under the log loss, members has the rows of each class, and effects what the levels add to the logits.
+	members [][]int
+	effects simd.Mat
 	// outputs has the place of each plane of y among the rows'.
 	outputs []int
 }
@@ -53,23 +59,33 @@ func (t *Task) Tune(ctx context.Context, shape network.Kind) Metric {
 	if len(t.Factors) > 0 {
 		return t.tuneWithEffects(ctx, shape)
 	}
-	return t.tune(ctx, shape, t.Rows)
+	return t.tune(ctx, shape, nil)
 }
 
-func (t *Task) tune(ctx context.Context, shape network.Kind, rows network.Rows) Metric {
-	count := min(tuning.tuneRows, tuning.tuneValues/min(rows.X.Rows, tuning.mostInputs))
-	u := t.newTuner(rows.Select(validate.Thin(network.Span(0, rows.Len()), count)))
+// tune finds a metric for what some effects leave.
+func (t *Task) tune(ctx context.Context, shape network.Kind, effects []Effect) Metric {
+	count := min(tuning.tuneRows, tuning.tuneValues/min(t.Rows.X.Rows, tuning.mostInputs))
+	u := t.newTuner(t.sample(count), effects)
 	if u == nil {
 		return Metric{Noise: 1}
 	}
 	e, best := u.optimum(ctx, shape)
-	return u.metric(e.prune(best), min(t.Rows.Len(), tuning.centreRows))
+	if !t.Loss.Logits {
+		return u.metric(e.prune(best), min(t.Rows.Len(), tuning.centreRows))
+	}
+	// Labels say too little of any one input to prune by.
+	best.setting = e.sharpened(best.setting)
+	m := u.metric(best, min(t.Rows.Len(), tuning.centreRows))
+	if t.Rows.Y.Rows > 1 { // the log odds of a pair are the difference of two logits
+		m.Noise *= 2
+	}
+	return m
 }
 
 // Assess returns the negative logarithm of the evidence for a few rows, and the residual f - y of each when it alone is left out.
 // The cost is +Inf if the rows have no input that varies, or a target that does not.
 func (t *Task) Assess(ctx context.Context) (cost float64, residuals simd.Mat) {
-	u := t.newTuner(t.Rows)
+	u := t.newTuner(t.Rows, nil)
 	if u == nil {
 		return math.Inf(1), simd.Mat{}
 	}
@@ -85,11 +101,17 @@ func (t *Task) Assess(ctx context.Context) (cost float64, residuals simd.Mat) {
 }
 
 // newTuner returns nil if no input or no target varies.
-func (t *Task) newTuner(rows network.Rows) *tuner {
-	u := &tuner{Task: t, linear: t.inputs(), x: rows.X}
-	u.y, u.outputs = varying(rows.Y)
+func (t *Task) newTuner(rows network.Rows, effects []Effect) *tuner {
+	if !t.Loss.Logits {
+		rows = lessEffects(rows, effects)
+	}
+	u := &tuner{Task: t, linear: t.inputs(), rows: rows}
+	u.y, u.outputs = varying(rows)
 	if len(u.linear) == 0 || u.y.Rows == 0 {
 		return nil
+	}
+	if t.Loss.Logits {
+		u.members, u.effects = membersOf(t.Loss, rows), offsetsOf(make([]float64, rows.Y.Rows), effects, rows.X)
 	}
 	u.inputs = u.screen()
 	for _, input := range u.inputs {
@@ -115,25 +137,28 @@ func (u *tuner) optimum(ctx context.Context, shape network.Kind) (*evidence, poi
 	}
 	if other := e.descend(ctx, revived(reshaped(best, second)), steps); other.cost+price < best.cost {
 		best = other
+	} else if u.Loss.Logits {
+		best = e.settle(e.at(best.shape, best.setting), 3)
 	}
 	return e, best
 }
 
 // varying returns the planes that are not constant, less their means, and their places.
-func varying(y simd.Mat) (_ simd.Mat, planes []int) {
+func varying(rows network.Rows) (_ simd.Mat, planes []int) {
+	y := rows.Y
 	for p := range y.Rows {
 		if slices.Min(y.Row(p)) < slices.Max(y.Row(p)) {
 			planes = append(planes, p)
 		}
 	}
-	y, _ = centred(pick(y, planes))
+	y, _ = centred(rows, pick(y, planes))
 	return y, planes
 }
 
 // evidence cuts the rows into patches of those that a setting finds near.
 func (u *tuner) evidence(by setting) *evidence {
-	x := derive(u.inputs, u.x)
-	return newEvidence(u.Pool, derive(u.linear, u.x), x, derive(u.ranks, u.x), u.y, stretch(simd.Mat{}, x, by.smooth()))
+	x := derive(u.inputs, u.rows.X)
+	return u.newEvidence(derive(u.linear, u.rows.X), x, derive(u.ranks, u.rows.X), stretch(simd.Mat{}, x, by.smooth()))
 }
 
 // start returns a setting with one length for all inputs, shorter than usual by a factor.
@@ -195,11 +220,11 @@ func (u *tuner) screen() []encode.Derived {
 	if len(u.linear) <= tuning.mostInputs {
 		return u.linear
 	}
-	shape, x := network.Matern.Kernel(), derive(u.linear, u.x)
-	s, e := start(shape, x.Rows, 1, tuning.firstNoise), newEvidence(u.Pool, x, x, x, u.y, x)
+	shape, x := network.Matern.Kernel(), derive(u.linear, u.rows.X)
+	s, e := start(shape, x.Rows, 1, tuning.firstNoise), u.newEvidence(x, x, x, x)
 	s.sizes()[roughSize] = math.Inf(-1)
 	slopes := make([]float64, x.Rows)
-	if !math.IsInf(e.at(shape, s).cost, 1) {
+	if e.shape = shape; !math.IsInf(e.cost(s), 1) {
 		for _, p := range e.patches {
 			own, moves := make([]float64, x.Rows), simd.NewMat(x.Rows, p.y.Cols)
 			p.smoothDerivatives(shape, own, moves, p.weigh(e, moves.Row(0)))
@@ -256,7 +281,7 @@ func (e *evidence) prune(p point) point {
 
 func (u *tuner) metric(p point, rows int) Metric {
 	s := p.setting
-	m := Metric{Shape: p.shape.Kind, Noise: s.noise(rows)}
+	m := Metric{Shape: p.shape.Kind, Noise: s.size(noiseSize) + s.rounding(rows)}
 	if s.size(linearSize) > 0 {
 		m.LinearSize = s.size(linearSize) / float64(len(u.linear))
 		for _, input := range u.linear {

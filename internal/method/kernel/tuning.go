@@ -27,8 +27,9 @@ var tuning = struct {
 	revival float64
 	// A Gaussian is about as wide as a Matern kernel whose lengths are gaussianShorter times its own. It must gain gaussianPrice.
 	gaussianShorter, gaussianPrice float64
-	// The prior's curvature on each kernel's logarithms, which levels off pullReach from their mean.
-	smoothPull, roughPull, pullReach float64
+	// The prior under squared error, and under the log loss, where each row tells less. Its pull on lengths levels off pullReach from their mean.
+	valuePulls, labelPulls pulls
+	pullReach              float64
 	// Inputs or parts are left out for at most pruneCost in log evidence, and so much more for each value.
 	pruneCost, pruneCostPerValue float64
 	// The noise is at least rounding times the rows times the covariance's size. A centre has jitter times its kernel's size added.
@@ -39,11 +40,20 @@ var tuning = struct {
 	centreRows, roundSize, poolSize, manyUnits, laterPoolSize int
 	// Other rows join the fit while their number times the square of the columns is at most restWork.
 	restWork float64
+	// Under the log loss their columns are held too, up to restValues.
+	restValues int
+	// Where a fit leaves a share of the labels' deviance, down to leastLeft, its lengths are multiplied by that to the power of sharpening.
+	sharpening, leastLeft float64
+	// Logits take at most refineSteps on each of so many linearisations, until a step would gain less than refineShare of the loss.
+	refineSteps, linearisations int
+	refineShare                 float64
 }{
 	pieces: 8, tuneRows: 2000, tuneValues: 128_000, patchRows: 500, spreadRows: 200, mostInputs: 150,
 	firstLength: 1.65, firstRate: 3, firstRough: 0.5, firstLinear: 0.1, firstNoise: 0.1,
 	startSpacing: 5, startSteps: 5, steps: 30, lengthSteps: 600, leastDamping: 0.6, flatDamping: 0.05, tries: 5,
 	enoughGain: 0.05, enoughGainPerValue: 3e-4, revival: 3, gaussianShorter: 1.5, gaussianPrice: 3,
-	smoothPull: 0.5, roughPull: 2, pullReach: 1, pruneCost: 0.2, pruneCostPerValue: 1e-3, rounding: 1e-15, jitter: 1e-12,
+	valuePulls: pulls{smooth: 0.5, rough: 2}, labelPulls: pulls{smooth: 2, rough: 1, keep: 2}, pullReach: 1,
+	pruneCost: 0.2, pruneCostPerValue: 1e-3, rounding: 1e-15, jitter: 1e-12,
 	centreRows: 6000, roundSize: 64, poolSize: 192, manyUnits: 64, laterPoolSize: 96, restWork: 1e11,
+	restValues: 1 << 24, refineSteps: 20, linearisations: 3, refineShare: 1e-4, sharpening: 0.15, leastLeft: 0.01,
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/table/encode"
 )
 
@@ -23,11 +24,9 @@ func byHeldOutLoss(a, b entry) int { return cmp.Compare(a.HeldOutLoss(), b.HeldO
 // blend returns weighted means of a net with stairs of kernel units, from the largest down, for as long as they beat both.
 // The weight is that of least held-out loss, to the nearest quarter, so that it takes next to nothing from those rows.
 func (r *racer) blend(net *entry, kernels []entry) (blends []entry) {
-	const quarters = 4
 	top := &kernels[len(kernels)-1]
-	best := 0.5 + (top.HeldOutLoss()-net.HeldOutLoss())/(2*r.distance(net, top))
-	share := math.Round(best*quarters) / quarters
-	if !(share > 0 && share < 1) {
+	share := r.bestShare(net, top)
+	if share == 0 || share == 1 {
 		return nil
 	}
 	nets := r.bagged(net)
@@ -47,6 +46,20 @@ func (r *racer) blend(net *entry, kernels []entry) (blends []entry) {
 		blends = append(blends, blend)
 	}
 	return blends
+}
+
+// bestShare returns the number of quarters of a net, beside another entry, that has the least held-out loss.
+func (r *racer) bestShare(net, other *entry) (best float64) {
+	least := math.Inf(1)
+	for share := 0.0; share <= 1 && net.Scores != nil && other.Scores != nil; share += 0.25 {
+		mixed := other.OutOfFold.Clone()
+		mixed.Scale(1 - share)
+		mixed.AddScaled(share, net.OutOfFold)
+		if loss := metric.Sum(r.score(mixed, r.plan.Held, r.plan.HeldRows())); loss < least {
+			best, least = share, loss
+		}
+	}
+	return best
 }
 
 // bagged returns a net's fits, with the mean of them all in place of the model's. The model searches harder than a fold, and so fits more

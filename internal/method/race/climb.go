@@ -166,7 +166,7 @@ func (r *racer) relax(s *sample, net varpro.Net, multiple float64) varpro.Net {
 		net.Decay = s.Data.Uniform(*r.Ridge)
 		return net
 	}
-	limit := multiple * net.Squares / float64(s.Data.Values())
+	limit := multiple * s.Data.Noise(net)
 	net.Decay.Inputs = slices.Clone(net.Decay.Inputs)
 	for i, decay := range net.Decay.Inputs {
 		net.Decay.Inputs[i] = min(decay, limit/math.Pow(max(1, s.prior.TypicalWeight), 2))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/validate"
@@ -44,9 +45,20 @@ func (r *racer) distance(a, b *entry) float64 {
 	if a.Scores == nil || b.Scores == nil {
 		return math.Inf(1)
 	}
+	if r.Loss.Logits {
+		return r.divergence(a, b)
+	}
 	difference := a.OutOfFold.Clone()
 	difference.AddScaled(-1, b.OutOfFold)
 	return metric.Sum(r.score(difference, r.plan.Held, r.plan.HeldRows()))
+}
+
+// divergence is distance under the log loss: the deviance of one entry on the other's probabilities, beyond that one's own.
+func (r *racer) divergence(a, b *entry) float64 {
+	held := r.plan.Held
+	truth := loss.Labelled{Labels: loss.Sums(b.OutOfFold, held.Y), Weights: held.RowWeights()}
+	loss.Softmax(truth.Labels)
+	return truth.Blame(loss.Sums(a.OutOfFold, held.Y)) - truth.Blame(loss.Sums(b.OutOfFold, held.Y))
 }
 
 // meetsRows reports whether the training error is next to nothing beside the held-out one.

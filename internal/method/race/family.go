@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/model/varpro"
 )
@@ -99,11 +100,14 @@ func (f family) layer(rows network.Rows) network.Layer {
 }
 
 // data prepares rows for the family's networks.
-func (f family) data(rows network.Rows) *varpro.Data {
+func (f family) data(l loss.Loss, rows network.Rows) *varpro.Data {
 	terms := network.Affine(0)
 	if f.Linear {
 		terms = network.Affine(rows.Features())
 	}
 	first, count := f.reads(rows)
+	if l.Logits {
+		return varpro.NewLogisticData(l, rows, terms, first, count)
+	}
 	return varpro.NewData(rows, terms, first, count)
 }

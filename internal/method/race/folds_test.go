@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/newel-ml/newel/internal/method/halving"
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/model/varpro"
 	"github.com/newel-ml/newel/internal/validate"
@@ -11,7 +12,7 @@ import (
 
 func TestAFoldThatLagsIsStoodForByItsNetThatFitsAsWell(t *testing.T) {
 	f := family{Unit: network.Tanh}
-	rows := &sample{Race: halving.Race{Data: f.data(network.NewRows(network.Real, 1, 1, 10))}}
+	rows := &sample{Race: halving.Race{Data: f.data(loss.Loss{}, network.NewRows(network.Real, 1, 1, 10))}}
 	r := &racer{members: 1, plan: new(validate.Plan), samples: map[family][]*sample{f: {rows, rows}}}
 	ladderOf := func(squares ...float64) (l ladder) {
 		for _, s := range squares {

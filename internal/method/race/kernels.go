@@ -39,8 +39,10 @@ func (r *racer) hasKernels() bool {
 func (r *racer) kernelTask(places []int) *kernel.Task {
 	places = slices.DeleteFunc(slices.Clone(places), func(row int) bool { return r.target.usual != nil && !r.target.usual[row] })
 	rows := selectUnlessAll(r.target.rows, places)
-	rows.Weights = nil
-	return &kernel.Task{Rows: rows, Factors: r.Factors, Pool: r.Pool}
+	if r.Rows.Weights == nil {
+		rows.Weights = nil
+	}
+	return &kernel.Task{Rows: rows, Loss: r.Loss, Factors: r.Factors, Pool: r.Pool}
 }
 
 // tuneKernels tunes the metrics. The folds take only the kind of smooth unit from the model.

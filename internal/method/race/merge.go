@@ -64,7 +64,8 @@ func (r *racer) closeFits(kernels []entry) []entry {
 // differs reports whether some share of a stair of kernel units predicts otherwise than that of the largest.
 // Where the largest meets the rows they have no noise. A fold's error is then from its gaps, and hides what a smaller stair loses.
 func (r *racer) differs(stair, top *entry, share float64) bool {
-	return share*share*r.distance(stair, top) > tuning.closeShare*top.HeldOutLoss() || top.meetsRows() && !stair.meetsRows()
+	slight := r.rule().Slight * float64(r.plan.Held.Len())
+	return share*share*r.distance(stair, top) > tuning.closeShare*top.HeldOutLoss()+slight || top.meetsRows() && !stair.meetsRows()
 }
 
 // around returns a staircase through the chosen stair. Each other size has the entry with the lowest

@@ -27,7 +27,7 @@ func narrow(ctx context.Context, on *sample, net varpro.Net) (narrowing, bool) {
 	if on.rows.Field != network.Real || net.Width() != 1+features || features < tuning.manyFeatures || 2*(units+fresh) > features {
 		return narrowing{}, false
 	}
-	residuals := on.rows.Residuals(on.Data.Blocks(net))
+	residuals := on.loss.Errors(on.rows.Residuals(on.Data.Blocks(net)), on.rows.Y)
 	if on.rows.Weights != nil {
 		network.Weigh(residuals, on.rows.Weights)
 	}

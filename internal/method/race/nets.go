@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/method/search"
-	"github.com/newel-ml/newel/internal/validate"
 )
 
 // climb adds a stair of nets if one is worth it.
@@ -84,9 +83,11 @@ func (r *racer) merit(ctx context.Context, s *staircase) float64 {
 		return lowestLoss(s.Stairs)
 	}
 	best := math.Inf(1)
+	rule := r.rule()
 	values := r.samples[s.Family][0].Data.Values()
+	rule.Values = values
 	for _, optimum := range s.Ladders[0].Optima {
-		best = min(best, validate.Penalised(optimum.Typical, math.Log(float64(values)), optimum.Net.Effective, values))
+		best = min(best, rule.Penalised(optimum.Typical, math.Log(float64(values)), optimum.Net.Effective))
 	}
 	return best
 }

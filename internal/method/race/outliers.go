@@ -38,7 +38,8 @@ type target struct {
 	// With outliers, rows has weights, and its Y is the problem's less centres, over scales, by plane.
 	centres, scales []float64
 	// usual marks the other rows.
-	usual    []bool
+	usual []bool
+	// variance is the constant's loss on a row.
 	variance float64
 }
 
@@ -47,7 +48,7 @@ func (r *racer) weigh(outliers []int) {
 	if r.target != nil && slices.Equal(r.target.outliers, outliers) {
 		return
 	}
-	t := &target{rows: r.Rows, outliers: outliers, variance: metric.Sum(search.Ground(r.Rows).Errors)}
+	t := &target{rows: r.Rows, outliers: outliers, variance: r.GroundLoss()}
 	if outliers != nil {
 		t.reweigh()
 	}
@@ -113,6 +114,9 @@ func (r *racer) reviewOutliers(ctx context.Context, s *state) {
 		if chosen.Scores != nil {
 			heldOut[row] = max(heldOut[row], chosen.Scores[i])
 		}
+	}
+	for row, weight := range r.Rows.RowWeights() { // a great weight makes a row matter, and not wild
+		errors[row], heldOut[row] = errors[row]/max(1, weight), heldOut[row]/max(1, weight)
 	}
 	switch found := r.findOutliers(errors, heldOut); {
 	case found != nil:

@@ -77,7 +77,9 @@ func New(p search.Problem) (search.Search, error) {
 		return nil, err
 	}
 	limits := validate.Limits{HeldRows: tuning.heldRows}
-	if p.Rows.Len() > tuning.manyRows && p.Specimens.Count > tuning.manySpecimens {
+	worth := p.RowWorth()
+	limits.Worth = worth
+	if worth*float64(p.Rows.Len()) > float64(tuning.manyRows) && p.Specimens.Count > tuning.manySpecimens {
 		limits.Folds = 1
 	}
 	r.plan = p.Plan(limits)

@@ -2,8 +2,10 @@ package race
 
 import (
 	"github.com/newel-ml/newel/internal/method/halving"
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/model/varpro"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/validate"
 )
 
@@ -11,6 +13,7 @@ import (
 type sample struct {
 	halving.Race
 	rows network.Rows
+	loss loss.Loss
 	// prior is the race's, which has none if the user has fixed the decay.
 	prior varpro.Prior
 }
@@ -77,8 +80,8 @@ func (r *racer) foldSample(fold int) int {
 }
 
 func (r *racer) newSample(f family, rows network.Rows) *sample {
-	s := &sample{rows: rows, prior: varpro.Prior{TypicalWeight: f.typicalWeight(rows), Caution: f.caution()}}
-	s.Race = halving.Race{Pool: r.Pool, Solvers: &r.solvers, Data: f.data(rows)}
+	s := &sample{rows: rows, loss: r.Loss, prior: varpro.Prior{TypicalWeight: f.typicalWeight(rows), Caution: f.caution()}}
+	s.Race = halving.Race{Pool: r.Pool, Solvers: &r.solvers, Data: f.data(r.Loss, rows)}
 	if r.Ridge == nil {
 		s.Prior = &s.prior
 	}
@@ -87,18 +90,22 @@ func (r *racer) newSample(f family, rows network.Rows) *sample {
 
 // countRepeats measures the scatter of the targets among twins.
 func (s *sample) countRepeats(setOf func(row int) int) {
-	type moments struct{ count, mean float64 }
+	type moments struct{ weight, mean float64 }
+	weights := s.rows.RowWeights()
 	for p := range s.rows.Y.Rows {
 		sets := map[int]moments{}
 		for row, y := range s.rows.Y.Row(p) {
-			if s.rows.Weights != nil && s.rows.Weights[row] < 1 {
+			weight := metric.WeightOf(weights, row)
+			if weight == 0 {
 				continue
 			}
-			m := sets[setOf(row)]
-			step := y - m.mean
-			m = moments{m.count + 1, m.mean + step/(m.count+1)}
+			m, repeats := sets[setOf(row)]
+			step := weight * (y - m.mean)
+			m = moments{m.weight + weight, m.mean + step/(m.weight+weight)}
 			s.prior.Scatter += step * (y - m.mean)
-			s.prior.Repeats += min(1, int(m.count)-1)
+			if repeats {
+				s.prior.Repeats++
+			}
 			sets[setOf(row)] = m
 		}
 	}

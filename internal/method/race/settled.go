@@ -20,7 +20,7 @@ func (r *racer) needsKernels(s *state) bool {
 	case !s.Climbed && size < tuning.settlingUnits:
 		return false
 	}
-	return net.Units+tuning.patience > size || r.plan.HasPatternIn(net.Residuals(r.Rows))
+	return net.Units+tuning.patience > size || r.plan.HasPatternIn(r.Loss.Errors(net.Residuals(r.Rows), r.Rows.Y))
 }
 
 // isSteady reports whether a net explains most of the variance, and about as much of it on held-out rows.

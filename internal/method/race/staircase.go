@@ -113,7 +113,7 @@ func (r *racer) measureGround(ctx context.Context, own family) entry {
 		f, samples := family{Unit: own.Unit, Linear: linear}, slices.Clone(r.samples[own])
 		nets := parallel.Map(r.Pool, len(samples), func(i int) varpro.Net {
 			terms := *samples[i]
-			terms.Data, samples[i] = f.data(terms.rows), &terms
+			terms.Data, samples[i] = f.data(r.Loss, terms.rows), &terms
 			return r.fitTerms(ctx, f, &terms).Net
 		})
 		if ctx.Err() != nil {

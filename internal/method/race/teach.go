@@ -8,6 +8,7 @@ import (
 
 	"github.com/newel-ml/newel/internal/method/halving"
 	"github.com/newel-ml/newel/internal/method/kernel"
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/model/varpro"
 	"github.com/newel-ml/newel/internal/numeric/metric"
@@ -75,7 +76,14 @@ func (c *climber) learn(untaught []halving.Optimum) {
 // label returns the points with a net's predictions as their targets, scaled as the nets' targets are.
 func (r *racer) label(teacher encode.Net, points network.Rows) network.Rows {
 	points.Y.Clear()
+	points.Weights = nil // the teacher has heeded them
 	points.Y = teacher.Residuals(points)
+	if r.Loss.Logits {
+		loss.Softmax(points.Y)
+		for k, share := range r.Loss.Shares {
+			simd.Affine(points.Y.Row(k), points.Y.Row(k), -share, 1, 0)
+		}
+	}
 	for p, scale := range r.target.scales {
 		simd.Affine(points.Y.Row(p), points.Y.Row(p), -r.target.centres[p], 1/scale, 0)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/validate"
 )
@@ -20,7 +21,31 @@ func (p *Problem) Plan(limits validate.Limits) *validate.Plan {
 // Rule returns the usual rule of choice, for targets of some variance.
 func (p *Problem) Rule(variance float64) validate.Rule {
 	const exactShare = 1e-13 // arithmetic on Gram matrices can hardly improve on this
-	return validate.Rule{Values: p.Rows.Len() * p.Rows.Y.Rows, Exact: exactShare * variance}
+	const slightShare = 5e-4
+	rule := validate.Rule{Values: p.Rows.Len() * p.Rows.Y.Rows, Exact: exactShare * variance}
+	if p.Loss.Logits {
+		rule.Noise = float64(p.Rows.Y.Rows) * loss.Labelled{Weights: p.Rows.RowWeights()}.Dispersion()
+		rule.Slight = slightShare * variance
+	}
+	return rule
+}
+
+// RowWorth returns how much a row tells, as a share of what a label of two even classes does, and at most 1.
+func (p *Problem) RowWorth() float64 {
+	if !p.Loss.Logits {
+		return 1
+	}
+	return min(1, p.GroundLoss()/(2*math.Ln2))
+}
+
+// GroundLoss returns the loss of the best constant on a row.
+func (p *Problem) GroundLoss() float64 {
+	ground := Ground(p.Rows)
+	if !p.Loss.Logits {
+		return metric.Sum(ground.Errors)
+	}
+	ground.Blocks[0].Out = p.Loss.Labelled(p.Rows).MeanLogits()
+	return metric.Mean(p.Scores(ground.Residuals(p.Rows), p.Rows))
 }
 
 // Choose picks among stairs.
@@ -42,7 +67,7 @@ func (p *Problem) Conclude(plan *validate.Plan, stairs []Measured, c validate.Ch
 	case chosen.Loss <= rule.Exact && chosen.Params <= float64(rule.Values):
 		v.Reason = "it fits the rows exactly"
 	case chosen.Constant && len(stairs) > 1 && !p.Exactly:
-		v.Notes = append(v.Notes, plan.WhyConstant())
+		v.Notes = append(v.Notes, plan.WhyConstant(p.Loss))
 	}
 	if capped && c.Lowest == len(stairs)-1 {
 		v.Notes = append(v.Notes, "the held-out error was still falling at the largest size tried; a higher --max-units may do better")

@@ -76,10 +76,17 @@ func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 	residuals, scored = p.Links.Errors(residuals, plan.Held.Y, shifts)
 	reported := countedAmong(places, t.Usual)
 	held := reported.rows(plan.Held)
-	m.HeldOut, _ = validate.Summarise(p.Loss, held, reported.of(residuals), reported.of(network.Gather(own, places)))
+	var deviances []float64
+	m.HeldOut, deviances = validate.Summarise(p.Loss, held, reported.of(residuals), reported.of(network.Gather(own, places)))
 	if m.HeldOut != nil {
 		m.HeldOut.Relative = p.Links.RelativeErrors(held.MeanSquares(reported.of(scored)))
 		m.Scores, m.OutOfFold = t.Score(scored, plan.Held, places), scored
+	}
+	if deviances != nil {
+		m.Scores = weighed(deviances, held)
+		m.Net = m.Net.Calibrated(m.HeldOut.Classified.Calibration)
+		own = m.Residuals(p.Rows)
+		m.Errors, m.LogLoss = p.Rows.MeanSquares(p.Loss.Errors(own, p.Rows.Y)), metric.Mean(p.Scores(own, p.Rows))/2
 	}
 	return m
 }

@@ -104,3 +104,14 @@ func Deviance(logits, labels simd.Mat, weights, scores []float64) (total float64
 	}
 	return total
 }
+
+// EveryClass gives a single plane of probabilities the first class's too.
+func EveryClass(planes simd.Mat) simd.Mat {
+	if planes.Rows > 1 {
+		return planes
+	}
+	both := simd.NewMat(2, planes.Cols)
+	simd.Affine(both.Row(0), planes.Row(0), 0, -1, 1)
+	copy(both.Row(1), planes.Row(0))
+	return both
+}

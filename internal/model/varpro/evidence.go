@@ -57,6 +57,9 @@ func (s *Solver) reestimate(prior *Prior) {
 	}
 	values := float64(s.data.Values() - prior.Repeats)
 	noise := max((s.net.Squares-prior.Scatter)/max(values-s.net.Effective, values/10), prior.Scatter/float64(max(prior.Repeats, 1)))
+	if s.data.truth != nil {
+		noise = s.data.dispersion
+	}
 	// Each group gets a few imagined weights of a typical size, which keep an idle one from shutting for good.
 	estimate := func(t tally, imagined, typical float64) float64 {
 		return noise * (t.determined + imagined) / (t.squares + imagined*typical*typical)

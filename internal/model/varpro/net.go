@@ -6,6 +6,7 @@ package varpro
 import (
 	"slices"
 
+	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 )
@@ -25,6 +26,9 @@ type Data struct {
 	weights []float64
 	// fixedDots has the dot products of fixed's planes with their own and then y's.
 	fixedDots simd.Mat
+	// truth is nil unless the loss is the log loss. It then has the rows' weights.
+	truth      *loss.Labelled
+	dispersion float64
 }
 
 // NewData prepares rows for networks of the given terms, and of units that read count columns from first on.
@@ -108,8 +112,11 @@ func (d *Data) columns(like Net, units int) int {
 // passCost is the same for solving for the output weights and finding the gradient.
 func (d *Data) passCost(units int) float64 {
 	const activation = 100 // with its slope, in a product's operations
-	planes := d.field.Len(units)
-	return float64(d.Rows()) * float64(planes*(activation+planes+2*d.fixed.Rows+4*d.x.Rows+6*d.y.Rows)+2*d.fixed.Rows*d.y.Rows)
+	planes, passes := d.field.Len(units), 1.0
+	if d.truth != nil {
+		passes = 3
+	}
+	return passes * float64(d.Rows()) * float64(planes*(activation+planes+2*d.fixed.Rows+4*d.x.Rows+6*d.y.Rows)+2*d.fixed.Rows*d.y.Rows)
 }
 
 // A Net is a network with its penalties. Its slices are never changed in place.

@@ -7,6 +7,9 @@ const knee = 2
 
 // SquaredErrors returns each row's |error|², summed over outputs, with the data's own weights. It is valid until the solver's next call.
 func (s *Solver) SquaredErrors() []float64 {
+	if s.plain.truth != nil {
+		return s.deviances()
+	}
 	s.errors = loss.SquaredErrors(s.errors, s.residuals)
 	if s.data != s.plain {
 		for i, factor := range s.factors {
@@ -31,6 +34,9 @@ func (s *Solver) Reweigh() bool {
 
 // TypicalError returns a squared error that the few worst rows do not sway.
 func (s *Solver) TypicalError() float64 {
+	if s.plain.truth != nil {
+		return s.net.Squares / float64(s.data.Rows())
+	}
 	errors := s.SquaredErrors()
 	return loss.HeavyTailed(errors, knee).Typical(errors)
 }

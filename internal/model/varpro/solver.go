@@ -28,7 +28,7 @@ const (
 type Solver struct {
 	pool *parallel.Pool
 	ctx  context.Context
-	// plain is the data as given. Under the heavy-tailed loss data is reweighed, its copy with those factors.
+	// plain is the data as given. Under the heavy-tailed loss or the log loss, data is reweighed, its copy with those factors.
 	plain, data *Data
 	reweighed   Data
 	factors     []float64
@@ -41,6 +41,8 @@ type Solver struct {
 	shares []share
 	// residuals is f - y, weighted.
 	residuals simd.Mat
+	// logits is f, under the log loss.
+	logits simd.Mat
 	// The square of linear is the Cholesky factor of the output weights' normal equations.
 	linear simd.Mat
 
@@ -88,6 +90,9 @@ func (s *Solver) Load(ctx context.Context, data *Data, net Net) bool {
 	s.shares = resize(s.shares, shares)
 	for i := range s.shares {
 		s.shares[i].blocks = s.blocks[i*count/shares : (i+1)*count/shares]
+	}
+	if data.truth != nil {
+		return s.loadLogits(net)
 	}
 	return s.moveTo(net.Weights)
 }
@@ -187,18 +192,28 @@ func (s *Solver) solve(activate func(*block)) bool {
 	if s.ctx.Err() != nil || !linalg.Cholesky(s.linear) {
 		return false
 	}
-	penalty := s.solveOutputs() + s.net.hiddenPenalty()
+	penalty := s.solveOutputs()
+	if d.truth != nil {
+		penalty = s.refine()
+	} else {
+		s.setResiduals()
+	}
+	if loss := s.net.Squares + (penalty + s.net.hiddenPenalty()); network.Finite(loss) {
+		s.net.Loss = loss
+	}
+	return !math.IsInf(s.net.Loss, 0)
+}
+
+// setResiduals also sets the net's Squares.
+func (s *Solver) setResiduals() {
+	d := s.data
 	s.net.Squares = s.sum(1, 1, func(sum simd.Mat, b *block, _ *share) {
 		residuals := b.of(s.residuals)
-		simd.Mul(residuals, s.out.ColRange(0, terms), b.of(d.fixed))
+		simd.Mul(residuals, s.out.ColRange(0, d.fixed.Rows), b.of(d.fixed))
 		simd.MulAdd(residuals, s.unitsOut(), b.values)
 		residuals.AddScaled(-1, b.of(d.y))
 		sum.Add(0, 0, residuals.SumSquares())
 	}).At(0, 0)
-	if loss := s.net.Squares + penalty; network.Finite(loss) {
-		s.net.Loss = loss
-	}
-	return !math.IsInf(s.net.Loss, 0)
 }
 
 // solveOutputs finishes solving the factorised normal equations, and returns the output weights' penalty.
@@ -228,6 +243,8 @@ func (s *Solver) outDecay(block int) float64 {
 	switch {
 	case block >= len(s.data.terms):
 		return s.net.Decay.Units
+	case s.data.terms[block].Kind == network.Constant && s.data.truth != nil:
+		return constantDecay
 	case s.data.terms[block].Kind == network.Constant:
 		return 0
 	case s.data.stiffness != nil:

@@ -33,6 +33,9 @@ const (
 // limited-memory BFGS steps that start from that matrix, for about as long again.
 func (s *Solver) Step(reestimate *Prior) (gain float64) {
 	s.timid = false
+	if s.plain.truth != nil && !s.relinearise() {
+		return 0
+	}
 	if s.hidden.Units > 0 {
 		s.linearise()
 	}

@@ -49,6 +49,12 @@ func (n Net) Shifted(shifts []float64) Net {
 	return n
 }
 
+// Calibrated returns the net whose sums are a calibration of this one's.
+func (n Net) Calibrated(c *spec.Calibration) Net {
+	n.Blocks = network.Mix([][]network.Block{n.Blocks}, []float64{c.Gain})
+	return n.Shifted(c.Offsets)
+}
+
 // Errors turns residuals f - y into those that judge a fit, and into the errors of its predictions after any shifts.
 // Those are over each output's scale, as they are without a link.
 func (l *Links) Errors(residuals, y simd.Mat, shifts []float64) (reported, judged simd.Mat) {
