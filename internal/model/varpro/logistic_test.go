@@ -10,6 +10,7 @@ import (
 
 	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
@@ -76,16 +77,21 @@ func TestTheLogLossHasTheGradientOfFiniteDifferences(t *testing.T) {
 	}
 }
 
-func TestStepsDescendTheLogLoss(t *testing.T) {
+func TestStepsReachTheLogLossOfTheTrueProbabilities(t *testing.T) {
 	for _, classes := range []int{2, 3} {
-		x := newLabelled(classes)
+		x, truth := newLabelled(classes), 0.0
+		labels := loss.EveryClass(x.rows.Y)
+		for row, weight := range x.rows.RowWeights() {
+			class, centre := float64(metric.Winner(labels, row)), 0.5+0.4*x.rows.X.At(1, row)*x.rows.X.At(2, row)
+			overlap := min(centre+0.1, (class+1)/float64(classes)) - max(centre-0.1, class/float64(classes))
+			truth -= 2 * weight * math.Log(overlap/0.2)
+		}
 		x.solver.Load(t.Context(), x.data, x.net)
-		first := x.deviance(x.solver.Net())
 		for range 40 {
 			x.solver.Step(nil)
 		}
-		if last := x.deviance(x.solver.Net()); last > 0.65*first {
-			t.Errorf("%d classes: the deviance went from %v to %v", classes, first, last)
+		if got := x.deviance(x.solver.Net()); got > 1.1*truth {
+			t.Errorf("%d classes: the deviance is %v, and that of the truth %v", classes, got, truth)
 		}
 	}
 }
