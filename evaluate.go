@@ -125,7 +125,7 @@ func (m *Model) evaluateRows(ctx context.Context, examples *intake.Examples, tal
 			return nil, err
 		}
 		for _, t := range tallies {
-			look := func(raw simd.Mat) {
+			look := func(_ int, raw simd.Mat) {
 				if t.model == m {
 					unseen.Add(inputs, raw)
 				}

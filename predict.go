@@ -69,9 +69,27 @@ func (m *Model) checkComplex() error {
 // by a category, or by an input that is missing, is 0. It does not allocate.
 func (m *Model) Derivative(dy, x []float64) error { return m.predictor.Derivative(dy, x) }
 
-// Interval returns, for each target, the distance from a prediction within
-// which the true value lies with the given probability. It comes from the errors
-// on rows that the fit did not see, and holds for new rows that are like those.
+// Intervals sets bounds that hold the true values with the given probability, for each row of x. They are wider where the noise is
+// louder, where the training rows are far, and for an unseen level. Each row has two for each target: the low and the high end
+// of a real one, and for a complex one 0 and the radius of a disc about the prediction. It does not allocate.
+func (m *Model) Intervals(bounds, x []float64, probability float64) error {
+	if m.spec.Signal != nil {
+		return errors.New("a signal model has one interval for all samples; call Interval")
+	}
+	coverage, err := m.predictor.Coverage(probability)
+	if err != nil {
+		return err
+	}
+	return m.predictor.Intervals(bounds, x, coverage)
+}
+
+// Interval returns, for each target, one distance from the predictions within which the true values lie with the given probability.
+// It comes from the errors on rows that the fit did not see, and holds on average over new rows that are like those.
+// [Model.Intervals] gives each row its own.
 func (m *Model) Interval(probability float64) ([]float64, error) {
-	return m.predictor.Interval(probability)
+	coverage, err := m.predictor.Coverage(probability)
+	if err != nil {
+		return nil, err
+	}
+	return m.predictor.Radii(coverage), nil
 }

@@ -36,7 +36,7 @@ type Stream struct {
 	model    *Model
 	examples *intake.Examples
 	options  StreamOptions
-	radii    []float64
+	coverage predict.Coverage
 }
 
 // Stream prepares to predict the data's rows.
@@ -55,7 +55,7 @@ func (m *Model) Stream(data Data, options StreamOptions) (*Stream, error) {
 	}
 	var err error
 	if options.Interval != 0 {
-		s.radii, err = m.Interval(options.Interval)
+		s.coverage, err = m.predictor.Coverage(options.Interval)
 		if err != nil {
 			return nil, err
 		}
@@ -97,6 +97,21 @@ type streamRun struct {
 	rows, overflowed int
 	outside          atomic.Int64
 	unseen           encode.UnseenCount
+	// bounds has the intervals of the batch in hand, if they were asked for.
+	bounds simd.Mat
+}
+
+// bound sets the intervals of some of the batch's rows, from the given one on.
+func (r *streamRun) bound(predictions simd.Mat, from int, raw simd.Mat) {
+	if r.options.Interval != 0 {
+		r.model.predictor.Bounds(r.bounds.ColRange(from, predictions.Cols), predictions, raw, r.coverage)
+	}
+}
+
+func (r *streamRun) reserveBounds(rows int) {
+	if r.options.Interval != 0 {
+		r.bounds = r.bounds.Reuse(2*len(r.model.spec.Targets), rows)
+	}
 }
 
 // countUnusual counts the rows that are unlike the training rows.
@@ -109,7 +124,7 @@ func (r *streamRun) countUnusual(raw simd.Mat) {
 // count notes some predictions, and returns them as columns.
 func (r *streamRun) count(predictions simd.Mat) []dataset.Column {
 	r.rows, r.overflowed = r.rows+predictions.Cols, r.overflowed+len(predict.Overflows(predictions))
-	return r.columns(predictions)
+	return r.columns(predictions, r.bounds)
 }
 
 func (r *streamRun) predict(ctx context.Context) error {
@@ -119,7 +134,12 @@ func (r *streamRun) predict(ctx context.Context) error {
 			return err
 		}
 		predictions = predictions.Reuse(r.model.OutputWidth(), batch.Rows)
-		if err := r.model.predictor.Batch(r.pool, predictions, batch, r.countUnusual); err != nil {
+		r.reserveBounds(batch.Rows)
+		look := func(from int, raw simd.Mat) {
+			r.countUnusual(raw)
+			r.bound(predictions.ColRange(from, raw.Cols), from, raw)
+		}
+		if err := r.model.predictor.Batch(r.pool, predictions, batch, look); err != nil {
 			return err
 		}
 		if err := r.write(batch.Restore(r.count(predictions))); err != nil {
@@ -137,6 +157,8 @@ func (r *streamRun) filter(ctx context.Context) (notes []string, err error) {
 		if predictions.Cols == 0 {
 			return nil
 		}
+		r.reserveBounds(predictions.Cols)
+		r.bound(predictions, 0, simd.Mat{})
 		return r.write(r.count(predictions))
 	}
 	for raw, err := range r.model.predictor.Coder.ScanRaw(ctx, r.examples) {
@@ -160,7 +182,7 @@ func (r *streamRun) filter(ctx context.Context) (notes []string, err error) {
 	return filter.LimitNotes(engine.Limited()), err
 }
 
-func (s *Stream) columns(predictions simd.Mat) []dataset.Column {
+func (s *Stream) columns(predictions, bounds simd.Mat) []dataset.Column {
 	var columns []dataset.Column
 	if classes := s.model.spec.Classes(); classes != nil {
 		labels := make([]string, predictions.Cols)
@@ -179,7 +201,7 @@ func (s *Stream) columns(predictions simd.Mat) []dataset.Column {
 				columns[t].Im = planes.Row(1)
 			}
 		}
-		columns = append(columns, intervalColumns(s.Fields, columns, s.radii)...)
+		columns = append(columns, intervalColumns(s.Fields, bounds)...)
 	}
 	for i := range columns {
 		columns[i].Field = s.Fields[i]
@@ -201,18 +223,10 @@ func intervalFields(targets []dataset.Field) (fields []dataset.Field) {
 	return fields
 }
 
-func intervalColumns(targets []dataset.Field, predictions []dataset.Column, radii []float64) (columns []dataset.Column) {
-	for t, radius := range radii {
-		add := func(scale, offset float64) {
-			values := make([]float64, len(predictions[t].Re))
-			simd.Affine(values, predictions[t].Re, 0, scale, offset)
-			columns = append(columns, dataset.Column{Re: values})
-		}
-		if targets[t].Kind == dataset.Complex {
-			add(0, radius)
-		} else {
-			add(1, -radius)
-			add(1, radius)
+func intervalColumns(targets []dataset.Field, bounds simd.Mat) (columns []dataset.Column) {
+	for end := range bounds.Rows {
+		if targets[end/2].Kind != dataset.Complex || end%2 == 1 {
+			columns = append(columns, dataset.Column{Re: bounds.Row(end)})
 		}
 	}
 	return columns

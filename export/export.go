@@ -53,6 +53,9 @@ func Write(w io.Writer, model *newel.Model, target Target, options Options) erro
 	if err != nil {
 		return err
 	}
+	if target == C || target == Go || target == Python {
+		n.Interval = n.lowerInterval()
+	}
 	return write(w, n)
 }
 

@@ -39,8 +39,10 @@ type network struct {
 	Knots int
 	// Stream is nil unless the model is of a signal.
 	Stream *stream
-	Groups []*group
-	Tables []*table
+	// Interval is nil unless the export gives intervals.
+	Interval *interval
+	Groups   []*group
+	Tables   []*table
 
 	// planes has the places in f of each of the model's features that the stair reads: one, or two if it is complex.
 	planes map[int][]int

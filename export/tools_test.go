@@ -20,12 +20,13 @@ import (
 // A program that uses them prints lines of "NAME WHAT VALUE...", which check compares with the library.
 type trial struct {
 	*testing.T
-	dir   string
-	cases []testkit.Case
+	dir          string
+	cases        []testkit.Case
+	hasIntervals bool
 }
 
 func newTrial(t *testing.T, target export.Target, float bool, pattern string) trial {
-	r := trial{t, t.TempDir(), append(testkit.Cases(t), testkit.Signals(t)...)}
+	r := trial{t, t.TempDir(), append(testkit.Cases(t), testkit.Signals(t)...), target != export.MATLAB && target != export.ONNX}
 	if float { // these are beyond its range
 		r.cases = slices.DeleteFunc(r.cases, func(c testkit.Case) bool { return c.Name == "tails" || c.Name == "poles" })
 	}
@@ -54,7 +55,8 @@ func (r trial) write(name, text string) {
 }
 
 // driver copies a program from testdata. A line of it that has NAME is repeated for each case,
-// one that has TABLE for each that is not a signal, and one that has SIGNAL for each that is.
+// one that has TABLE for each that is not a signal, one that has SIGNAL for each that is,
+// and one that has BOUNDED for each that has intervals.
 func (r trial) driver(from, to string) {
 	text, err := os.ReadFile(filepath.Join("testdata", from))
 	if err != nil {
@@ -62,7 +64,7 @@ func (r trial) driver(from, to string) {
 	}
 	var program strings.Builder
 	for line := range strings.Lines(string(text)) {
-		if !regexp.MustCompile("NAME|TABLE|SIGNAL").MatchString(line) {
+		if !regexp.MustCompile("NAME|TABLE|SIGNAL|BOUNDED").MatchString(line) {
 			program.WriteString(line)
 			continue
 		}
@@ -70,6 +72,9 @@ func (r trial) driver(from, to string) {
 			word := "NAME"
 			if !strings.Contains(line, word) {
 				word = map[bool]string{false: "TABLE", true: "SIGNAL"}[isSignal(c)]
+			}
+			if !strings.Contains(line, word) && boundsOf(c) != nil {
+				word = "BOUNDED"
 			}
 			if strings.Contains(line, word) {
 				program.WriteString(strings.NewReplacer("UPPER"+word, strings.ToUpper(c.Name), word, c.Name).Replace(line))
@@ -82,6 +87,15 @@ func (r trial) driver(from, to string) {
 func isSignal(c testkit.Case) bool {
 	_, err := c.Model.Filter()
 	return err == nil
+}
+
+// boundsOf returns a case's intervals at the probability that the drivers ask for, or nil if it has none.
+func boundsOf(c testkit.Case) []float64 {
+	bounds := make([]float64, len(c.X)/c.Model.InputWidth()*2*len(c.Model.Spec().Targets))
+	if c.Model.Intervals(bounds, c.X, 0.9) != nil {
+		return nil
+	}
+	return bounds
 }
 
 func (r trial) run(command ...string) string { return testkit.Run(r, r.dir, command...) }
@@ -102,6 +116,9 @@ func (r trial) check(output string, tolerance float64, derivatives bool) {
 			r.Fatalf("%s: the library refuses the rows", c.Name)
 		}
 		r.compare(c.Name+" y", printed, y, tolerance)
+		if bounds := boundsOf(c); bounds != nil && r.hasIntervals {
+			r.compare(c.Name+" bounds", printed, bounds, tolerance)
+		}
 		if derivatives && !isSignal(c) {
 			r.compare(c.Name+" dy", printed, dy, tolerance)
 		}

@@ -46,6 +46,7 @@ func (m *Model) Check() error {
 		m.checkGaps,
 		m.checkOutputs,
 		m.checkSignal,
+		m.checkSpread,
 		func() error { return each("basis", m.Bases, m.checkBasis) },
 		func() error { return each("stair", m.Stairs, m.checkStair) },
 	} {
@@ -110,7 +111,7 @@ func (m *Model) checkFeature(_ int, f Feature) error {
 		return errors.New("its warp has no scale, or a number that is not finite")
 	case f.Knots != nil && len(f.Knots.From) > MaxKnots:
 		return fmt.Errorf("it has more than %d knots", MaxKnots)
-	case f.Knots != nil && !f.Knots.rise():
+	case f.Knots != nil && !f.Knots.Rise():
 		return errors.New("its knots should be two or more that rise, with a value for each and finite slopes")
 	case f.Values != nil && (f.Part != Number || len(f.Values) != len(m.Inputs[f.Column].Levels)):
 		return errors.New("its values do not match the levels of its column")
@@ -129,7 +130,8 @@ func (w *Warp) isSound() bool {
 	return w.Scale > 0 && network.Finite(w.Scale, 1/w.Scale, w.Center, w.Power)
 }
 
-func (k *Knots) rise() bool {
+// Rise reports whether there are two knots or more that rise, with a value for each and finite slopes.
+func (k *Knots) Rise() bool {
 	if len(k.From) < 2 || len(k.To) != len(k.From) {
 		return false
 	}
@@ -224,5 +226,8 @@ func (h *HeldOut) suits(targets int) bool {
 	if h.Relative != nil && len(h.Relative) != targets {
 		return false
 	}
-	return len(h.MSE) == targets && !slices.ContainsFunc(h.Radii, func(r []float64) bool { return len(r) != len(h.Coverage) })
+	if h.Bands != nil && (len(h.Bands) != targets || len(h.Powers) != targets) {
+		return false
+	}
+	return len(h.MSE) == targets && !slices.ContainsFunc(slices.Concat(h.Radii, h.Bands), func(r []float64) bool { return len(r) != len(h.Coverage) })
 }

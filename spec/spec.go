@@ -44,6 +44,9 @@ type Model struct {
 	Stairs   []Stair   `json:"stairs"`
 	Outputs  []Output  `json:"outputs"`
 
+	// Spread is set if each row has an interval of its own.
+	Spread *Spread `json:"spread,omitempty"`
+
 	// Chosen is the Units of the stair in use, and Reason says why.
 	Chosen int    `json:"chosen"`
 	Reason string `json:"reason"`
@@ -189,6 +192,9 @@ type HeldOut struct {
 	// Radii[t][i] bounds the modulus of target t's error with probability Coverage[i].
 	Coverage []float64   `json:"coverage,omitempty"`
 	Radii    [][]float64 `json:"radii,omitempty"`
+	// Bands and Powers, if set, are each target's in the formula of the model's [Spread]. Otherwise its bands are its radii, and its power is 0.
+	Bands  [][]float64 `json:"bands,omitempty"`
+	Powers []float64   `json:"powers,omitempty"`
 }
 
 // Stair returns the stair with the given number of units, or nil.

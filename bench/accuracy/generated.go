@@ -70,6 +70,12 @@ func faults() []benchCase {
 		ofNormals("claims", 3, 10_000, 4, func(r *rand.Rand, x []float64) float64 {
 			return happens(r, 0.005*math.Exp(x[0])) * (4000 + 900*r.NormFloat64())
 		}),
+		{name: "uneven", draws: 5, draw: func(_ int, r *rand.Rand) trial {
+			return sampled(2000, 10_000, func(rows int) table {
+				x := matrix(rows, 3, r.Float64)
+				return table{x, drawn(rows, func(i int) float64 { return math.Sin(4*x[i][1]) + (0.02+0.5*square(x[i][0]))*r.NormFloat64() })}
+			})
+		}},
 		ofNormals("weak", 10, 1000, 3, func(r *rand.Rand, x []float64) float64 { return 0.2*x[0] + r.NormFloat64() }),
 		ofNormals("tail", 3, 1000, 4, func(r *rand.Rand, x []float64) float64 {
 			return 100 + 10*x[0] + r.NormFloat64() + happens(r, 0.015)*(2000+3000*r.Float64())

@@ -13,7 +13,6 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/bench/internal/must"
-	"github.com/newel-ml/newel/dataset"
 )
 
 // A benchCase is a kind of data set, of which several are drawn.
@@ -42,10 +41,11 @@ type outcome struct {
 
 // A summary has geometric means over draws, but for the sum of the seconds and the mean coverage. A classifier has its AUC in place of that.
 type summary struct {
-	name                                      string
-	draws                                     int
-	rmse, estimate, coverage, params, seconds float64
-	counts                                    map[string]int
+	name                            string
+	draws                           int
+	rmse, estimate, params, seconds float64
+	intervals
+	counts map[string]int
 }
 
 // trials draws the case's data sets in turn.
@@ -68,7 +68,7 @@ func (c benchCase) run() summary {
 		o := t.run()
 		s := summary{name: c.name, draws: 1, rmse: o.rmse, estimate: o.estimate, params: float64(o.chosen.Params), counts: map[string]int{}}
 		s.seconds = cpuSeconds() - began
-		s.coverage = coverage(o.Model, t.test)
+		s.intervals = measureIntervals(o.Model, t.test)
 		if isClassifier = o.test.ClassScore != nil; isClassifier && o.test.AUC != nil {
 			s.coverage = *o.test.AUC
 		}
@@ -142,28 +142,6 @@ func cpuSeconds() float64 {
 	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
 }
 
-// coverage returns the share of the rows that lie in their 95% interval, for one real target, or else NaN.
-func coverage(model *newel.Model, test newel.Data) float64 {
-	targets := model.Spec().Schema.Targets
-	stream, err := model.Stream(test, newel.StreamOptions{Interval: 0.95})
-	if err != nil || len(targets) > 1 || targets[0].Kind != dataset.Real {
-		return math.NaN()
-	}
-	columns := must.Get(dataset.Load(context.Background(), test.Source)).Columns()
-	truth := columns[slices.IndexFunc(columns, func(c dataset.Column) bool { return c.Name == targets[0].Name })].Re
-	row, inside := 0, 0
-	must.Get(stream.Run(context.Background(), func(columns []dataset.Column) error {
-		for i, low := range columns[1].Re {
-			if low <= truth[row] && truth[row] <= columns[2].Re[i] {
-				inside++
-			}
-			row++
-		}
-		return nil
-	}))
-	return float64(inside) / float64(row)
-}
-
 func total(name string, parts []summary) summary {
 	s, covered := summary{name: name, rmse: 1, estimate: 1, params: 1, counts: map[string]int{}}, 0.0
 	for _, p := range parts {
@@ -174,12 +152,15 @@ func total(name string, parts []summary) summary {
 		s.draws, s.seconds = s.draws+p.draws, s.seconds+p.seconds
 		if !math.IsNaN(p.coverage) {
 			s.coverage, covered = s.coverage+p.coverage, covered+1
+			s.fifths = [2]float64{s.fifths[0] + p.fifths[0], s.fifths[1] + p.fifths[1]}
+			s.width, s.outside = s.width+p.width, s.outside+math.Log(p.outside)
 		}
 		for label, count := range p.counts {
 			s.counts[label] += count
 		}
 	}
-	s.coverage /= covered
+	s.coverage, s.width, s.outside = s.coverage/covered, s.width/covered, math.Exp(s.outside/covered)
+	s.fifths = [2]float64{s.fifths[0] / covered, s.fifths[1] / covered}
 	return s
 }
 
@@ -191,6 +172,9 @@ func (s summary) line(earlier map[string]summary) string {
 		remarks = append(remarks, fmt.Sprintf("%s: %d", label, count))
 	}
 	slices.Sort(remarks)
+	if *showIntervals && s.width > 0 {
+		remarks = append(remarks, fmt.Sprintf("fifths %.3f to %.3f, width x%.3f, outside x%.3g", s.fifths[0], s.fifths[1], s.width, s.outside))
+	}
 	if before, ok := earlier[s.name]; ok {
 		remarks = slices.Insert(remarks, 0, fmt.Sprintf("RMSE x%.3f, CPU x%.2f", s.rmse/before.rmse, s.seconds/before.seconds))
 	}

@@ -36,6 +36,16 @@ static void run(const char *name, const char *path, void (*predict)(const REAL *
     fclose(file);
 }
 
+static void bound(const char *name, const char *path, int (*interval)(const REAL *, REAL, REAL *), int in, int out)
+{
+    REAL x[16], bounds[16];
+    FILE *file = fopen(path, "r");
+    while (read_row(file, x, in) && interval(x, (REAL)0.99, bounds) == -1 && interval(x, (REAL)0.9, bounds) == 0)
+        for (int k = 0; k < out; k++)
+            printf("%s bounds %.17g\n", name, (double)bounds[k]);
+    fclose(file);
+}
+
 // Runs a record whole, and then again in pieces of 1, 2, 3... samples with the same state.
 #define STREAM(name, in, out)                                                                   \
     do {                                                                                        \
@@ -60,6 +70,7 @@ int main(void)
 {
     const REAL unseen[] = {0, CLASSES_OUTPUTS};
     run("TABLE", "TABLE.txt", TABLE_predict, UPPERTABLE_INPUTS, UPPERTABLE_OUTPUTS);
+    bound("BOUNDED", "BOUNDED.txt", BOUNDED_interval, UPPERBOUNDED_INPUTS, UPPERBOUNDED_BOUNDS);
     STREAM(SIGNAL, UPPERSIGNAL_INPUTS, UPPERSIGNAL_OUTPUTS);
     for (int k = 0; k < CLASSES_OUTPUTS; k++)
         print_text("all", classes_classes[k]);

@@ -39,6 +39,10 @@ def run(name: str) -> None:
     y = numbers(rows)
     print(name, "y", *parts_of(model, y).ravel())
     print(name, "dy", *parts_of(model, model.jacobian(rows)).ravel())
+    if hasattr(model, "interval"):
+        print(name, "bounds", *np.stack(model.interval(rows, 0.9), axis=-1).ravel())
+        np.testing.assert_raises(ValueError, model.interval, rows, 0.99)
+        assert model.interval(rows[0])[0].shape == y.shape[1:]
 
     assert np.array_equal(numbers(dict(zip(model.INPUTS, columns, strict=True))), y)
     if len(columns) == 1:

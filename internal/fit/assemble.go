@@ -13,6 +13,7 @@ import (
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/predict"
+	"github.com/newel-ml/newel/internal/validate"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -56,6 +57,7 @@ func (j *Job) result(stopped bool) (*Result, error) {
 	if j.inputs.Cols > 0 {
 		model.Stair.Importance = model.Importance(j.inputs, j.problem.Pool)
 	}
+	j.giveIntervals(model, stairs)
 	result := &Result{Model: model, Stairs: j.summarise(stairs), Notes: verdict.Notes}
 	if keeper, ok := j.search.(instant.Keeper); ok && j.options.KeepState && keeper.Kept() != nil {
 		result.State, result.Frame = keeper.Kept(), j.frame
@@ -135,11 +137,7 @@ func (j *Job) describeErrors(stair search.Stair, verdict search.Verdict) spec.St
 		mse := j.coder.TargetErrors(held.Errors)
 		described.HeldOut = &spec.HeldOut{Rows: held.Rows, MSE: mse, Relative: held.Relative, Classified: held.Classified.Classified, Coverage: held.Coverage}
 		for k, radii := range held.Radii {
-			scaled := make([]float64, len(radii))
-			for i, radius := range radii {
-				scaled[i] = radius * j.frame.Outputs[k].Scale
-			}
-			described.HeldOut.Radii = append(described.HeldOut.Radii, scaled)
+			described.HeldOut.Radii = append(described.HeldOut.Radii, validate.RoundedUp(radii, j.frame.Outputs[k].Scale))
 		}
 	}
 	return described

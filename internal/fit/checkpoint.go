@@ -19,7 +19,7 @@ import (
 // A checkpoint file is checkpointMagic, the SHA-256 of the rest, and then in
 // gob a checkpointHeader and the search's state. It is only a stop on the way
 // to a model, so a change in any search's state just changes the magic.
-const checkpointMagic = "newel checkpoint 3\n"
+const checkpointMagic = "newel checkpoint 4\n"
 
 type checkpointHeader struct {
 	Data, Options [sha256.Size]byte

@@ -21,7 +21,9 @@ func (j *Job) stairs() []search.Stair {
 	stairs = slices.Clone(stairs)
 	for i, stair := range stairs {
 		if _, ok := j.validated[stair.Units]; !ok {
-			j.validated[stair.Units], _ = validate.Summarise(j.problem.Loss, rows, rows.Residuals(stair.Blocks), simd.Mat{})
+			residuals := rows.Residuals(stair.Blocks)
+			j.validated[stair.Units], _ = validate.Summarise(j.problem.Loss, rows, residuals, simd.Mat{})
+			j.problem.Keep(j.validated[stair.Units], validate.OutOfFold{Residuals: residuals, Clusters: network.Span(0, rows.Len())})
 		}
 		stairs[i].HeldOut = j.validated[stair.Units]
 	}

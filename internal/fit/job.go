@@ -47,9 +47,9 @@ type Job struct {
 	// frame is the model without its stairs.
 	frame *spec.Model
 	coder *encode.Coder
-	// inputs is the raw planes of the problem's rows.
-	inputs  simd.Mat
-	problem search.Problem
+	// inputs is the raw planes of the problem's rows, and validationInputs of its validation rows.
+	inputs, validationInputs simd.Mat
+	problem                  search.Problem
 	// signal is nil for a table.
 	signal *study.Study
 

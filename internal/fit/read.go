@@ -136,7 +136,7 @@ func (j *Job) readValidation(ctx context.Context) error {
 	if j.signal != nil {
 		p.Validation, err = j.signal.Validation(ctx, data.Name(), validation)
 	} else {
-		p.Validation, err = j.coder.Load(ctx, validation)
+		p.Validation, j.validationInputs, err = j.coder.Load(ctx, validation)
 	}
 	// Only their ratios count, and those of the training rows have a mean of 1 too.
 	simd.Scale(p.Validation.Weights, math.Sqrt(float64(p.Validation.Len())/p.Validation.Weight()), p.Validation.Weights)

@@ -109,6 +109,9 @@ func (p *Plan) HeldRows() (places []int) {
 	return places
 }
 
+// Clusters numbers the held rows so that those whose errors go together share a number.
+func (p *Plan) Clusters() []int { return p.clusters }
+
 // oneEach returns the first row of each specimen.
 func (s Specimens) oneEach() (rows []int) {
 	seen := make([]bool, s.Count)

@@ -54,9 +54,9 @@ func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 		t.Score = func(residuals simd.Mat, rows network.Rows, _ []int) []float64 { return p.Scores(residuals, rows) }
 	}
 	all := network.Span(0, p.Rows.Len())
-	own, usual := t.Net.Residuals(p.Rows), countedAmong(all, t.Usual)
-	shifts := p.Links.Shifts(usual.of(own))
-	own, scored := p.Links.Errors(own, p.Rows.Y, shifts)
+	unlinked, usual := t.Net.Residuals(p.Rows), countedAmong(all, t.Usual)
+	shifts := p.Links.Shifts(usual.of(unlinked))
+	own, scored := p.Links.Errors(unlinked, p.Rows.Y, shifts)
 	errors := p.Loss.Errors(own, p.Rows.Y)
 	m := Measured{Stair: Stair{Units: network.CountUnits(t.Net.Blocks), Net: t.Net.Shifted(shifts)}}
 	m.UsualErrors = usual.rows(p.Rows).MeanSquares(usual.of(errors))
@@ -72,8 +72,8 @@ func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 		return m
 	}
 	places := plan.HeldRows()
-	residuals := plan.OutOfFold(func(fold int, held network.Rows) simd.Mat { return t.Fold(fold).Residuals(held) })
-	residuals, scored = p.Links.Errors(residuals, plan.Held.Y, shifts)
+	folds := plan.OutOfFold(func(fold int, held network.Rows) simd.Mat { return t.Fold(fold).Residuals(held) })
+	residuals, scored := p.Links.Errors(folds, plan.Held.Y, shifts)
 	reported := countedAmong(places, t.Usual)
 	held := reported.rows(plan.Held)
 	var deviances []float64
@@ -81,6 +81,10 @@ func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 	if m.HeldOut != nil {
 		m.HeldOut.Relative = p.Links.RelativeErrors(held.MeanSquares(reported.of(scored)))
 		m.Scores, m.OutOfFold = t.Score(scored, plan.Held, places), scored
+		p.Keep(m.HeldOut, validate.OutOfFold{
+			Residuals: shifted(reported.of(folds), shifts), Own: shifted(reported.of(network.Gather(unlinked, places)), shifts),
+			Places: reported.places(places), Clusters: reported.places(plan.Clusters()),
+		})
 	}
 	if deviances != nil {
 		m.Scores = weighed(deviances, held)
@@ -89,6 +93,24 @@ func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 		m.Errors, m.LogLoss = p.Rows.MeanSquares(p.Loss.Errors(own, p.Rows.Y)), metric.Mean(p.Scores(own, p.Rows))/2
 	}
 	return m
+}
+
+// Keep keeps a stair's errors on each held-out row, if the model is to have an interval for each row.
+func (p *Problem) Keep(held *validate.HeldOut, errors validate.OutOfFold) {
+	if held != nil && p.Signal == nil && p.Loss.Shares == nil {
+		held.OutOfFold = &errors
+	}
+}
+
+// shifted returns planes with a shift added to each, unless those are nil.
+func shifted(planes simd.Mat, shifts []float64) simd.Mat {
+	if shifts != nil {
+		planes = planes.Clone()
+	}
+	for p, shift := range shifts {
+		simd.Affine(planes.Row(p), planes.Row(p), shift, 1, 0)
+	}
+	return planes
 }
 
 // A selection lists those of some rows that count, or is nil if all do.
@@ -109,6 +131,16 @@ func (s selection) of(planes simd.Mat) simd.Mat {
 	return network.Gather(planes, s)
 }
 
+func (s selection) places(all []int) (kept []int) {
+	if s == nil {
+		return all
+	}
+	for _, i := range s {
+		kept = append(kept, all[i])
+	}
+	return kept
+}
+
 func (s selection) rows(rows network.Rows) network.Rows {
 	if s == nil {
 		return rows
@@ -126,6 +158,7 @@ func candidate(s Stair, params, trainLoss float64) validate.Candidate {
 func (p *Problem) Judge(plan *validate.Plan, s Stair, residuals simd.Mat) Measured {
 	m := Measured{Stair: s, Candidate: candidate(s, 0, metric.Sum(s.Errors))}
 	m.HeldOut, m.Scores = validate.Summarise(p.Loss, plan.Held, residuals, simd.Mat{})
+	p.Keep(m.HeldOut, validate.OutOfFold{Residuals: residuals, Places: plan.HeldRows(), Clusters: plan.Clusters()})
 	if m.Scores != nil {
 		m.Scores = weighed(m.Scores, plan.Held)
 	} else if m.HeldOut != nil {

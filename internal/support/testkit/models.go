@@ -39,6 +39,10 @@ func Cases(t testing.TB) (cases []Case) {
 		"kernels": curved(false), "complexkernels": curved(true), "kernelclasses": kernelClassifier(), "centres": Kernels(4, 70, spec.Exp),
 	}
 	models["flat"].Chosen = 0
+	withRadii(models["wide"])
+	for _, name := range []string{"complexes", "kernels", "centres", "gaps"} {
+		withSpread(models[name])
+	}
 	for _, name := range slices.Sorted(maps.Keys(models)) {
 		cases = append(cases, Case{name, Load(t, models[name]), encode.RandomRows(models[name], 9)})
 	}

@@ -157,13 +157,14 @@ func (c *Coder) Scan(ctx context.Context, examples *intake.Examples) iter.Seq2[n
 }
 
 // Load encodes all the examples at once, to be scored. One level stands in for each unseen one, since a search cannot average over them.
-func (c *Coder) Load(ctx context.Context, examples *intake.Examples) (network.Rows, error) {
+// It returns the raw planes of their inputs too.
+func (c *Coder) Load(ctx context.Context, examples *intake.Examples) (_ network.Rows, inputs simd.Mat, _ error) {
 	raw, err := c.load(ctx, examples, c.Field.Len(len(c.features)+len(c.outputs)))
 	if err != nil {
-		return network.Rows{}, err
+		return network.Rows{}, inputs, err
 	}
 	c.Inputs.spreadStandIns(raw.Inputs)
-	return c.WeightedRows(network.Rows{}, raw), nil
+	return c.WeightedRows(network.Rows{}, raw), raw.Inputs, nil
 }
 
 // LoadRaw reads all the examples at once.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/spec"
@@ -70,6 +71,11 @@ func levelKey(level string) string {
 
 // Width returns the number of planes.
 func (s *Side) Width() int { return s.starts[len(s.Fields)] }
+
+// Places returns the numbers of one field's planes.
+func (s *Side) Places(field int) []int {
+	return network.Span(s.starts[field], s.starts[field+1]-s.starts[field])
+}
 
 // Planes returns the planes of one field.
 func (s *Side) Planes(raw simd.Mat, field int) simd.Mat {

@@ -11,8 +11,8 @@ import (
 )
 
 // Batch sets predictions from a batch's inputs. Each thread reads a chunk
-// into raw planes, and shows them to look and predicts them while they are in its cache.
-func (p *Predictor) Batch(pool *parallel.Pool, predictions simd.Mat, batch *intake.Batch, look func(raw simd.Mat)) error {
+// into raw planes, and predicts them and shows them to look, with the place of their first row, while they are in its cache.
+func (p *Predictor) Batch(pool *parallel.Pool, predictions simd.Mat, batch *intake.Batch, look func(from int, raw simd.Mat)) error {
 	return cmp.Or(parallel.Map(pool, (batch.Rows+ChunkRows-1)/ChunkRows, func(i int) error {
 		from, count := i*ChunkRows, min(ChunkRows, batch.Rows-i*ChunkRows)
 		w := p.workspaces.Get().(*workspace)
@@ -25,8 +25,8 @@ func (p *Predictor) Batch(pool *parallel.Pool, predictions simd.Mat, batch *inta
 		if err := p.Coder.Inputs.Read(w.raw, columns, func(row int) string { return batch.Place(from + row) }); err != nil {
 			return err
 		}
-		look(w.raw)
 		p.average((*Predictor).predictChunk, w, predictions.ColRange(from, count), w.raw)
+		look(from, w.raw)
 		return nil
 	})...)
 }

@@ -17,7 +17,9 @@ func (p *Predictor) Derivative(dy, x []float64) error {
 	const cells = 1 << 16
 	size := p.OutputWidth() * p.InputWidth()
 	chunk := max(1, min(ChunkRows, cells/(p.OutputWidth()*(1+p.Coder.Features()))))
-	return p.mapRows(dy, x, size, chunk, (*Predictor).differentiateChunk)
+	return p.mapRows(dy, x, size, chunk, func(w *workspace, results, raw simd.Mat) {
+		p.average((*Predictor).differentiateChunk, w, results, raw)
+	})
 }
 
 func (p *Predictor) differentiateChunk(w *workspace, derivatives, raw simd.Mat) {

@@ -21,12 +21,12 @@ func (p *Predictor) Importance(inputs simd.Mat, pool *parallel.Pool) []float64 {
 	order := rand.New(rand.NewPCG(0, 0)).Perm(inputs.Cols)[:count]
 	rows, others := network.Gather(inputs, order), network.Gather(inputs, append(order[1:], order[0]))
 	base := simd.NewMat(p.OutputWidth(), count)
-	p.unlinked(base, rows)
+	p.Unlinked(base, rows)
 
 	shares := parallel.Map(pool, len(p.Spec.Inputs), func(input int) float64 {
 		mixed, moved := rows.Clone(), simd.NewMat(base.Rows, count)
 		p.Coder.Inputs.Planes(mixed, input).Copy(p.Coder.Inputs.Planes(others, input))
-		p.unlinked(moved, mixed)
+		p.Unlinked(moved, mixed)
 		moved.AddScaled(-1, base)
 		if p.Spec.Classes() == nil {
 			for t, output := range p.Spec.Outputs {
@@ -47,8 +47,8 @@ func (p *Predictor) Importance(inputs simd.Mat, pool *parallel.Pool) []float64 {
 	return shares
 }
 
-// unlinked is Planes before any link. The outputs' scales apply there, and a few huge predictions do not outweigh the rest.
-func (p *Predictor) unlinked(predictions, raw simd.Mat) {
+// Unlinked is Planes before any link. The outputs' scales apply there, and a few huge predictions do not outweigh the rest.
+func (p *Predictor) Unlinked(predictions, raw simd.Mat) {
 	p.Planes(predictions, raw)
 	for _, output := range p.Spec.Outputs {
 		if output.Link != "" && output.Link != spec.Softmax {

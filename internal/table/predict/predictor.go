@@ -36,6 +36,8 @@ type workspace struct {
 	scratch                      network.Scratch
 	// Only derivatives need these.
 	predictions, gradients, slopes simd.Mat
+	// Only intervals need these, and the predictions.
+	coordinates, points, doubts simd.Mat
 	// Only rows with an unseen level need these.
 	unseen            []int
 	drawn, part, mean simd.Mat
@@ -81,11 +83,13 @@ func (p *Predictor) Rows(y, x []float64) error {
 	if max(p.Coder.Features(), p.OutputWidth()) <= narrow {
 		chunk *= 3
 	}
-	return p.mapRows(y, x, p.OutputWidth(), chunk, (*Predictor).predictChunk)
+	return p.mapRows(y, x, p.OutputWidth(), chunk, func(w *workspace, results, raw simd.Mat) {
+		p.average((*Predictor).predictChunk, w, results, raw)
+	})
 }
 
 // mapRows checks rows of inputs, and has compute turn their planes into those of rows of results, a chunk at a time.
-func (p *Predictor) mapRows(y, x []float64, out, chunk int, compute computation) error {
+func (p *Predictor) mapRows(y, x []float64, out, chunk int, compute func(w *workspace, results, raw simd.Mat)) error {
 	in := p.InputWidth()
 	rows := len(x) / in
 	if len(x) != rows*in || len(y) != rows*out {
@@ -101,7 +105,7 @@ func (p *Predictor) mapRows(y, x []float64, out, chunk int, compute computation)
 		if row, err := p.Coder.Inputs.Check(w.raw); err != nil {
 			return fmt.Errorf("row %d: %w", from+row+1, err)
 		}
-		p.average(compute, w, w.results, w.raw)
+		compute(w, w.results, w.raw)
 		simd.Transpose(simd.Dense(count, out, y[from*out:]), w.results)
 	}
 	return nil
