@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/predict"
 	"github.com/newel-ml/newel/spec"
 )
@@ -31,7 +32,7 @@ func (n *network) lowerInterval() *interval {
 	if s == nil {
 		s = &spec.Spread{Targets: make([]spec.TargetSpread, len(n.Targets))}
 	}
-	v := &interval{network: new(network), Lowest: held.Coverage[0], Highest: slices.Max(held.Coverage), Reach: s.Reach, MaxFar: spec.MaxFar}
+	v := &interval{network: &network{Inputs: n.Inputs}, Lowest: held.Coverage[0], Highest: slices.Max(held.Coverage), Reach: s.Reach, MaxFar: spec.MaxFar}
 	for _, coverage := range held.Coverage {
 		v.append("spread_coverage", coverage)
 		v.append("spread_normal", predict.NormalRadius(coverage))
@@ -63,6 +64,27 @@ func (n *network) lowerInterval() *interval {
 	return v
 }
 
+// partner returns the other place of a complex input, which is missing if either is, or else the same place.
+func (v *interval) partner(place int) int {
+	for _, input := range v.Inputs {
+		if input.IsComplex() && (place == input.At || place == input.At+1) {
+			return 2*input.At + 1 - place
+		}
+	}
+	return place
+}
+
+// missing returns a curve's value at NaN, which in a category is its empty level.
+func (v *interval) missing(c spec.Curve) float64 {
+	at := slices.IndexFunc(v.Inputs, func(input column) bool { return input.At == c.Place && input.Levels != nil })
+	if at < 0 {
+		return c.Missing
+	}
+	level := []float64{float64(v.Inputs[at].GapLevel())}
+	encode.Bend(level, &c.Knots)
+	return level[0]
+}
+
 func (n *network) form(target int) int {
 	switch link := n.Model.Outputs[target].Link; {
 	case n.Targets[target].IsComplex():
@@ -80,9 +102,10 @@ func (v *interval) lowerCurves(curves ...spec.Curve) float64 {
 	for _, c := range curves {
 		v.appendIndex("spread_place", c.Place)
 		v.appendIndex("spread_start", v.Len("spread_from"))
+		v.appendIndex("spread_partner", v.partner(c.Place))
 		v.append("spread_from", c.From...)
 		v.append("spread_to", c.To...)
-		v.append("spread_missing", c.Missing)
+		v.append("spread_missing", v.missing(c))
 	}
 	return float64(v.Len("spread_place"))
 }

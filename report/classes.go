@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/numeric/metric"
+	"github.com/newel-ml/newel/internal/support/chart"
 )
 
 // mostClasses is the size of the largest confusion matrix that can be read.
@@ -20,10 +21,46 @@ func (r *report) confusion() section {
 		Title: "Accuracy", Columns: 2, Tables: []table{r.confusionMatrix(s)},
 		Plots: []plot{draw("Margins", "Rows left of the line get the wrong label.", halfWidth, halfHeight, margins)},
 	}
+	if r.HasProbabilities() {
+		out.Plots = append(out.Plots, r.reliability())
+	}
 	if len(r.Classes()) > 12 {
 		out.Tables[0].Class += " wide"
 	}
 	return out
+}
+
+// reliability sets the probabilities against how often they come true. Of two classes it shows the second, and of more the one that wins.
+func (r *report) reliability() plot {
+	const bins, fewestRows = 10, 10
+	panel := chart.Panel{X: chart.Axis{Label: "probability of the label given"}, Y: chart.Axis{Label: "share that came true"}, Square: true}
+	if len(r.Classes()) == 2 {
+		panel.X.Label = "probability of " + r.class(1)
+	}
+	for _, s := range r.surveys {
+		var rows, promised, kept [bins]float64
+		for _, e := range s.sample {
+			class := 1
+			if len(e.predicted) > 2 {
+				class = slices.Index(e.predicted, slices.Max(e.predicted))
+			}
+			bin := min(bins-1, int(bins*e.predicted[class]))
+			rows[bin]++
+			promised[bin] += e.predicted[class]
+			if int(e.actual[0]) == class {
+				kept[bin]++
+			}
+		}
+		series := chart.Series{Name: s.role + " rows", Colour: s.colour, Marker: chart.Disc}
+		for bin, count := range rows {
+			if count >= min(fewestRows, slices.Max(rows[:])) {
+				series.X, series.Y = append(series.X, promised[bin]/count), append(series.Y, kept[bin]/count)
+			}
+		}
+		panel.Series = append(panel.Series, series)
+	}
+	panel.Series = append(panel.Series, guide(1, 1))
+	return draw("Reliability", "Probabilities that can be trusted lie on the diagonal.", halfWidth, halfHeight, panel)
 }
 
 // confusionMatrix keeps to the classes with most errors, if there are too many.

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"html/template"
@@ -51,7 +52,7 @@ type report struct {
 	inputs, targets []column
 	// spreads has each output's typical variation, in its target's units.
 	spreads []float64
-	// radii has each target's interval, if the model has them.
+	// radii has each target's one interval for all rows, if the model has intervals. A table's rows are checked against their own.
 	radii []float64
 	// Either of train and test may be nil. Surveys has those that are not, the test last.
 	train, test *survey
@@ -85,7 +86,11 @@ func (r *report) survey(ctx context.Context, options Options) (err error) {
 			return err
 		}
 		// Passed off as unseen, the training rows would flatter the model.
-		if r.isTraining(r.test) {
+		same, err := r.isTraining(ctx, r.test, options)
+		if err != nil {
+			return err
+		}
+		if same {
 			r.train, r.test = r.test, nil
 		}
 	}
@@ -103,12 +108,41 @@ func (r *report) survey(ctx context.Context, options Options) (err error) {
 	return nil
 }
 
-func (r *report) isTraining(s *survey) bool {
+func (r *report) isTraining(ctx context.Context, s *survey, options Options) (bool, error) {
 	if r.Signal != nil {
-		return math.Abs(s.power-r.Signal.Power) <= 1e-10*s.power
+		return math.Abs(s.power-r.Signal.Power) <= 1e-10*s.power, nil
 	}
-	own := metric.Mean(r.stair.TrainMSE)
-	return s.Rows == r.Rows && math.Abs(s.MSE-own) <= 1e-6*own
+	if s.Rows != r.Rows {
+		return false, nil
+	}
+	own, mse := metric.Mean(r.stair.TrainMSE), s.MSE
+	if r.stair.Calibration != nil { // the training error is that of the scores before it
+		model, err := r.uncalibrated()
+		if err != nil {
+			return false, err
+		}
+		scores, err := model.Evaluate(ctx, options.Test, newel.EvaluateOptions{Threads: options.Threads})
+		if err != nil {
+			return false, err
+		}
+		mse = scores[0].MSE
+	}
+	return math.Abs(mse-own) <= 1e-6*own, nil
+}
+
+// uncalibrated returns the stair in use, with its scores as least squares gave them.
+func (r *report) uncalibrated() (*newel.Model, error) {
+	m := r.model.Spec()
+	m.Stairs = []spec.Stair{*r.stair}
+	m.Stairs[0].Calibration = nil
+	for k := range m.Outputs {
+		m.Outputs[k].Link = ""
+	}
+	var file bytes.Buffer
+	if err := m.Write(&file); err != nil {
+		return nil, err
+	}
+	return newel.Load(&file)
 }
 
 // fairest returns the test rows, or else the training rows.

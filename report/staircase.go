@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -56,7 +57,9 @@ func (r *report) stairsPanel() chart.Panel {
 	panel := chart.Panel{X: chart.Axis{Label: "parameters", Whole: true}, Y: chart.Axis{Label: "RMSE", Log: true}}
 	panel.X.Log = stairs[len(stairs)-1].Params > 5*stairs[len(stairs)/2].Params && r.stair.Params > 0 // as on a ladder of doubling sizes
 	height := math.Sqrt
-	if r.Classes() != nil {
+	if r.HasProbabilities() {
+		panel.Y.Label, height = "log loss", func(logLoss float64) float64 { return logLoss }
+	} else if r.Classes() != nil {
 		panel.Y.Label = "RMSE of the class scores"
 	} else if r.Signal != nil {
 		panel.Y, height = chart.Axis{Label: "NMSE, dB"}, r.nmse
@@ -68,12 +71,12 @@ func (r *report) stairsPanel() chart.Panel {
 		if (i%(1+len(stairs)/mostStairs) > 0 || r.Signal != nil && stair.Units == 0) && stair.Units != r.Chosen {
 			continue
 		}
-		for c, mse := range []float64{stair.TrainMSE, stair.HeldOutMSE, r.testMSE(stair.Units)} {
+		for c, mse := range r.lossesOf(stair) {
 			if math.IsNaN(mse) {
 				continue
 			}
 			curves[c].X, curves[c].Y = append(curves[c].X, float64(stair.Params)), append(curves[c].Y, height(mse))
-			if stair.Units == r.Chosen && c < 2 { // on the curve that chose it
+			if stair.Units == r.Chosen && (c < 2 || chosen.X == nil) { // on the curve that chose it
 				chosen.X, chosen.Y = []float64{float64(stair.Params)}, []float64{height(mse)}
 			}
 		}
@@ -86,6 +89,22 @@ func (r *report) stairsPanel() chart.Panel {
 	panel.Y.Log = panel.Y.Log && chosen.Y[0] > 0
 	panel.Series = append(panel.Series, chosen)
 	return panel
+}
+
+// lossesOf returns a stair's MSE, or log loss, on the training, the held-out and the test rows. Any that is unknown is NaN.
+func (r *report) lossesOf(stair newel.Stair) []float64 {
+	if !r.HasProbabilities() {
+		return []float64{stair.TrainMSE, stair.HeldOutMSE, r.testMSE(stair.Units)}
+	}
+	logLoss := func(s *survey) float64 {
+		for i := 0; s != nil && i < len(s.stairs); i++ {
+			if s.stairs[i].Units == stair.Units {
+				return s.stairs[i].LogLoss
+			}
+		}
+		return math.NaN()
+	}
+	return []float64{cmp.Or(stair.TrainLogLoss, logLoss(r.train)), cmp.Or(stair.HeldOutLogLoss, math.NaN()), logLoss(r.test)}
 }
 
 // testMSE is NaN without test data, or if the stair overflows on it.

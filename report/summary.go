@@ -118,10 +118,38 @@ func (r *report) keyFigures() (figures []keyFigure) {
 			figures = append(figures, keyFigure{f.Label + " " + measure, spell(f.rate), of + f.Note, f.Colour})
 		}
 	}
-	if r.radii != nil {
-		figures = append(figures, keyFigure{Label: "95% interval", Value: fmt.Sprintf("±%.3g", r.radii[target.index]), Note: of + "from the held-out errors"})
-	}
+	figures = append(figures, r.furtherFigures(target, of)...)
 	return append(figures, keyFigure{Label: "Parameters", Value: grouped(r.stair.Params), Note: "with " + r.units(r.Chosen)})
+}
+
+// furtherFigures has a classifier's log loss, or else a target's relative error, where that chose the size, and its interval.
+func (r *report) furtherFigures(target column, of string) (figures []keyFigure) {
+	held := r.stair.HeldOut
+	switch {
+	case r.HasProbabilities() && r.test != nil:
+		return []keyFigure{logLossFigure("Test", r.test.LogLoss, r.test.AUC)}
+	case held == nil:
+		return nil
+	case held.LogLoss > 0:
+		return []keyFigure{logLossFigure("Held-out", held.LogLoss, held.AUC)}
+	case held.Relative != nil && held.Relative[target.index] > 0: // one width would say little of so wide a range
+		return []keyFigure{{Label: "Held-out relative error", Value: percent(held.Relative[target.index]), Note: of + "which chose the size"}}
+	case r.radii == nil:
+		return nil
+	}
+	note := "from the held-out errors"
+	if held.Bands != nil {
+		note = "for all rows; each has its own too"
+	}
+	return []keyFigure{{Label: "95% interval", Value: fmt.Sprintf("±%.3g", r.radii[target.index]), Note: of + note}}
+}
+
+func logLossFigure(rows string, logLoss float64, auc *float64) keyFigure {
+	f := keyFigure{Label: rows + " log loss", Value: figure(logLoss)}
+	if auc != nil {
+		f.Note = fmt.Sprintf("with an AUC of %.3f", *auc)
+	}
+	return f
 }
 
 func (r *report) units(n int) string {

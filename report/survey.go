@@ -47,6 +47,8 @@ type survey struct {
 // An example is one row. A classifier has its scores as predicted, and the number of its class as actual.
 type example struct {
 	inputs, predicted, actual []float64
+	// bounds has the ends of each target's interval, if the row has its own. It is not kept.
+	bounds []float64
 	// loss is the squared error, with each target standardised, or the lead of the best wrong class.
 	loss  float64
 	place string
@@ -54,6 +56,7 @@ type example struct {
 
 func (e example) clone() example {
 	e.inputs, e.predicted, e.actual = slices.Clone(e.inputs), slices.Clone(e.predicted), slices.Clone(e.actual)
+	e.bounds = nil
 	return e
 }
 
@@ -91,9 +94,13 @@ func (r *report) surveyRows(ctx context.Context, s *survey, coder *encode.Coder,
 		if err != nil {
 			return err
 		}
+		bounds, err := r.bound(x)
+		if err != nil {
+			return err
+		}
 		for row := range x.Rows {
 			place := func() string { return raw.Batch.Place(row) }
-			r.add(s, example{inputs: x.Row(row), predicted: predicted.Row(row), actual: y.Row(row)}, place)
+			r.add(s, example{inputs: x.Row(row), predicted: predicted.Row(row), actual: y.Row(row), bounds: bounds.Row(row)}, place)
 		}
 	}
 	return nil
@@ -102,6 +109,28 @@ func (r *report) surveyRows(ctx context.Context, s *survey, coder *encode.Coder,
 func (r *report) predict(x simd.Mat) (simd.Mat, error) {
 	y := simd.Dense(x.Rows, r.model.OutputWidth(), make([]float64, x.Rows*r.model.OutputWidth()))
 	return y, r.model.Predict(y.Data, x.Data)
+}
+
+// bound returns the rows' intervals, which are empty if the model has none.
+func (r *report) bound(x simd.Mat) (simd.Mat, error) {
+	width := 2 * len(r.radii)
+	bounds := simd.Dense(x.Rows, width, make([]float64, x.Rows*width))
+	if width == 0 {
+		return bounds, nil
+	}
+	return bounds, r.model.Intervals(bounds.Data, x.Data, level)
+}
+
+// covers reports whether a row's interval holds one of its targets.
+func (r *report) covers(e example, t int) bool {
+	target := r.targets[t]
+	switch size := cmplx.Abs(target.residual(e)); {
+	case len(e.bounds) == 0:
+		return r.radii != nil && size <= r.radii[t]
+	case target.width == 2:
+		return size <= e.bounds[2*t+1]
+	}
+	return e.bounds[2*t] <= e.actual[target.at] && e.actual[target.at] <= e.bounds[2*t+1]
 }
 
 // add takes in a row, and copies it if it is among the worst or is drawn for the sample.
@@ -132,7 +161,7 @@ func (r *report) tally(s *survey, e example) (loss float64) {
 		residual := target.residual(e)
 		size := cmplx.Abs(residual)
 		s.residual[t] += residual
-		if r.radii != nil && size <= r.radii[t] {
+		if r.covers(e, t) {
 			s.covered[t]++
 		}
 		size /= r.spreads[t]

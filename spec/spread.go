@@ -49,7 +49,7 @@ type Curve struct {
 	// Place counts those from 0. One past the last is the target's prediction, or if that is complex its modulus.
 	Place int `json:"place"`
 	Knots
-	// Missing is its value where the number is missing.
+	// Missing is its value where the number is missing. A category has a level for that.
 	Missing float64 `json:"missing,omitempty"`
 }
 

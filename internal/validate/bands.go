@@ -110,7 +110,7 @@ func FitScatter(sizes []float64, variables simd.Mat, places, clusters []int) Sca
 
 // tame returns sizes without the extremes that would sway a fit of their logarithm, or nil if next to all are 0.
 func tame(sizes []float64) []float64 {
-	const floor = 0.02
+	const floor = 0.005
 	sorted := slices.Sorted(slices.Values(sizes))
 	ceiling := 2 * sorted[(len(sorted)-1)*99/100]
 	if ceiling == 0 {

@@ -16,7 +16,7 @@ import (
 
 const (
 	// Each knot has a prior of so many rows at no effect.
-	knotDecay = 2
+	knotDecay = 0.5
 	// A curve must gain knotPrice in chi-squared for each knot, and more among many variables.
 	knotPrice = 2.5
 	// A curve has at least rowsPerKnot, and a scatter at most mostCurves.
@@ -27,6 +27,10 @@ const (
 type hats struct {
 	place int
 	knots []float64
+	// stiffness is the price, for each row, of the heights' third differences. A great one leaves a parabola in the variable's rank.
+	stiffness float64
+	// rank is its place among the variable's bases.
+	rank int
 	// left has each row's knot, and share how far it is towards the next. A missing value has the place past the knots.
 	left  []uint8
 	share []float64
@@ -39,20 +43,25 @@ func hatsOf(place int, values []float64) (bases []*hats) {
 		return nil
 	}
 	distinct := slices.Compact(slices.Clone(sorted))
-	for _, count := range []int{1, 2, 3, 5, 9} {
+	for _, form := range []struct {
+		knots, free int
+		stiffness   float64
+	}{{1, 1, 0}, {2, 2, 0}, {9, 3, 100}, {9, 5, 0.03}, {9, 9, 0}} {
 		knots := distinct
-		if len(distinct) > count {
+		if len(distinct) > form.knots {
 			knots = nil
-			for k := range count { // the outermost rows would leave a knot with few others to go by
-				quantile := 0.02 + 0.96*float64(k)/float64(max(1, count-1))
+			for k := range form.knots { // the outermost rows would leave a knot with few others to go by
+				quantile := 0.02 + 0.96*float64(k)/float64(max(1, form.knots-1))
 				knots = append(knots, sorted[int(quantile*float64(len(sorted)))])
 			}
 			knots = slices.Compact(knots)
 		}
 		isIdle := len(knots) == 1 && len(sorted) == len(values)
-		isRepeat := bases != nil && len(knots) <= len(bases[len(bases)-1].knots)
-		if !isIdle && !isRepeat && len(knots)*rowsPerKnot <= len(values) && hasFiniteSlopes(knots) {
-			bases = append(bases, newHats(place, knots, values))
+		isRepeat := bases != nil && len(knots) <= len(bases[len(bases)-1].knots) && len(knots) <= 3
+		if !isIdle && !isRepeat && min(form.free, len(knots))*rowsPerKnot <= len(values) && hasFiniteSlopes(knots) {
+			h := newHats(place, knots, values)
+			h.stiffness, h.rank = form.stiffness, len(bases)
+			bases = append(bases, h)
 		}
 	}
 	return bases
@@ -88,32 +97,46 @@ func newHats(place int, knots, values []float64) *hats {
 type curve struct {
 	*hats
 	heights []float64
-	// factor is the Cholesky factor of the normal equations, and free how many heights they determine.
-	factor simd.Mat
-	free   float64
+	// penalty is the prior's part of the normal equations, factor their Cholesky factor, and free how many heights they determine.
+	penalty, factor simd.Mat
+	free            float64
 }
 
 func (h *hats) on(rows []int) *curve {
 	size := len(h.knots) + 2 // a spare one spares a test for the last
-	c := &curve{hats: h, heights: make([]float64, size), factor: simd.NewMat(size, size), free: float64(len(h.knots) - 1)}
+	c := &curve{hats: h, heights: make([]float64, size), penalty: simd.NewMat(size, size)}
+	for k := range size {
+		c.penalty.Set(k, k, knotDecay)
+	}
+	third := []float64{1, -3, 3, -1}
+	for k := range len(h.knots) - 3 {
+		for i, a := range third {
+			simd.Axpy(c.penalty.Row(k + i)[k:][:len(third)], a*h.stiffness*float64(len(rows)), third)
+		}
+	}
+	c.factor = c.penalty.Clone()
 	for _, row := range rows {
 		k, share := int(h.left[row]), h.share[row]
 		c.factor.Add(k, k, (1-share)*(1-share))
 		c.factor.Add(k, k+1, (1-share)*share)
 		c.factor.Add(k+1, k+1, share*share)
 	}
-	c.free += min(1, c.factor.At(len(h.knots), len(h.knots)))
-	for k := range size {
-		c.factor.Add(k, k, knotDecay)
-	}
 	linalg.Cholesky(c.factor)
+	c.free = float64(size - 1)
+	for k := range size {
+		column := slices.Clone(c.penalty.Row(k))
+		linalg.SolveCholesky(c.factor, column)
+		c.free -= column[k]
+	}
 	return c
 }
 
 // step returns the change in the heights that best explains the rows' excesses, and how much of their squares it does.
 func (c *curve) step(rows []int, excesses []float64) (step []float64, explained float64) {
 	slopes := make([]float64, len(c.heights))
-	simd.Scale(slopes, -knotDecay, c.heights)
+	for k := range slopes {
+		slopes[k] = -simd.Dot(c.penalty.Row(k), c.heights)
+	}
 	for i, row := range rows {
 		k, right := c.left[row], c.share[row]*excesses[i]
 		slopes[k] += excesses[i] - right
@@ -160,7 +183,7 @@ func fitScatter(bases []*hats, variables int, sizes []float64, rows []int) (desc
 			break
 		}
 		curves = append(curves, best)
-		candidates = slices.DeleteFunc(candidates, func(c *curve) bool { return c.place == best.place && len(c.knots) <= len(best.knots) })
+		candidates = slices.DeleteFunc(candidates, func(c *curve) bool { return c.place == best.place && c.rank <= best.rank })
 		backfit(curves, excesses, sizes, rows)
 	}
 	for _, c := range curves {
@@ -171,14 +194,12 @@ func fitScatter(bases []*hats, variables int, sizes []float64, rows []int) (desc
 
 // backfit takes a few of Fisher's scoring steps on each curve in turn.
 func backfit(curves []*curve, excesses, sizes []float64, rows []int) {
-	const sweeps = 4
+	const sweeps = 5
 	for range sweeps {
 		for _, c := range slices.Backward(curves) {
 			setExcesses(excesses, curves, sizes, rows)
 			step, _ := c.step(rows, excesses)
-			for k, change := range step {
-				c.heights[k] += min(change, 1) // upwards a step overshoots, and downwards it cannot pass 1
-			}
+			simd.Axpy(c.heights, 1/max(1, slices.Max(step)), step) // upwards a step overshoots, and downwards it cannot pass 1
 		}
 	}
 }

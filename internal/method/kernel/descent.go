@@ -40,10 +40,11 @@ func (e *evidence) descend(ctx context.Context, from point, steps int) point {
 			}
 			next = e.at(here.shape, step(here.setting, gradient, information, damping))
 		}
+		next = e.settle(next, 1)
 		if slow++; here.cost-next.cost > enough {
 			slow = 0
 		}
-		here, damping = e.settle(next, 1), max(damping/2, tuning.leastDamping)
+		here, damping = next, max(damping/2, tuning.leastDamping)
 	}
 	return here
 }

@@ -59,8 +59,8 @@ type patch struct {
 	x, ranks, y simd.Mat
 	// variances has the inverse of each row's weight.
 	variances []float64
-	// mode is nil unless the loss is the log loss.
-	mode *mode
+	// sites is nil unless the loss is the log loss.
+	sites *sites
 	// linear is xᵀx over all the inputs, divided by their number.
 	linear simd.Mat
 	// z is w·x and u is ρ·ranks. Distances are those of z, and rough is the rough kernel of u.
@@ -96,8 +96,8 @@ func (u *tuner) newEvidence(all, x, ranks, by simd.Mat) *evidence {
 	for _, pair := range nearPairs(u.members, by) {
 		for _, rows := range patchesOf(by, slices.Concat(u.members[pair.first], u.members[pair.second])) {
 			p := add(rows)
-			p.mode = u.modeOf(pair, rows)
-			p.linearise()
+			p.sites, p.y = u.sitesOf(pair, rows), p.y.RowRange(0, 1)
+			p.startSites()
 		}
 	}
 	return e
@@ -134,8 +134,8 @@ func (e *evidence) cost(s setting) float64 {
 		logDeterminant += part
 	}
 	cost := e.profiledCost(logDeterminant)
-	if e.isLaplace() {
-		cost = e.laplaceCost(s, logDeterminant)
+	if e.hasSites() {
+		cost = e.costOfSites(s, logDeterminant)
 	}
 	if !network.Finite(cost) {
 		return math.Inf(1)
@@ -227,7 +227,7 @@ func (e *evidence) derivatives(s setting) (gradient []float64, information simd.
 	total := sums[0]
 	byMultiple := total.Row(count)
 	information = total.View(0, 0, count, count)
-	for i := 0; i < count && !e.isLaplace(); i++ {
+	for i := 0; i < count && !e.hasSites(); i++ {
 		simd.Axpy(information.Row(i), -byMultiple[i]/byMultiple[count], byMultiple)
 	}
 	information.Scale(0.5)
@@ -248,7 +248,7 @@ func (p *patch) derivatives(e *evidence, s setting) simd.Mat {
 	for a := range n {
 		gradient.sizes()[noiseSize] += s.size(noiseSize) * p.variances[a] * w.At(a, a) / 2
 	}
-	if p.mode != nil { // v is the inverse of the multiple too
+	if p.sites != nil { // v is the inverse of the multiple too
 		simd.Axpy(moves.Row(2*d+noiseSize), -1, moves.Row(count))
 		squares := p.factor.ColRange(n, p.y.Rows).SumSquares()
 		gradient.sizes()[noiseSize] += (s.size(noiseSize)*squares - float64(n)) / 2

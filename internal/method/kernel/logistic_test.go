@@ -2,12 +2,14 @@ package kernel
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
@@ -57,33 +59,30 @@ func TestTheTopOfALadderOnLabelsIsTheMostProbableLogits(t *testing.T) {
 	}
 }
 
-func TestTheCostOfLabelsIsLaplaces(t *testing.T) {
-	const rows = 60
+// The evidence is the mean, over draws of the logits, of the labels' probability.
+func TestTheCostOfLabelsIsTheirImprobability(t *testing.T) {
+	const rows, draws = 12, 200_000
 	task := labelled(2, 3, rows, 0.5, turning)
 	u, shape := task.newTuner(task.Rows, nil), network.Matern.Kernel()
 	s := someSetting(shape, 3)
+	s.sizes()[noiseSize] = math.Log(0.3)
 	m, e := u.metric(point{shape: shape, setting: s}, rows), u.evidence(s)
 	got := e.settle(e.at(shape, s), 12).cost - e.prior(s, nil, simd.Mat{})
 
-	// -log p(labels | f) + fᵀK⁻¹f/2 + log det(I + K·W)/2, where at the mode K⁻¹f is the labels less their probabilities.
-	p, want := e.patches[0], 0.0
-	x := network.Gather(task.Rows.X, p.rows)
-	k, curvatures, errors := covariance(&m, x, x), make([]float64, rows), make([]float64, rows)
+	k := covariance(&m, task.Rows.X, task.Rows.X)
 	k.Scale(1/m.Noise, k)
-	for a, f := range p.mode.logits.Row(0) {
-		label, chance := task.Rows.Y.At(0, p.rows[a]), 1/(1+math.Exp(-f-p.mode.offsets.At(0, a)))
-		curvatures[a], errors[a] = chance*(1-chance), label-chance
-		want += f*errors[a]/2 - math.Log(1-math.Abs(errors[a]))
+	share := floats.Sum(task.Rows.Y.Row(0)) / rows
+	means := slices.Repeat([]float64{math.Log(share / (1 - share))}, rows)
+	normal, _ := distmv.NewNormal(means, mat.NewSymDense(rows, k.RawMatrix().Data), rand.NewPCG(4, 4))
+	evidence := 0.0
+	for range draws {
+		chance := 1.0
+		for row, logit := range normal.Rand(nil) {
+			chance /= 1 + math.Exp(logit*(1-2*task.Rows.Y.At(0, row)))
+		}
+		evidence += chance / draws
 	}
-	var mode mat.VecDense
-	mode.MulVec(k, mat.NewVecDense(rows, errors))
-	if !floats.EqualApprox(p.mode.logits.Row(0), mode.RawVector().Data, 1e-5) {
-		t.Errorf("the logits are not at the mode")
-	}
-	k.Mul(k, mat.NewDiagDense(rows, curvatures))
-	k.Add(k, mat.NewDiagDense(rows, slices.Repeat([]float64{1}, rows)))
-	logDeterminant, _ := mat.LogDet(k)
-	if want += logDeterminant / 2; math.Abs(got-want) > 1e-4 {
+	if want := -math.Log(evidence); math.Abs(got-want) > 0.05 {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

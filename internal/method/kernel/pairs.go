@@ -11,7 +11,7 @@ import (
 	"github.com/newel-ml/newel/internal/validate"
 )
 
-// A classifier's metric is tuned on pairs of classes, where the linearised loss has the right curvature. Each class is paired
+// A classifier's metric is tuned on pairs of classes, since a row then has a single logit. Each class is paired
 // with those nearest to it, since the edges between those are what a fit must get right.
 
 // A pair is two classes.
@@ -67,20 +67,18 @@ func nearPairs(members [][]int, x simd.Mat) (pairs []pair) {
 	return pairs
 }
 
-// modeOf returns where the search for the mode starts, on some rows of a pair: at the log odds of its classes and the rows' effects.
-func (u *tuner) modeOf(p pair, rows []int) *mode {
-	m := &mode{offsets: simd.NewMat(1, len(rows)), logits: simd.NewMat(1, len(rows))}
-	m.Labels = simd.NewMat(1, len(rows))
-	odds := math.Log(float64(len(u.members[p.second])) / float64(len(u.members[p.first])))
-	for i, row := range rows {
+// sitesOf returns the truth of some rows of a pair. Their offsets are the log odds of its classes, and the effects of their levels.
+func (u *tuner) sitesOf(p pair, rows []int) *sites {
+	s, odds := new(sites), math.Log(float64(len(u.members[p.second]))/float64(len(u.members[p.first])))
+	for _, row := range rows {
+		sign, effect := -1.0, u.effects.At(0, row)
 		if _, isSecond := slices.BinarySearch(u.members[p.second], row); isSecond {
-			m.Labels.Set(0, i, 1)
+			sign = 1
 		}
-		effect := u.effects.At(0, row)
 		if u.effects.Rows > 1 {
 			effect = u.effects.At(p.second, row) - u.effects.At(p.first, row)
 		}
-		m.offsets.Set(0, i, odds+effect)
+		s.signs, s.offsets = append(s.signs, sign), append(s.offsets, odds+effect)
 	}
-	return m
+	return s
 }

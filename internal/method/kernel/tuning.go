@@ -42,7 +42,7 @@ var tuning = struct {
 	restWork float64
 	// Under the log loss their columns are held too, up to restValues.
 	restValues int
-	// Where a fit leaves a share of the labels' deviance, down to leastLeft, its lengths are multiplied by that to the power of sharpening.
+	// Where a fit leaves a share of the labels' log loss, down to leastLeft, its lengths are multiplied by that to the power of sharpening.
 	sharpening, leastLeft float64
 	// Logits take at most refineSteps on each of so many linearisations, until a step would gain less than refineShare of the loss.
 	refineSteps, linearisations int
@@ -55,5 +55,5 @@ var tuning = struct {
 	valuePulls: pulls{smooth: 0.5, rough: 2}, labelPulls: pulls{smooth: 2, rough: 1, keep: 2}, pullReach: 1,
 	pruneCost: 0.2, pruneCostPerValue: 1e-3, rounding: 1e-15, jitter: 1e-12,
 	centreRows: 6000, roundSize: 64, poolSize: 192, manyUnits: 64, laterPoolSize: 96, restWork: 1e11,
-	restValues: 1 << 24, refineSteps: 20, linearisations: 3, refineShare: 1e-4, sharpening: 0.15, leastLeft: 0.01,
+	restValues: 1 << 24, refineSteps: 20, linearisations: 3, refineShare: 1e-4, sharpening: 0.2, leastLeft: 0.02,
 }

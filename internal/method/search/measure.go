@@ -55,11 +55,12 @@ func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 	}
 	all := network.Span(0, p.Rows.Len())
 	unlinked, usual := t.Net.Residuals(p.Rows), countedAmong(all, t.Usual)
-	shifts := p.Links.Shifts(usual.of(unlinked))
+	usualRows := usual.rows(p.Rows)
+	shifts := p.Links.Shifts(usualRows, usual.of(unlinked))
 	own, scored := p.Links.Errors(unlinked, p.Rows.Y, shifts)
 	errors := p.Loss.Errors(own, p.Rows.Y)
 	m := Measured{Stair: Stair{Units: network.CountUnits(t.Net.Blocks), Net: t.Net.Shifted(shifts)}}
-	m.UsualErrors = usual.rows(p.Rows).MeanSquares(usual.of(errors))
+	m.UsualErrors = usualRows.MeanSquares(usual.of(errors))
 	m.Errors = m.UsualErrors
 	if t.Usual != nil && !t.OnlyUsual {
 		m.Errors, t.Usual = p.Rows.MeanSquares(errors), nil

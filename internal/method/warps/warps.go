@@ -158,7 +158,7 @@ func (j *judge) assess(ctx context.Context, c Choice) trial {
 			}
 		}
 	}
-	residuals, _ = links.Errors(residuals, task.Rows.Y, links.Shifts(residuals))
+	residuals, _ = links.Errors(residuals, task.Rows.Y, links.Shifts(task.Rows, residuals))
 	return trial{c, cost, coder.TargetErrors(task.Rows.MeanSquares(residuals))}
 }
 

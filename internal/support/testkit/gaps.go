@@ -19,6 +19,7 @@ func gapCases(t testing.TB) (cases []Case) {
 		"gaps": withGaps(curved(false), 1, 3), "complexgaps": withGaps(curved(true), 1, 1),
 		"meangaps": withGaps(linearInLevels(), 1, 0), "gapclasses": withGaps(classifierOfLevels(), 0, 0),
 	}
+	withSpread(models["gaps"])
 	for _, name := range slices.Sorted(maps.Keys(models)) {
 		cases = append(cases, Case{name, Load(t, models[name]), rowsWithGaps(models[name], 12)})
 	}

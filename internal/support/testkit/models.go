@@ -40,7 +40,7 @@ func Cases(t testing.TB) (cases []Case) {
 	}
 	models["flat"].Chosen = 0
 	withRadii(models["wide"])
-	for _, name := range []string{"complexes", "kernels", "centres", "gaps"} {
+	for _, name := range []string{"complexes", "kernels", "centres"} {
 		withSpread(models[name])
 	}
 	for _, name := range slices.Sorted(maps.Keys(models)) {

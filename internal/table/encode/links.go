@@ -19,10 +19,10 @@ type Links struct {
 	Deviations []float64
 }
 
-// Shifts returns what to add to each plane of a fit, given its residuals, so that it predicts the mean.
+// Shifts returns what to add to each plane of a fit, given its residuals on some rows, so that it predicts the mean.
 // The exponential of a mean logarithm falls short of that by half the logarithm's variance, if that is normal, and by the
 // mean ratio of target to fit (Duan, 1983). One tiny target inflates the first, and one huge target the second, so it takes the less.
-func (l *Links) Shifts(residuals simd.Mat) []float64 {
+func (l *Links) Shifts(rows network.Rows, residuals simd.Mat) []float64 {
 	if l == nil {
 		return nil
 	}
@@ -31,9 +31,9 @@ func (l *Links) Shifts(residuals simd.Mat) []float64 {
 		if plane := l.Field.Len(k); output.Link == spec.Exp {
 			logs := residuals.RowRange(plane, 1).Clone()
 			logs.Scale(-output.Scale)
-			normal := network.MeanSquares(logs)[0] / 2
+			normal := rows.MeanSquares(logs)[0] / 2
 			simd.Exp(logs.Row(0))
-			shifts[plane] = min(normal, math.Log(network.Mean(logs)[0])) / output.Scale
+			shifts[plane] = min(normal, math.Log(rows.Mean(logs)[0])) / output.Scale
 		}
 	}
 	return shifts

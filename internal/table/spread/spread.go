@@ -10,7 +10,6 @@ import (
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
-	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/predict"
 	"github.com/newel-ml/newel/internal/validate"
 	"github.com/newel-ml/newel/spec"
@@ -19,6 +18,8 @@ import (
 const (
 	// The noise may depend on the mostVariables that matter most to the predictions.
 	mostVariables = 64
+	// A model whose errors on its own rows are fairShare of the folds' has hardly fitted their noise. Those then show where it errs, and the folds' how much.
+	fairShare = 0.9
 	// Of more than mostTargets, none has its noise modelled.
 	mostTargets = 300
 )
@@ -90,13 +91,17 @@ func (f *fitter) scatters(errors *validate.OutOfFold) []validate.Scatter {
 		}
 		copy(variables.Row(len(places)), predicted.Row(t))
 		sizes := validate.Sizes(f.Coder.Field, errors.Residuals, t)
+		// Where the noise is quiet, the error is mostly the model's own bias, which the folds do not share.
+		if own := validate.Sizes(f.Coder.Field, errors.Own, t); metric.Sum(own) > fairShare*metric.Sum(sizes) {
+			sizes = own
+		}
 		scatter := validate.FitScatter(sizes, variables, append(slices.Clip(places), f.InputWidth()), errors.Clusters)
 		f.settleLevels(scatter.Curves)
 		return scatter
 	})
 }
 
-// settleLevels gives the curves of categories a value for an unseen level, the largest, and the empty level's for NaN.
+// settleLevels gives the curves of categories a value for an unseen level: the largest.
 func (f *fitter) settleLevels(curves []spec.Curve) {
 	for input, domain := range f.Spec.Inputs {
 		for i := range curves {
@@ -104,9 +109,6 @@ func (f *fitter) settleLevels(curves []spec.Curve) {
 			if domain.Levels == nil || c.Place != f.Coder.Inputs.Places(input)[0] {
 				continue
 			}
-			gap := []float64{float64(domain.GapLevel())}
-			encode.Bend(gap, &c.Knots)
-			c.Missing = gap[0]
 			if c.From[0] > 0 {
 				c.From, c.To = slices.Insert(slices.Clone(c.From), 0, 0), slices.Insert(c.To, 0, c.To[0])
 			}
