@@ -115,9 +115,7 @@ func (r *racer) reviewOutliers(ctx context.Context, s *state) {
 			heldOut[row] = max(heldOut[row], chosen.Scores[i])
 		}
 	}
-	for row, weight := range r.Rows.RowWeights() { // a great weight makes a row matter, and not wild
-		errors[row], heldOut[row] = errors[row]/max(1, weight), heldOut[row]/max(1, weight)
-	}
+	r.capWeights(errors, heldOut)
 	switch found := r.findOutliers(errors, heldOut); {
 	case found != nil:
 		plain, outliers := cmp.Or(s.Plain, new(*s)), slices.Concat(s.Outliers, found)
@@ -125,6 +123,20 @@ func (r *racer) reviewOutliers(ctx context.Context, s *state) {
 		s.Plain = plain
 	case r.wild != "drop" && slices.ContainsFunc(s.Outliers, func(row int) bool { return r.isSupported(row, heldOut) }):
 		*s = *s.Plain
+	}
+}
+
+// capWeights takes from weighted errors any weight beyond the median. A great weight makes a row matter, and not wild.
+func (r *racer) capWeights(errors ...[]float64) {
+	weights := r.Rows.RowWeights()
+	if weights == nil {
+		return
+	}
+	median := slices.Sorted(slices.Values(weights))[len(weights)/2]
+	for _, own := range errors {
+		for row, weight := range weights {
+			own[row] /= max(median, weight)
+		}
 	}
 }
 
