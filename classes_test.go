@@ -113,6 +113,18 @@ func TestClassesThatLieApartGetSureProbabilities(t *testing.T) {
 	}
 }
 
+// Until it has a unit for each logit, a network is behind the linear model.
+func TestASmallNetworkOfManyClassesGrowsPastTheLinearModel(t *testing.T) {
+	t.Parallel()
+	bent := func(x []float64) []float64 {
+		return drawn(7, func(k int) float64 { return 8 * math.Tanh(2*x[k%6]) * float64(min(k, 1)) })
+	}
+	model := fitModel(t, drawLabels(13, 700, 6, bent).data(t), newel.Options{Unit: "tanh", MaxParams: 120})
+	if model.Units() < 6 {
+		t.Errorf("chose %d units, of stairs %+v", model.Units(), model.Stairs())
+	}
+}
+
 func TestAClassifiersScoreAgreesWithGonum(t *testing.T) {
 	steps := func(x []float64) []float64 { return []float64{0, 2 * x[0]} }
 	model, test := fitModel(t, drawLabels(8, 200, 1, steps).data(t), newel.Options{Units: new(0)}), drawLabels(9, 500, 1, steps)

@@ -35,7 +35,11 @@ func TestSavedFilesOpenAndPredictAsTheyDid(t *testing.T) {
 			} else if strings.HasPrefix(filepath.Base(path), "v2-") {
 				inputs = "testdata/saved/v2-table.csv"
 			}
-			stream := check(model.Stream(newel.Data{Source: readTable(t, inputs)}, newel.StreamOptions{}))(t)
+			options := newel.StreamOptions{Scores: strings.Contains(path, "probabilities")}
+			if strings.Contains(path, "intervals") {
+				options.Interval = 0.9
+			}
+			stream := check(model.Stream(newel.Data{Source: readTable(t, inputs)}, options))(t)
 			now := filepath.Join(t.TempDir(), "now.csv")
 			var text bytes.Buffer
 			writer := check(datafile.NewWriter(&text, now, stream.Fields))(t)

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"context"
+	"slices"
 
 	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
@@ -33,8 +34,9 @@ type calibrator struct {
 	variances []float64
 }
 
-// The offsets have a weak prior, since a class may have no rows here.
-const offsetDecay = 0.02
+// offsetDecay is the precision of a prior that the offsets are 0, which keeps the labels that least squares gave.
+// Where next to no row is in doubt, the few that are would otherwise move them.
+const offsetDecay = 4
 
 func (c *calibrator) prepare() {
 	classes, rows := float64(c.scores.Rows), float64(c.scores.Cols)
@@ -43,7 +45,7 @@ func (c *calibrator) prepare() {
 		simd.Affine(c.scores.Row(k), c.scores.Row(k), -c.means[k], 1, 0)
 		// One imagined row is spread over the classes. Scores that part them perfectly then get a finite gain.
 		simd.Affine(c.labels.Row(k), c.labels.Row(k), 0, rows/(rows+1), 1/classes/(rows+1))
-		c.variances = append(c.variances, 1/(rows*share*(1-share)+1))
+		c.variances = append(c.variances, 1/(rows*share*(1-share)+offsetDecay))
 	}
 	c.variances = append(c.variances, classes*classes/(c.scores.SumSquares()+1))
 	c.errors = c.scores.Clone()
@@ -59,12 +61,14 @@ func (c *calibrator) at(x, gradient []float64) float64 {
 	if c.weights != nil {
 		network.Weigh(c.errors, c.weights)
 	}
-	gradient[len(offsets)] = 0
-	for k, offset := range offsets {
-		gradient[k] = metric.Sum(c.errors.Row(k)) + offsetDecay*offset
+	shifts := slices.Clone(offsets)
+	simd.Axpy(shifts, -gain, c.means)
+	gradient[len(offsets)] = -offsetDecay * simd.Dot(shifts, c.means)
+	for k, shift := range shifts {
+		gradient[k] = metric.Sum(c.errors.Row(k)) + offsetDecay*shift
 		gradient[len(offsets)] += simd.Dot(c.errors.Row(k), c.scores.Row(k))
 	}
-	return (deviance + offsetDecay*simd.Dot(offsets, offsets)) / 2
+	return (deviance + offsetDecay*simd.Dot(shifts, shifts)) / 2
 }
 
 // temper returns the map of logits that has the least log loss on some rows, of those that only make the fit more or less sure.

@@ -140,9 +140,13 @@ class NewelClassifier(ClassifierMixin, _Newel):  # type: ignore[misc]
         labels: NDArray[Any] = self.classes_[numbers]
         return labels
 
+    def predict_proba(self, X: ArrayLike) -> NDArray[Any]:
+        """Return each class's probability."""
+        return self._predict(X, "--scores")[:, 1:]
+
     def decision_function(self, X: ArrayLike) -> NDArray[Any]:
-        """Return each class's score or, with two classes, the second's less the first's."""
-        scores = self._predict(X, "--scores")[:, 1:]
+        """Return each class's probability or, with two classes, the second's less the first's."""
+        scores = self.predict_proba(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
 

@@ -102,16 +102,9 @@ func (e *expansion) settle(ctx context.Context, weights simd.Mat) (cost float64)
 	return cost
 }
 
-// dense returns a copy of a matrix with no gaps between its rows.
-func dense(m simd.Mat) simd.Mat {
-	packed := simd.Dense(m.Rows, m.Cols, make([]float64, m.Rows*m.Cols))
-	packed.Copy(m)
-	return packed
-}
-
 // logitsWith returns the weights that minimise the log loss on the expansion's rows and some more, whose columns it holds for the while.
 func (e *expansion) logitsWith(ctx context.Context, m *Metric, x simd.Mat, rest *design) (_ simd.Mat, ok bool) {
-	w := dense(simd.NewMat(e.y.Rows, e.count))
+	w := loss.Dense(simd.NewMat(e.y.Rows, e.count))
 	w.View(0, 0, e.optimum.Rows, e.optimum.Cols).Copy(e.optimum)
 	if math.IsInf(e.settle(ctx, w), 1) {
 		return simd.Mat{}, false

@@ -87,7 +87,11 @@ func (r *racer) worthClimbing(s *staircase, rival float64) bool {
 	if r.outclassed(s, rival) {
 		return false
 	}
-	if reach := s.Sizes[r.choose(s.Stairs).Chosen]; s.size() < max(reach+tuning.patience, min(2*reach-1, reach+tuning.mostPatience)) {
+	reach := s.Sizes[r.choose(s.Stairs).Chosen]
+	if s.Stairs[0].Linear && !s.Family.Linear && r.Loss.Logits { // units need one for each logit before they can even match linear terms
+		reach = max(reach, min(r.Rows.Outputs(), r.quantities.Features())-1)
+	}
+	if s.size() < max(reach+tuning.patience, min(2*reach-1, reach+tuning.mostPatience)) {
 		return true
 	}
 	// A target that swings to and fro may yield nothing until several units work together.

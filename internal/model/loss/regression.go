@@ -105,25 +105,50 @@ type Regression struct {
 	Factor simd.Mat
 }
 
-// Refine improves some weights, which must be dense, by at most so many steps. It returns the deviance and the penalty there,
+// Dense returns a copy of some weights with no gaps between their rows.
+func Dense(weights simd.Mat) simd.Mat {
+	packed := simd.Dense(weights.Rows, weights.Cols, make([]float64, weights.Rows*weights.Cols))
+	packed.Copy(weights)
+	return packed
+}
+
+// at returns the deviance and the penalty at some weights, and sets half the gradient of their sum.
+func (r Regression) at(weights, gradient simd.Mat) (deviance, penalty float64) {
+	deviance = r.Pass(weights, gradient)
+	decayed := make([]float64, weights.Cols)
+	for k := range weights.Rows {
+		simd.Times(decayed, r.Decay, weights.Row(k))
+		simd.Axpy(gradient.Row(k), 1, decayed)
+		penalty += simd.Dot(decayed, weights.Row(k))
+	}
+	return deviance, penalty
+}
+
+// Better returns the first of two sets of weights, unless the second has the lower loss.
+func (r Regression) Better(first, second simd.Mat) simd.Mat {
+	gradient := Dense(first)
+	deviance, penalty := r.at(first, gradient)
+	if other, otherPenalty := r.at(second, gradient); other+otherPenalty < deviance+penalty {
+		return second
+	}
+	return first
+}
+
+// Refine improves some dense weights, by at most so many steps. It returns the deviance and the penalty there,
 // and whether a further step would gain less than a share of their sum. Its last Pass is at the weights that it leaves.
 func (r Regression) Refine(ctx context.Context, weights simd.Mat, steps int, share float64) (deviance, penalty float64, converged bool) {
 	shaped := func(x []float64) simd.Mat { return simd.Dense(weights.Rows, weights.Cols, x) }
-	decayed := make([]float64, weights.Cols)
-	at := func(x, gradient []float64) float64 {
-		deviance, penalty = r.Pass(shaped(x), shaped(gradient)), 0
-		for k := range weights.Rows {
-			simd.Times(decayed, r.Decay, shaped(x).Row(k))
-			simd.Axpy(shaped(gradient).Row(k), 1, decayed)
-			penalty += simd.Dot(decayed, shaped(x).Row(k))
-		}
-		return (deviance + penalty) / 2
+	halfLoss := optimize.Convex{
+		At: func(x, gradient []float64) float64 {
+			deviance, penalty = r.at(shaped(x), shaped(gradient))
+			return (deviance + penalty) / 2
+		},
+		Precondition: func(v []float64) {
+			for k := range weights.Rows {
+				linalg.SolveCholesky(r.Factor, shaped(v).Row(k))
+			}
+		},
 	}
-	precondition := func(v []float64) {
-		for k := range weights.Rows {
-			linalg.SolveCholesky(r.Factor, shaped(v).Row(k))
-		}
-	}
-	_, converged = optimize.Convex{At: at, Precondition: precondition}.Minimise(ctx, weights.Data[:weights.Rows*weights.Cols], steps, share)
+	_, converged = halfLoss.Minimise(ctx, weights.Data, steps, share)
 	return deviance, penalty, converged
 }

@@ -1,8 +1,6 @@
 package varpro
 
 import (
-	"math"
-
 	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
@@ -37,6 +35,10 @@ func (s *Solver) loadLogits(net Net) bool {
 	d := s.plain
 	s.logits = s.logits.Reuse(d.y.Rows, d.Rows())
 	solved := net.Out.Cols == d.fixed.Rows+s.hidden.Units
+	s.refined = simd.Mat{}
+	if solved {
+		s.refined = loss.Dense(net.Out)
+	}
 	means := d.truth.MeanLogits()
 	for i := range s.blocks {
 		b := &s.blocks[i]
@@ -74,20 +76,24 @@ func (s *Solver) relinearise() bool {
 
 // refine takes the output weights from least squares to the log loss's optimum. It sets the deviance and the residuals, and returns their penalty.
 func (s *Solver) refine() (penalty float64) {
-	const steps, enough = 20, 1e-6
+	const steps, enough = 8, 1e-5
 	columns := s.out.Cols
 	regression := loss.Regression{Pass: s.pass, Decay: make([]float64, columns), Factor: s.linear.ColRange(0, columns)}
 	for i := range regression.Decay {
 		regression.Decay[i] = s.outDecay(i)
 	}
-	out := simd.Dense(s.out.Rows, columns, make([]float64, s.out.Rows*columns))
-	out.Copy(s.out)
-	s.net.Squares, penalty, _ = regression.Refine(s.ctx, out, steps, enough)
-	s.out.Copy(out)
+	out := loss.Dense(s.out)
+	if s.refined.Rows > 1 { // least squares is then a rougher start, often, than the weights before the move
+		s.refined = regression.Better(out, s.refined)
+	} else {
+		s.refined = out
+	}
+	s.net.Squares, penalty, _ = regression.Refine(s.ctx, s.refined, steps, enough)
+	s.out.Copy(s.refined)
 	for k := range s.residuals.Rows {
 		plane := s.residuals.Row(k)
 		for row, factor := range s.factors {
-			plane[row] /= math.Max(factor, math.SmallestNonzeroFloat64)
+			plane[row] /= factor
 		}
 	}
 	return penalty

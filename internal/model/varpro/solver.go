@@ -41,8 +41,8 @@ type Solver struct {
 	shares []share
 	// residuals is f - y, weighted.
 	residuals simd.Mat
-	// logits is f, under the log loss.
-	logits simd.Mat
+	// Under the log loss, logits is f, and refined has the last output weights.
+	logits, refined simd.Mat
 	// The square of linear is the Cholesky factor of the output weights' normal equations.
 	linear simd.Mat
 
