@@ -125,6 +125,35 @@ func TestASmallNetworkOfManyClassesGrowsPastTheLinearModel(t *testing.T) {
 	}
 }
 
+// A fold that holds out a specimen has fewer rows of its class to fit, so its scores are wrong in a way that a calibration could learn.
+func TestLabelsOfSpecimensAreNotLearntFromTheFolds(t *testing.T) {
+	l := drawLabels(14, 200, 2, threeWays)
+	specimens := dataset.Texts("specimen", drawn(200, func(row int) string { return fmt.Sprint("s", row%10) }))
+	data := tableData(t, l.columns[0], l.columns[1], specimens, dataset.Texts("y", drawn(200, func(row int) string { return fmt.Sprint("c", row%2) })))
+	forBothDefaults(t, func(t *testing.T, options newel.Options) {
+		options.Group, options.MaxUnits = "specimen", new(4)
+		for _, stair := range fitModel(t, data, options).Spec().Stairs {
+			if held := stair.HeldOut; held.LogLoss < 0.66 || held.Accuracy > 0.6 || held.AUC != nil && math.Abs(*held.AUC-0.5) > 0.2 {
+				t.Errorf("%d units promise %+v on labels that the inputs say nothing of", stair.Units, held.Classified)
+			}
+		}
+	})
+}
+
+func TestInstantRanksRareEvents(t *testing.T) {
+	t.Parallel()
+	rare := func(x []float64) []float64 { return []float64{0, 1.5*x[0] - 5.5} }
+	test := drawLabels(15, 10_000, 3, rare)
+	best := areaUnderROC(slices.Clone(test.columns[0].Re), test.classes, nil)
+	for seed := range uint64(4) {
+		model := fitModel(t, drawLabels(16+seed, 2000, 3, rare).data(t), newel.Options{Method: newel.Instant, MaxUnits: new(32)})
+		got, estimate := *scoreOf(t, model, test.data(t)).AUC, *model.Spec().Stair(model.Units()).HeldOut.AUC
+		if got < best-0.1 || scoreOf(t, model, test.data(t)).LogLoss > 1.1*test.logLoss || math.Abs(estimate-got) > 0.15 {
+			t.Errorf("seed %d: AUC %g of at most %g, estimated %g", seed, got, best, estimate)
+		}
+	}
+}
+
 func TestAClassifiersScoreAgreesWithGonum(t *testing.T) {
 	steps := func(x []float64) []float64 { return []float64{0, 2 * x[0]} }
 	model, test := fitModel(t, drawLabels(8, 200, 1, steps).data(t), newel.Options{Units: new(0)}), drawLabels(9, 500, 1, steps)
@@ -150,11 +179,13 @@ func TestAClassifiersScoreAgreesWithGonum(t *testing.T) {
 }
 
 func TestAStateKeepsItsCalibration(t *testing.T) {
-	first, more, test := drawLabels(10, 400, 2, threeWays), drawLabels(11, 200, 2, threeWays), drawLabels(12, 2000, 2, threeWays)
-	state := check(newel.Fit(t.Context(), first.data(t), newel.Options{KeepState: true}))(t).State
+	first, more, test := drawLabels(10, 300, 2, threeWays), drawLabels(11, 3000, 2, threeWays), drawLabels(12, 2000, 2, threeWays)
+	state := check(newel.Fit(t.Context(), first.data(t), newel.Options{KeepState: true, Units: new(64), Ridge: new(300.0)}))(t).State
 	state = check(newel.LoadState(bytes.NewReader(stateBytes(withRows(t, state, more.data(t))))))(t)
 	model := check(state.Fit(t.Context(), newel.Options{}))(t).Model
-	if got := scoreOf(t, model, test.data(t)).LogLoss; !model.Spec().HasProbabilities() || got > 1.15*test.logLoss {
-		t.Errorf("log loss %g, where the truth has %g", got, test.logLoss)
+	renewed := check(state.Fit(t.Context(), newel.Options{Validation: test.data(t)}))(t).Model
+	got, best := scoreOf(t, model, test.data(t)).LogLoss, scoreOf(t, renewed, test.data(t)).LogLoss
+	if !model.Spec().HasProbabilities() || got > 1.1*best {
+		t.Errorf("log loss %g, and %g once calibrated on the test rows", got, best)
 	}
 }

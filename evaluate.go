@@ -19,6 +19,8 @@ type Score struct {
 	Units  int `json:"units"`
 	Params int `json:"params"`
 	Rows   int `json:"rows"`
+	// Weights names the column that weighed them, if one did.
+	Weights string `json:"weights,omitempty"`
 	// MSE is the mean of |error|² over rows and targets, and RMSE its root. A classifier's are those of its scores.
 	MSE     float64       `json:"mse"`
 	RMSE    float64       `json:"rmse"`
@@ -102,10 +104,12 @@ func (m *Model) Evaluate(ctx context.Context, data Data, options EvaluateOptions
 	if name := m.spec.Schema.Weights; name != "" && data.Weights == "" {
 		notes = append(notes, fmt.Sprintf("the fit weighed its rows by column %q, and these scores weigh all rows alike", name))
 	}
+	notes = append(notes, m.scoreNotes()...)
 	var scores []Score
 	for _, t := range tallies {
 		if !t.overflowed {
 			scores = append(scores, t.score(pool, append(examples.Notes(), notes...)))
+			scores[len(scores)-1].Weights = examples.Schema().Weights
 		}
 	}
 	return scores, nil
@@ -201,7 +205,7 @@ func (t *tally) score(pool *parallel.Pool, notes []string) Score {
 	s.RMSE = math.Sqrt(s.MSE)
 	if t.confusion != nil {
 		s.ClassScore = &ClassScore{
-			Accuracy: t.classes.Accuracy(), Commonest: t.classes.Commonest(), LogLoss: t.classes.LogLoss(), AUC: t.classes.AUC(),
+			Accuracy: t.classes.Accuracy(), Commonest: t.classes.Commonest(), LogLoss: t.classes.LogLoss(), AUC: metric.AUC(&t.classes),
 			Classes: slices.Clone(m.spec.Classes()), Confusion: t.confusion,
 		}
 	}

@@ -70,3 +70,11 @@ func (m *Model) WithUnits(units int) (*Model, error) {
 	}
 	return nil, fmt.Errorf("the model has no stair of %d units; it has %s", units, strings.Join(sizes, ", "))
 }
+
+// scoreNotes warns of a classifier that has no softmax.
+func (m *Model) scoreNotes() []string {
+	if m.spec.Classes() == nil || m.spec.HasProbabilities() {
+		return nil
+	}
+	return []string{"this classifier's scores are not probabilities, so they can pass 0 and 1, and its log loss means little; fit it again"}
+}

@@ -80,6 +80,12 @@ func (s *Stream) Run(ctx context.Context, write func([]dataset.Column) error) (n
 	}
 	notes = append(s.examples.Notes(), notes...)
 	notes = append(notes, r.unseen.Notes(s.model.predictor.Coder.Inputs)...)
+	if s.options.Scores {
+		notes = append(notes, s.model.scoreNotes()...)
+	}
+	if name := s.model.spec.Schema.Weights; name != "" && s.options.Interval != 0 {
+		notes = append(notes, fmt.Sprintf("the intervals hold over rows of every weight together, since they do not read column %q", name))
+	}
 	if outside := r.outside.Load(); outside > 0 {
 		notes = append(notes, fmt.Sprintf("%d of %d rows have an input outside its training range", outside, r.rows))
 	}

@@ -57,6 +57,12 @@ func TestNoStairPromisesToPredictNoise(t *testing.T) {
 	})
 }
 
+func TestAConstantTargetHasNoOutliers(t *testing.T) {
+	if _, notes := fitNoting(t, curve(t, 60, 0, func(float64) float64 { return 3 }), newel.Options{}); strings.Contains(notes, "far from") {
+		t.Error(notes)
+	}
+}
+
 func TestRowsThatDriftAreHeldOutInStretches(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 22))
 	drift := func(name string) dataset.Column {

@@ -7,7 +7,7 @@ import (
 	"math/cmplx"
 	"slices"
 
-	"github.com/newel-ml/newel/internal/numeric/metric"
+	"github.com/newel-ml/newel/spec"
 )
 
 // A check is a finding about the fit. docs/report.md gives the rules.
@@ -70,17 +70,20 @@ func (r *report) checkSkill(t int) []check {
 		}
 		return verdict(share < 0.5, "Explains the target", "Explains little", finding, advice)
 	}
-	s, commonest := r.fairest(), 0
-	for _, labels := range s.Confusion {
-		commonest = max(commonest, metric.Sum(labels))
+	s := r.fairest()
+	c, rows := spec.Classified{Accuracy: s.Accuracy, Commonest: s.Commonest, AUC: s.AUC}, s.role
+	if held := r.stair.HeldOut; r.test == nil && held != nil {
+		c, rows = held.Classified, "held-out"
+		c.Commonest = cmp.Or(c.Commonest, s.Commonest)
 	}
-	guess := float64(commonest) / float64(s.Rows)
-	wrong, rows := r.errorRates(t).unseen()
-	if math.IsNaN(wrong) {
-		wrong, rows = 1-s.Accuracy, s.role
+	finding := fmt.Sprintf("It labels %s of %s rows right, where always naming the commonest class gets %s.", percent(c.Accuracy), rows, percent(c.Commonest))
+	confuses := 1-c.Accuracy > (1-c.Commonest)/2
+	if c.AUC != nil { // a rare class is seldom the likeliest, however well it is told apart
+		const fairAUC = 0.8
+		finding += fmt.Sprintf(" Its AUC is %.3f.", *c.AUC)
+		confuses = confuses && *c.AUC < fairAUC
 	}
-	return verdict(wrong > (1-guess)/2, "Tells the classes apart", "Often confuses the classes",
-		fmt.Sprintf("It labels %s of %s rows right, where always naming the commonest class gets %s.", percent(1-wrong), rows, percent(guess)), advice)
+	return verdict(confuses, "Tells the classes apart", "Often confuses the classes", finding, advice)
 }
 
 // exceeds reports whether an error is more than a factor above another, by enough to matter and not by chance.

@@ -38,7 +38,7 @@ func (r *report) reliability() plot {
 		panel.X.Label = "probability of " + r.class(1)
 	}
 	for _, s := range r.surveys {
-		var rows, promised, kept [bins]float64
+		var rows, weights, promised, kept [bins]float64
 		for _, e := range s.sample {
 			class := 1
 			if len(e.predicted) > 2 {
@@ -46,15 +46,16 @@ func (r *report) reliability() plot {
 			}
 			bin := min(bins-1, int(bins*e.predicted[class]))
 			rows[bin]++
-			promised[bin] += e.predicted[class]
+			weights[bin] += e.weight
+			promised[bin] += e.weight * e.predicted[class]
 			if int(e.actual[0]) == class {
-				kept[bin]++
+				kept[bin] += e.weight
 			}
 		}
 		series := chart.Series{Name: s.role + " rows", Colour: s.colour, Marker: chart.Disc}
 		for bin, count := range rows {
 			if count >= min(fewestRows, slices.Max(rows[:])) {
-				series.X, series.Y = append(series.X, promised[bin]/count), append(series.Y, kept[bin]/count)
+				series.X, series.Y = append(series.X, promised[bin]/weights[bin]), append(series.Y, kept[bin]/weights[bin])
 			}
 		}
 		panel.Series = append(panel.Series, series)

@@ -35,6 +35,9 @@ func (r *report) subtitle() string {
 	if r.train != nil {
 		text += " of " + r.train.name
 	}
+	if r.Schema.Weights != "" {
+		text += ", weighted by " + clip(r.Schema.Weights, 40)
+	}
 	if r.test != nil {
 		text += fmt.Sprintf(", and tested on %s of %s", count(r.test.Rows, "row"), r.test.name)
 	}

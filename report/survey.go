@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/intake"
@@ -47,6 +48,8 @@ type survey struct {
 // An example is one row. A classifier has its scores as predicted, and the number of its class as actual.
 type example struct {
 	inputs, predicted, actual []float64
+	// weight is the row's, or 1.
+	weight float64
 	// bounds has the ends of each target's interval, if the row has its own. It is not kept.
 	bounds []float64
 	// loss is the squared error, with each target standardised, or the lead of the best wrong class.
@@ -100,7 +103,9 @@ func (r *report) surveyRows(ctx context.Context, s *survey, coder *encode.Coder,
 		}
 		for row := range x.Rows {
 			place := func() string { return raw.Batch.Place(row) }
-			r.add(s, example{inputs: x.Row(row), predicted: predicted.Row(row), actual: y.Row(row), bounds: bounds.Row(row)}, place)
+			e := example{inputs: x.Row(row), predicted: predicted.Row(row), actual: y.Row(row), bounds: bounds.Row(row)}
+			e.weight = metric.WeightOf(raw.Weights, row)
+			r.add(s, e, place)
 		}
 	}
 	return nil

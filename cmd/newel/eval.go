@@ -93,7 +93,11 @@ func printStairScores(env *environment, scores []newel.Score, chosen int) {
 }
 
 func printScore(env *environment, s newel.Score) {
-	env.printf("%s, %s, %s\n", describe.Count(s.Rows, "row"), describe.Count(s.Units, "unit"), describe.Count(s.Params, "parameter"))
+	counted := describe.Count(s.Rows, "row")
+	if s.Weights != "" {
+		counted += " weighted by " + printable(s.Weights)
+	}
+	env.printf("%s, %s, %s\n", counted, describe.Count(s.Units, "unit"), describe.Count(s.Params, "parameter"))
 	if s.ClassScore != nil {
 		printConfusion(env, s.ClassScore)
 		return

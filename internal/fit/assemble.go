@@ -69,6 +69,9 @@ func (j *Job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Mode
 	m := *j.frame
 	m.Version = spec.Version // a state's frame may be older
 	m.Chosen, m.Reason, m.HeldOutBy = verdict.Units, verdict.Reason, verdict.HeldOutBy
+	if name := j.heldWeights(); name != "" && m.HeldOutBy != "" {
+		m.HeldOutBy += ", weighted by " + name
+	}
 	m.Features = slices.Clone(m.Features)
 	m.Outputs = slices.Clone(m.Outputs)
 	for k, link := range verdict.Links {
@@ -96,9 +99,17 @@ func (j *Job) describe(stairs []search.Stair, verdict search.Verdict) *spec.Mode
 		m.Stairs = append(m.Stairs, described)
 	}
 	if m.Classes() != nil {
-		j.giveProbabilities(&m, stairs, verdict)
+		j.giveProbabilities(&m, stairs)
 	}
 	return &m
+}
+
+// heldWeights names the column that weighs the held-out rows, if one does.
+func (j *Job) heldWeights() string {
+	if j.options.Validation.Source != nil {
+		return j.options.Validation.Weights
+	}
+	return j.frame.Schema.Weights
 }
 
 // placeFeatures adds to a model the derived features that a net reads, unless it has them, and returns the blocks that read them there.

@@ -22,7 +22,7 @@ func (j *Job) stairs() []search.Stair {
 	for i, stair := range stairs {
 		if _, ok := j.validated[stair.Units]; !ok {
 			residuals := rows.Residuals(stair.Blocks)
-			j.validated[stair.Units], _ = validate.Summarise(j.problem.Loss, rows, residuals, simd.Mat{})
+			j.validated[stair.Units], _ = validate.Summarise(j.problem.Loss, nil, rows, residuals, simd.Mat{})
 			j.problem.Keep(j.validated[stair.Units], validate.OutOfFold{Residuals: residuals, Clusters: network.Span(0, rows.Len())})
 		}
 		stairs[i].HeldOut = j.validated[stair.Units]

@@ -19,8 +19,8 @@ func (j *Job) useLogits() {
 }
 
 // giveProbabilities ends a classifier with a softmax. Scores from least squares are calibrated first: on held-out rows,
-// or as the verdict says, or else on the training rows. With none of those they stay as they are.
-func (j *Job) giveProbabilities(m *spec.Model, stairs []search.Stair, verdict search.Verdict) {
+// or as the search says, or else on the training rows. With none of those they stay as they are.
+func (j *Job) giveProbabilities(m *spec.Model, stairs []search.Stair) {
 	if j.problem.Loss.Logits {
 		giveLogits(m)
 		return
@@ -30,8 +30,8 @@ func (j *Job) giveProbabilities(m *spec.Model, stairs []search.Stair, verdict se
 		switch {
 		case stair.HeldOut != nil:
 			calibrations[i] = stair.HeldOut.Classified.Calibration
-		case verdict.Calibration != nil:
-			calibrations[i] = verdict.Calibration
+		case stair.Calibration != nil:
+			calibrations[i] = stair.Calibration
 		case j.inputs.Cols > 0:
 			calibrations[i] = j.calibrateOnTraining(m, stair.Units)
 		default:

@@ -80,7 +80,7 @@ type Scatter struct {
 // FitScatter fits the sizes of some held-out errors. Variables has a plane for each of some places, in which NaN is a missing value.
 // Rows of one cluster stay in one part, since their errors go together.
 func FitScatter(sizes []float64, variables simd.Mat, places, clusters []int) Scatter {
-	const parts, enoughRows = 4, 4000
+	const enoughRows = 4000
 	rows := Thin(network.Span(0, len(sizes)), enoughRows)
 	var bases []*hats
 	for i, place := range places {
@@ -90,20 +90,16 @@ func FitScatter(sizes []float64, variables simd.Mat, places, clusters []int) Sca
 	if bases == nil || tamed == nil {
 		return Scatter{}
 	}
-	s := Scatter{Curves: fitScatter(bases, len(places), tamed, network.Span(0, len(rows))), Parts: make([][]int, parts)}
+	s := Scatter{Curves: fitScatter(bases, len(places), tamed, network.Span(0, len(rows)))}
 	if s.Curves == nil {
 		return Scatter{}
 	}
-	partOf := map[int]int{}
-	for row, cluster := range clusters {
-		if _, met := partOf[cluster]; !met {
-			partOf[cluster] = len(partOf) % parts
-		}
-		s.Parts[partOf[cluster]] = append(s.Parts[partOf[cluster]], row)
-	}
-	for part := range parts {
-		others := slices.DeleteFunc(network.Span(0, len(rows)), func(i int) bool { return partOf[clusters[rows[i]]] == part })
-		s.Without = append(s.Without, fitScatter(bases, len(places), tamed, others))
+	for _, part := range partsOf(clusters) {
+		others := slices.DeleteFunc(network.Span(0, len(rows)), func(i int) bool {
+			_, isHeld := slices.BinarySearch(part.Held, rows[i])
+			return isHeld
+		})
+		s.Parts, s.Without = append(s.Parts, part.Held), append(s.Without, fitScatter(bases, len(places), tamed, others))
 	}
 	return s
 }

@@ -31,16 +31,16 @@ type OutOfFold struct {
 }
 
 // Summarise sums up the residuals f - y of held-out rows. It returns nil if there are none, or if some overflowed.
-// For a classifier it returns each row's deviance too.
+// For a classifier it returns each row's deviance too, and needs the plan that held the rows out, unless they are validation rows.
 //
 // Own, unless it has no rows, is the residuals on the same rows of the model itself, where those above are of the folds' fits.
-func Summarise(l loss.Loss, held network.Rows, residuals, own simd.Mat) (_ *HeldOut, deviances []float64) {
+func Summarise(l loss.Loss, plan *Plan, held network.Rows, residuals, own simd.Mat) (_ *HeldOut, deviances []float64) {
 	if held.Len() == 0 || !network.Finite(residuals.SumSquares()) {
 		return nil, nil
 	}
 	h := &HeldOut{Rows: held.Len(), Errors: held.MeanSquares(l.Errors(residuals, held.Y))}
 	if l.Shares != nil {
-		h.Classified, deviances = classify(l, held, residuals)
+		h.Classified, deviances = classify(l, plan, held, residuals)
 		return h, deviances
 	}
 	h.Coverage, _ = supported(h.Rows)

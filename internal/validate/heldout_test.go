@@ -13,7 +13,7 @@ import (
 
 func radius95(residuals, own []float64) float64 {
 	held := network.NewRows(network.Real, 1, 1, len(residuals))
-	h, _ := Summarise(loss.Loss{}, held, simd.Dense(1, len(residuals), residuals), simd.Dense(1, len(own), own))
+	h, _ := Summarise(loss.Loss{}, nil, held, simd.Dense(1, len(residuals), residuals), simd.Dense(1, len(own), own))
 	return h.Radii[0][slices.Index(h.Coverage, 0.95)]
 }
 

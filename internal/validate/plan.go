@@ -30,6 +30,7 @@ type Plan struct {
 	clusters []int
 	// trend and pattern report whether the training rows show a linear trend, and any dependence at all.
 	trend, pattern func() bool
+	foldMeans      func() [][]float64
 }
 
 // Limits are what a method can afford. A 0 is no limit.
@@ -53,6 +54,7 @@ const (
 // NewPlan plans the folds, unless there are validation rows.
 func NewPlan(rows, validation network.Rows, s Specimens, limits Limits, random *rand.Rand) *Plan {
 	p := &Plan{rows: rows, specimens: s}
+	p.foldMeans = sync.OnceValue(p.meansOfFolds)
 	p.trend = sync.OnceValue(func() bool { return hasTrend(rows, s) })
 	p.pattern = sync.OnceValue(func() bool { return s.Time == nil && neighboursAgree(rows.Select(s.oneEach())) })
 	if count := validation.Len(); count > 0 {

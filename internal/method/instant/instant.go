@@ -173,7 +173,8 @@ func (l *learner) fit(ctx context.Context, d design, units int, sampled bool) (p
 			ChosenOn: all.Rows, Repeats: float64(l.Rows.Len()) / float64(l.Specimens.Count),
 		}}
 		if held := stairs[chosen].HeldOut; held != nil {
-			next.State.Basis.Calibration = held.Classified.Calibration
+			shrinkage := 1 / stretch(stairs[chosen], stairs[0], d.Score.Ridge, all)
+			next.State.Basis.Calibration = stretched(held.Classified.Calibration, shrinkage, l.Loss.Shares)
 		}
 	}
 	return next, nil
@@ -205,7 +206,7 @@ func (l *learner) chooseRidge(ctx context.Context, p panel, last score, units in
 	}
 	best := p.tune(ctx, starts...)
 	if l.Loss.Shares != nil {
-		return p.stiffen(ctx, best)
+		return p.stiffen(ctx, best, l.GroundLoss())
 	}
 	return best
 }

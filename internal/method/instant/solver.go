@@ -58,7 +58,7 @@ func (v *solver) solve() error {
 	basis, sums := v.progress.State.Basis, v.progress.State.Sums
 	// With no rows to hold out, only many more rows are a reason to doubt what the first fit chose.
 	specimens, outgrown := float64(sums.Rows)/basis.Repeats, sums.Rows >= 2*basis.ChosenOn
-	verdict, ridge := search.Verdict{Reason: "the first fit chose that size", Calibration: basis.Calibration}, basis.Ridge
+	verdict, ridge := search.Verdict{Reason: "the first fit chose that size"}, basis.Ridge
 	if outgrown && !basis.RidgeAsked {
 		ridge = v.retune(basis, sums.gram(newStore()), specimens)
 	}
@@ -75,6 +75,9 @@ func (v *solver) solve() error {
 		all = slices.Insert(all, chosen, wanted)
 	}
 	stairs := solved.stairs(v.Pool, sums, all)
+	for i := 0; i < len(stairs) && basis.Calibration != nil; i++ {
+		stairs[i].Calibration = stretched(basis.Calibration, stretch(stairs[i], stairs[0], ridge, sums), v.Loss.Shares)
+	}
 	validated := -1
 	if v.Validation.Len() > 0 {
 		plan := v.Plan(validate.Limits{})
@@ -82,7 +85,9 @@ func (v *solver) solve() error {
 		validated, verdict.HeldOutBy = choose(&v.Problem, plan, stairs, residuals), plan.Description
 	} else {
 		verdict.Notes = append(verdict.Notes, "a state keeps no rows to hold out, so the model has no error estimate or intervals; validation data gives both")
-		if v.Loss.Shares != nil && basis.Calibration == nil {
+		if basis.Calibration != nil {
+			verdict.Notes = append(verdict.Notes, "the probabilities rest on the first fit's calibration; validation data renews it")
+		} else if v.Loss.Shares != nil {
 			verdict.Notes = append(verdict.Notes, "the state has no calibration, so the scores are not probabilities; validation data gives one")
 		}
 	}

@@ -27,7 +27,7 @@ type Basis struct {
 	// ChosenOn is how many rows they were chosen on, and Repeats how many of those made a specimen.
 	ChosenOn int     `json:"chosen_on"`
 	Repeats  float64 `json:"repeats"`
-	// Calibration is a classifier's, from the rows that the fit held out.
+	// Calibration is a classifier's, from the rows that the fit held out, for scores that no ridge has shrunk.
 	Calibration *spec.Calibration `json:"calibration,omitempty"`
 }
 

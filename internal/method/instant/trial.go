@@ -125,10 +125,12 @@ func (p panel) score(n notch, ridge float64) score {
 
 // stiffen returns the largest ridge whose loss is within one standard error of the best.
 //
-// A classifier's scores need only be in the right order, so this costs it next to
-// nothing, and it then holds up better on rows of a style that it has not seen.
-func (p panel) stiffen(ctx context.Context, best score) score {
-	limit, high := best.Loss+best.Doubt, notchAbove(mostRidge*float64(p.trials[0].sums.Rows))
+// A classifier's scores are calibrated afterwards, so this costs it next to nothing, and it then holds up better on rows of a style that it has
+// not seen. Where a class is rare, one standard error is all that the fit has gained on the constant's loss, so it gives up only a little of that.
+func (p panel) stiffen(ctx context.Context, best score, constantLoss float64) score {
+	const spareShare = 0.02
+	limit := best.Loss + min(best.Doubt, spareShare*max(0, constantLoss-best.Loss))
+	high := notchAbove(mostRidge * float64(p.trials[0].sums.Rows))
 	for p.fixed == nil && best.Notch < high && ctx.Err() == nil {
 		next := p.score(best.Notch+1, (best.Notch + 1).ridge())
 		if !(next.Loss <= limit) {

@@ -2,6 +2,7 @@ package race
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/newel-ml/newel/internal/method/search"
@@ -51,8 +52,13 @@ func (r *racer) smallest(ground *entry, finalists, kernels []entry) *entry {
 // isLucky reports whether a classifier is as good as the largest stair of kernel units only by the held-out rows' word. A label tells so little
 // that those decide only half of it. The other half is the loss that it would have if that stair, the best by the evidence, were the truth.
 func (r *racer) isLucky(e, top *entry) bool {
-	allowed := validate.Margin*top.HeldOutLoss() + r.rule().Slight*float64(r.plan.Held.Len())
-	return e.HeldOutLoss()+r.distance(e, top)/2 > allowed
+	const standardErrors = 2
+	distance := r.distance(e, top)
+	// Held-out rows that are many can show that it is not. Their deviance would have a variance of four times the distance.
+	if top.HeldOutLoss()+distance-e.HeldOutLoss() > standardErrors*math.Sqrt(4*distance) {
+		return false
+	}
+	return e.HeldOutLoss()+distance/2 > validate.Margin*top.HeldOutLoss()+r.rule().Slight*float64(r.plan.Held.Len())
 }
 
 // upToBest returns the stairs of kernel units as far as the largest that rounding has not spoilt between the rows.

@@ -101,7 +101,7 @@ func (r *racer) score(residuals simd.Mat, rows network.Rows, places []int) []flo
 
 // reviewOutliers begins the race again if its chosen net shows new outliers, or goes back to least squares if those so far prove to be real.
 func (r *racer) reviewOutliers(ctx context.Context, s *state) {
-	if r.wild == "keep" || r.Loss.Shares != nil {
+	if r.wild == "keep" || r.Loss.Shares != nil || r.target.variance == 0 && s.Outliers == nil {
 		return
 	}
 	chosen := &s.Stairs[s.Choice.Chosen]

@@ -154,7 +154,7 @@ func (l *learner) measure() progress {
 	residuals := l.residuals(sum, l.Rows)
 	stair := search.Stair{Units: l.nodes, Net: encode.Net{Blocks: blocks}, Errors: network.MeanSquares(residuals)}
 	if l.Validation.Len() > 0 {
-		stair.HeldOut, _ = validate.Summarise(l.Loss, l.Validation, l.residuals(sum, l.Validation), simd.Mat{})
+		stair.HeldOut, _ = validate.Summarise(l.Loss, nil, l.Validation, l.residuals(sum, l.Validation), simd.Mat{})
 	}
 	if l.goal.Len() < l.Rows.Len() {
 		residuals = l.residuals(sum, l.goal)

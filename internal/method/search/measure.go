@@ -78,7 +78,7 @@ func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 	reported := countedAmong(places, t.Usual)
 	held := reported.rows(plan.Held)
 	var deviances []float64
-	m.HeldOut, deviances = validate.Summarise(p.Loss, held, reported.of(residuals), reported.of(network.Gather(own, places)))
+	m.HeldOut, deviances = validate.Summarise(p.Loss, plan, held, reported.of(residuals), reported.of(network.Gather(own, places)))
 	if m.HeldOut != nil {
 		m.HeldOut.Relative = p.Links.RelativeErrors(held.MeanSquares(reported.of(scored)))
 		m.Scores, m.OutOfFold = t.Score(scored, plan.Held, places), scored
@@ -158,7 +158,7 @@ func candidate(s Stair, params, trainLoss float64) validate.Candidate {
 // Judge measures a stair that has its training errors, given its residuals on the plan's held-out rows.
 func (p *Problem) Judge(plan *validate.Plan, s Stair, residuals simd.Mat) Measured {
 	m := Measured{Stair: s, Candidate: candidate(s, 0, metric.Sum(s.Errors))}
-	m.HeldOut, m.Scores = validate.Summarise(p.Loss, plan.Held, residuals, simd.Mat{})
+	m.HeldOut, m.Scores = validate.Summarise(p.Loss, plan, plan.Held, residuals, simd.Mat{})
 	p.Keep(m.HeldOut, validate.OutOfFold{Residuals: residuals, Places: plan.HeldRows(), Clusters: plan.Clusters()})
 	if m.Scores != nil {
 		m.Scores = weighed(m.Scores, plan.Held)

@@ -10,6 +10,7 @@ import (
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/validate"
+	"github.com/newel-ml/newel/spec"
 )
 
 // A Stair is the best network found at one size.
@@ -22,6 +23,8 @@ type Stair struct {
 	LogLoss float64
 	// HeldOut is the error on rows that the fit did not see, or nil.
 	HeldOut *validate.HeldOut
+	// Calibration, unless nil, serves a classifier that has no held-out rows to calibrate it.
+	Calibration *spec.Calibration
 	// Searches counts the starts tried for this stair, and Pruned those of them given up early.
 	Searches, Pruned int
 }

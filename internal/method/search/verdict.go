@@ -2,7 +2,6 @@ package search
 
 import (
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/spec"
 )
 
 // A Judge is a search that decides for itself when to stop and which stair is
@@ -20,8 +19,6 @@ type Verdict struct {
 	// HeldOutBy says which rows the stairs' held-out errors come from.
 	HeldOutBy string
 	Notes     []string
-	// Calibration, unless nil, serves a classifier's stairs that have no held-out rows to calibrate them.
-	Calibration *spec.Calibration
 	// Links, unless nil, has the link through which each output is read.
 	Links []Link
 }

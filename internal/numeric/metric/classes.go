@@ -73,28 +73,37 @@ func (c *Classes) Commonest() float64 { return slices.Max(c.masses) / Sum(c.mass
 // LogLoss returns the mean of -log p, for the probability p of each row's class.
 func (c *Classes) LogLoss() float64 { return c.logLoss / Sum(c.masses) }
 
-// AUC returns the chance that a class scores higher on one of its rows than on another row, with ties as halves.
-// It is the mean over the classes that have rows of both kinds, or nil if none has.
-func (c *Classes) AUC() *float64 {
+// AUC returns the chance that a class scores higher on one of its rows than on another row of the same part, with ties as halves.
+// It is the mean over the classes that have such pairs, or nil if none has.
+func AUC(parts ...*Classes) *float64 {
 	var areas []float64
-	for k := c.firstRanked(); k < len(c.masses); k++ {
-		values, below := c.members[k].ladder()
-		var lower, all float64
-		for _, other := range c.others[k].items {
-			first, tied := slices.BinarySearch(values, other.value)
-			end := first
-			if tied {
-				end, _ = slices.BinarySearch(values, math.Nextafter(other.value, math.Inf(1)))
-			}
-			lower += other.weight * (below[first] + below[end]) / 2
-			all += other.weight * below[len(values)]
+	for k := parts[0].firstRanked(); k < len(parts[0].masses); k++ {
+		var wrong, all float64
+		for _, part := range parts {
+			lower, pairs := part.pairs(k)
+			wrong, all = wrong+lower, all+pairs
 		}
 		if all > 0 {
-			areas = append(areas, 1-lower/all)
+			areas = append(areas, 1-wrong/all)
 		}
 	}
 	if areas == nil {
 		return nil
 	}
 	return new(Mean(areas))
+}
+
+// pairs returns the weight of the pairs of a class's row and another in which its own scores lower, and that of all.
+func (c *Classes) pairs(class int) (lower, all float64) {
+	values, below := c.members[class].ladder()
+	for _, other := range c.others[class].items {
+		first, tied := slices.BinarySearch(values, other.value)
+		end := first
+		if tied {
+			end, _ = slices.BinarySearch(values, math.Nextafter(other.value, math.Inf(1)))
+		}
+		lower += other.weight * (below[first] + below[end]) / 2
+		all += other.weight * below[len(values)]
+	}
+	return lower, all
 }
