@@ -1,5 +1,6 @@
 // Command accuracy scores the default method on public tables and on generated data.
 // For each case it prints the error on new rows, the estimate of it, and the CPU time.
+// A classifier has its log loss in place of the RMSE, and its AUC in place of the coverage.
 //
 //	go run ./bench/accuracy -data DIR [-faults DIR] [SUITE or CASE]...
 package main
