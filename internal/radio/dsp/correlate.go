@@ -27,12 +27,12 @@ func Correlate(x, y simd.Mat) Correlation {
 	product, other := transform(x, size), transform(y, size)
 	for i := range product {
 		product[i] = cmplx.Conj(product[i]) * other[i] / complex(float64(size), 0)
-		c.chance += squared(product[i]) * float64(size) / float64(x.Cols)
+		c.chance += Squared(product[i]) * float64(size) / float64(x.Cols)
 	}
 	product = fourier.SequenceRadix2(product)
 	c.shares = make([]float64, 2*c.Reach+1)
 	for i := range c.shares {
-		c.shares[i] = squared(product[(i-c.Reach+size)%size])
+		c.shares[i] = Squared(product[(i-c.Reach+size)%size])
 	}
 	return c
 }
@@ -48,7 +48,7 @@ func transform(x simd.Mat, size int) []complex128 {
 	energy := 0.0
 	for n := range x.Cols {
 		samples[n] -= mean
-		energy += squared(samples[n])
+		energy += Squared(samples[n])
 	}
 	for n := 0; n < x.Cols && energy > 0; n++ {
 		samples[n] *= complex(1/math.Sqrt(energy), 0)
@@ -87,18 +87,37 @@ func FindLink(x, y simd.Mat) Link {
 	for _, view := range []func(z complex128) complex128{
 		func(z complex128) complex128 { return z },
 		cmplx.Conj,
-		func(z complex128) complex128 { return complex(squared(z), 0) },
+		func(z complex128) complex128 { return complex(Squared(z), 0) },
 	} {
-		seen := simd.NewMat(x.Rows, x.Cols)
-		for n := range x.Cols {
-			set(seen, n, view(at(x, n)))
-		}
-		c := Correlate(seen, y)
+		c := Correlate(Map(x, func(_ int, z complex128) complex128 { return view(z) }), y)
 		if peak := c.Peak(); c.Share(peak) > min(plain, c.Chance(len(c.shares))) {
 			return Link{peak, c.Share(peak)}
 		}
 	}
 	return Link{}
+}
+
+// FindCarrier returns the frequency, in cycles a sample, at which y's phase turns away from that of
+// complex x, and the share of y's power that x explains once it turns alike.
+func FindCarrier(x, y simd.Mat) (frequency, share float64) {
+	// Padding puts a bin within an eighth of a turn of any frequency.
+	const padding = 4
+	x, y = Centred(x), Centred(y)
+	if x.SumSquares() == 0 || y.SumSquares() == 0 {
+		return 0, 0
+	}
+	x.Scale(1 / math.Sqrt(x.SumSquares()))
+	y.Scale(1 / math.Sqrt(y.SumSquares()))
+	product := make([]complex128, padding<<bits.Len(uint(x.Cols-1)))
+	for n := range x.Cols {
+		product[n] = cmplx.Conj(at(x, n)) * at(y, n)
+	}
+	for i, z := range fourier.CoefficientsRadix2(product) {
+		if Squared(z) > share {
+			frequency, share = math.Remainder(float64(i)/float64(len(product)), 1), Squared(z)
+		}
+	}
+	return frequency, share
 }
 
 // Busiest returns where the stretch of the given length with the most power starts.

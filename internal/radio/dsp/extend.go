@@ -18,7 +18,7 @@ type Extender struct {
 	Peak float64
 }
 
-// NewExtender fits a stable predictor to x, by the Levinson-Durbin recursion.
+// NewExtender fits a stable predictor to x.
 func NewExtender(x simd.Mat, order int) Extender {
 	// As if there were this much white noise, which bounds the gain where x has no power.
 	const floor = 1e-8
@@ -26,14 +26,22 @@ func NewExtender(x simd.Mat, order int) Extender {
 	if e.Peak == 0 {
 		return e
 	}
+	for _, w := range predictor(x, order, floor) {
+		e.Weights = append(e.Weights, [2]float64{real(w), imag(w)})
+	}
+	return e
+}
+
+// predictor returns the weights of the samples 1 to order steps back, by the Levinson-Durbin
+// recursion, for x with white noise that has the given share of its power.
+func predictor(x simd.Mat, order int, floor float64) (weights []complex128) {
 	tapered := x.Clone()
-	tapered.Scale(1 / e.Peak)
+	tapered.Scale(1 / Peak(x))
 	network.Weigh(tapered, taper(x.Cols))
 	correlation := make([]complex128, 1+min(order, x.Cols-1))
 	for lag := range correlation {
 		correlation[lag] = Inner(Align(tapered, tapered, lag))
 	}
-	var weights []complex128
 	unexplained := real(correlation[0]) * (1 + floor)
 	for m := 1; m < len(correlation) && unexplained > 0; m++ {
 		reflection := correlation[m]
@@ -44,12 +52,9 @@ func NewExtender(x simd.Mat, order int) Extender {
 		for k, w := range slices.Clone(weights) {
 			weights[m-2-k] -= reflection * cmplx.Conj(w)
 		}
-		weights, unexplained = append(weights, reflection), unexplained*(1-squared(reflection))
+		weights, unexplained = append(weights, reflection), unexplained*(1-Squared(reflection))
 	}
-	for _, w := range weights {
-		e.Weights = append(e.Weights, [2]float64{real(w), imag(w)})
-	}
-	return e
+	return weights
 }
 
 // Backwards sets the first count samples of x from those after them.

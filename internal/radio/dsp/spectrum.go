@@ -20,7 +20,7 @@ func Spectrum(x simd.Mat) []float64 {
 			segment[n] = complex(weight, 0) * at(x, from+n)
 		}
 		for i, z := range fourier.CoefficientsRadix2(segment) {
-			powers[(i+size/2)%size] += squared(z)
+			powers[(i+size/2)%size] += Squared(z)
 		}
 		windows++
 	}
