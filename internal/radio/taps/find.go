@@ -76,30 +76,36 @@ func (f *Finder) pilot(w Window, record network.Rows, plain []shape) pilot {
 	return p
 }
 
+// Pilot returns a function that predicts a run of any record like the finder's, by a quick fit.
+func (f *Finder) Pilot(w Window) func(record network.Rows, run Run) simd.Mat {
+	blocks := f.pilot(w, f.record, w.plainShapes()).blocks
+	return func(record network.Rows, run Run) simd.Mat {
+		f.rows = w.Rows(f.rows, record, run)
+		predictions := f.rows.Residuals(blocks)
+		predictions.AddScaled(1, f.rows.Y)
+		return predictions
+	}
+}
+
 // Find returns the window for a model that looks ahead by at most the given number
 // of samples, and the delay that it looks ahead from. That is the main lag, unless
-// much of the output arrives by an earlier path.
+// much of the output arrives sooner: by an earlier path, or as a slow system starts to respond.
 func (f *Finder) Find(ahead int) (w Window, delay int) {
-	const rounds = 5
-	most := max(ahead+2, min(usualFeatures, f.record.Len()/samplesPerFeature)/f.record.Features())
-	w = f.Window(network.Span(f.main-ahead, min(most, ahead+1+usualMemory)))
-	p := f.pilot(w, f.record, w.plainShapes())
-	for range rounds {
-		lags := f.widen(w, p, min(0, w.Lags[0]), min(most, len(w.Lags)+most/3))
-		if len(lags) == len(w.Lags) {
-			break
-		}
-		w = f.Window(lags)
-		p = f.pilot(w, f.record, w.plainShapes())
-	}
 	// Earlier lags always help a band-limited signal a little, so they must do more than that.
-	const matters = 1.12
+	const matters, little = 1.12, 1.02
+	most := max(ahead+2, min(usualFeatures, f.record.Len()/samplesPerFeature)/f.record.Features())
+	first := min(f.main-ahead, max(f.onset(), f.main+1-most*3/4))
+	slow := first < f.main-ahead
+	w = f.Window(network.Span(first, min(most, f.main-first+1+usualMemory)))
+	w, p := f.grow(w, min(0, first), most)
 	from := func(place int) Window { return f.Window(w.Lags[place:]) }
+	worse := func(place int, by float64) bool {
+		return f.pilot(from(place), f.record, w.plainShapes()).mse > by*p.mse
+	}
 	kept, _ := slices.BinarySearch(w.Lags, f.main-ahead)
-	if kept > 0 && f.pilot(from(kept), f.record, w.plainShapes()).mse > matters*p.mse {
-		const little = 1.02
+	if kept > 0 && (slow || worse(kept, matters)) {
 		for needless := 0; kept-needless > 1; {
-			if middle := (needless + kept) / 2; f.pilot(from(middle), f.record, w.plainShapes()).mse > little*p.mse {
+			if middle := (needless + kept) / 2; worse(middle, little) {
 				kept = middle
 			} else {
 				needless = middle
@@ -107,7 +113,48 @@ func (f *Finder) Find(ahead int) (w Window, delay int) {
 		}
 		kept--
 	}
-	return from(kept), w.Lags[kept] + ahead
+	switch {
+	case !slow:
+		w = from(kept)
+	case kept > usualMemory:
+		// The lags of a long dead time are better spent on the tail. A few are kept, since a pilot's tail hides their use.
+		w, _ = f.grow(from(kept), w.Lags[kept], most)
+	}
+	return w, w.Lags[0] + ahead
+}
+
+// onset returns the earliest causal lag from which the correlation rises all the way to the main one.
+// A slow system's correlation peaks long after its response begins. For any other it returns the main lag.
+func (f *Finder) onset() int {
+	// An output that is mostly a delayed input is not slow, however wide a narrow band makes its peak.
+	const delayedCopy, faint = 0.9, 0.05
+	field, onset := f.record.Field, f.main
+	for channel := 0; channel < f.record.Features() && f.main > 0; channel++ {
+		for k := range f.record.Outputs() {
+			c := dsp.Correlate(field.Planes(f.record.X, 1+channel, 1), field.Planes(f.record.Y, k, 1))
+			lag, peak := f.main, c.Share(f.main)
+			for peak < delayedCopy && lag > 0 && c.Share(lag) > max(faint*peak, c.Chance(1)/4) {
+				lag--
+			}
+			onset = min(onset, lag)
+		}
+	}
+	return onset
+}
+
+// grow widens a window, from the earliest lag on, for as long as a pilot's errors call for it.
+func (f *Finder) grow(w Window, earliest, most int) (Window, pilot) {
+	const rounds = 5
+	p := f.pilot(w, f.record, w.plainShapes())
+	for range rounds {
+		lags := f.widen(w, p, earliest, min(most, len(w.Lags)+most/3))
+		if len(lags) == len(w.Lags) {
+			break
+		}
+		w = f.Window(lags)
+		p = f.pilot(w, f.record, w.plainShapes())
+	}
+	return w, p
 }
 
 // Distorted lists the lags at which a pilot takes envelope terms, in the order that it does. Each path of a multipath channel has some.

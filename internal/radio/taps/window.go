@@ -21,6 +21,8 @@ type Window struct {
 	Main int
 	// Distorted lists lags that are known to carry distortion, the most first.
 	Distorted []int
+	// Limited says that the channels are never larger than in training.
+	Limited bool
 }
 
 // column returns the feature that is a channel at a lag, or -1. Features go by lag, and then by channel.
@@ -118,6 +120,24 @@ func (w Window) shapes() []shape {
 				shapes = append(shapes, shape{kind: network.Envelope, offset: offset, power: power, lags: core})
 			}
 		}
+	}
+	// A bias network remembers the envelope for far longer than a matching network does the signal.
+	for _, offset := range []int{4, 5, 6, 8, 10, 12, 16, 20, 24} {
+		for _, power := range []int{1, 2, 4} {
+			shapes = append(shapes, shape{kind: network.Envelope, offset: offset, power: power, lags: []int{w.Main}})
+		}
+	}
+	if !w.Limited {
+		return shapes
+	}
+	// High powers shape the peaks alone, where an amplifier saturates. Past the training range they would run wild.
+	for _, power := range []int{6, 8} {
+		for _, offset := range []int{1, -1} {
+			shapes = append(shapes, shape{kind: network.Envelope, offset: offset, power: power, lags: core})
+		}
+	}
+	for _, power := range []int{7, 10, 12, 16} {
+		shapes = append(shapes, shape{kind: network.Envelope, power: power, lags: []int{w.Main}})
 	}
 	return shapes
 }
