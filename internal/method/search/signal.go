@@ -1,6 +1,9 @@
 package search
 
-import "github.com/newel-ml/newel/internal/model/varpro"
+import (
+	"github.com/newel-ml/newel/internal/model/varpro"
+	"github.com/newel-ml/newel/internal/radio/dsp"
+)
 
 // A Signal says that a problem's rows are samples in time, and its features their taps.
 type Signal struct {
@@ -16,4 +19,6 @@ type Signal struct {
 	Centred bool
 	// Params counts the real numbers that go into the features, and cannot be folded into weights.
 	Params int
+	// Emphasis, unless nil, says which errors matter most. The rows then have one output.
+	Emphasis *dsp.Emphasis
 }

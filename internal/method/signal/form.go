@@ -131,10 +131,19 @@ func (g *grower) choose(c form) form {
 	for _, term := range c.Terms {
 		subset.Add(term)
 	}
-	// An exchange must gain more than one term does from noise.
-	subset.Resize(g.room(c.Net.Units()), 1/float64(g.race.train.Len()))
+	g.race.resize(subset, g.room(c.Net.Units()), usualSurplus)
 	c.Terms = subset.Terms()
 	return c
+}
+
+const usualSurplus = 8
+
+// resize gives a subset count terms. Exchanges of one term stop at a poor set, so it first takes a surplus.
+func (r *racer) resize(subset *varpro.Subset, count, surplus int) {
+	// An exchange must gain more than one term does from noise.
+	share := 1 / float64(r.train.Len())
+	subset.Resize(count+surplus, share)
+	subset.Resize(count, share)
 }
 
 // withTerms runs work on some rows, for networks of the given terms.

@@ -12,6 +12,7 @@ import (
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/model/varpro"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/validate"
@@ -35,6 +36,8 @@ type racer struct {
 	starts []int
 	// dictionary is made by the first Step, which can be cancelled.
 	dictionary *varpro.Dictionary
+	// emphasised takes its place if the errors have an emphasis.
+	emphasised *emphasised
 	solvers    parallel.Stock[*varpro.Solver]
 	spent      parallel.Stock[*varpro.Data]
 	state      state
@@ -94,9 +97,13 @@ func (r *racer) measure(size int, fit func(network.Rows) []network.Block) search
 		fitted = append(fitted, r.train)
 	}
 	nets := parallel.Map(r.Pool, len(fitted), func(i int) []network.Block { return fit(fitted[i]) })
+	var score func(simd.Mat, network.Rows, []int) []float64
+	if r.Signal.Emphasis != nil {
+		score = r.emphasisedScores
+	}
 	measured := r.Measure(r.plan, search.Trial{
 		Net: encode.Net{Blocks: nets[0]}, Fold: func(int) encode.Net { return encode.Net{Blocks: nets[len(nets)-1]} },
-		Params: float64(network.CountParams(r.Rows.Field, nets[0])),
+		Params: float64(network.CountParams(r.Rows.Field, nets[0])), Score: score,
 	})
 	measured.Units = size
 	return measured
@@ -127,7 +134,9 @@ func (r *racer) Step(ctx context.Context) (more bool, err error) {
 
 func (r *racer) climb(ctx context.Context, s *state) (attempts []search.Attempt) {
 	limit, asked := r.limit()
-	if size := s.Stairs[len(s.Stairs)-1].Units; size < limit {
+	if size := s.Stairs[len(s.Stairs)-1].Units; size < limit && r.Signal.Emphasis != nil {
+		r.addEmphasisedStair(ctx, s, nextSize(size, limit))
+	} else if size < limit {
 		attempts = r.addStair(ctx, s, nextSize(size, limit))
 	}
 	s.Climb = search.Stop(r.worthClimbing(s.Stairs), s.Stairs[len(s.Stairs)-1].Units >= limit, asked)
@@ -143,10 +152,7 @@ func (r *racer) addStair(ctx context.Context, s *state, size int) (attempts []se
 		}
 		r.dictionary = dictionary
 	}
-	decay := precision * s.Squares / float64(r.train.Len()*r.train.Outputs())
-	if r.Ridge != nil {
-		decay = *r.Ridge
-	}
+	decay := r.decay(s)
 	var done atomic.Int64
 	growers := parallel.Map(r.Pool, len(s.Forms), func(i int) *grower {
 		g := r.newGrower(ctx, s.Forms[i], size, decay)
@@ -173,6 +179,14 @@ func (r *racer) addStair(ctx context.Context, s *state, size int) (attempts []se
 	return attempts
 }
 
+// decay returns that of the next stair, for a fit to all the rows.
+func (r *racer) decay(s *state) float64 {
+	if r.Ridge != nil {
+		return *r.Ridge
+	}
+	return precision * s.Squares / float64(r.train.Len()*r.train.Outputs())
+}
+
 // keepDescending gives a stair no more error than the one below, and its full size, if need be with idle terms.
 func (r *racer) keepDescending(stairs []search.Measured, at int) {
 	stair, width := &stairs[at], r.Rows.Y.Rows
@@ -187,5 +201,9 @@ func (r *racer) Stairs() []search.Stair { return search.StairsOf(r.state.Stairs)
 func (r *racer) State() any { return &r.state }
 
 func (r *racer) Verdict() search.Verdict {
-	return r.Conclude(r.plan, r.state.Stairs, search.Choose(r.plan, r.state.Stairs, r.rule), r.rule, r.state.Capped)
+	v := r.Conclude(r.plan, r.state.Stairs, search.Choose(r.plan, r.state.Stairs, r.rule), r.rule, r.state.Capped)
+	if r.Signal.Emphasis != nil {
+		v.Reason = cmp.Or(v.Reason, "held-out samples support it, with errors outside the signal's band counting for more")
+	}
+	return v
 }
