@@ -235,7 +235,8 @@ func TestPredistorterLinearisesTheTrueAmplifierWithinItsDrive(t *testing.T) {
 	gain := complex(peak(y)/peak(x), 0)
 	wanted := synth.Carriers(rand.New(rand.NewPCG(7, 7)), 2000, 0.18, 0.25)
 	output := synth.Amplify(respond(t, predistorter, wanted))
-	if nmse := errorLevel(output[64+synth.Delay:], times(wanted, gain)[64:]) - 20*math.Log10(0.25*real(gain)); nmse > -48 {
+	late := sampled(times(wanted, gain), -predistorter.Spec().Signal.Capture.Delay, 1, len(wanted))
+	if nmse := errorLevel(output[64+synth.Delay:], late[64+synth.Delay:]) - 20*math.Log10(0.25*real(gain)); nmse > -48 {
 		t.Errorf("the output differs from the wanted one by %.1f dB", nmse)
 	}
 	if drive := peak(respond(t, predistorter, times(wanted, 1000))); drive > peak(x)*(1+1e-12) {
@@ -261,7 +262,8 @@ func TestTheWrongPairOfRecordsIsNamed(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
-	if notes := scoreOf(t, model, signalData(t, x[40:], y[:len(y)-40])).Notes; len(notes) != 1 || !strings.Contains(notes[0], "delay is 57 samples") {
+	notes := scoreOf(t, model, signalData(t, x[40:], y[:len(y)-40])).Notes
+	if len(notes) != 1 || !strings.Contains(notes[0], "40.00 samples more delay") {
 		t.Errorf("got notes %q on a record with a longer delay", notes)
 	}
 }

@@ -9,8 +9,11 @@ import (
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/radio/capture"
 	"github.com/newel-ml/newel/internal/radio/dsp"
+	"github.com/newel-ml/newel/internal/radio/receiver"
+	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/intake"
+	"github.com/newel-ml/newel/internal/table/predict"
 )
 
 // A recording is what a survey keeps of a whole record.
@@ -28,11 +31,13 @@ const stretches = 120
 
 // surveyRecord is surveyRows for a signal, whose examples get the input that is a delay earlier.
 func (r *report) surveyRecord(ctx context.Context, s *survey, coder *encode.Coder, examples *intake.Examples) error {
-	record, err := capture.Read(ctx, s.path, coder, examples)
+	record, err := capture.Read(ctx, s.path, examples)
 	if err != nil {
 		return err
 	}
-	record = record.Inverted(r.Signal.Inverse)
+	if record, _, err = receiver.Match(ctx, predict.New(r.Model, r.Chosen), record, parallel.NewPool(1)); err != nil {
+		return err
+	}
 	inputs, actual := record.Inputs, record.Targets
 	s.outside = coder.Inputs.CountOutside(inputs)
 	x, y := inputs.Transposed(), actual.Transposed()

@@ -10,6 +10,7 @@ import (
 	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/radio/dsp"
+	"github.com/newel-ml/newel/internal/radio/receiver"
 	"github.com/newel-ml/newel/internal/support/chart"
 )
 
@@ -103,6 +104,13 @@ func (r *report) signalTable() table {
 	}
 	if inverse := r.Signal.Inverse; inverse != nil {
 		t.Rows = append(t.Rows, cells("Amplifier's gain", figure(inverse.Gain)), cells("Drive limit", figure(r.Signal.Limit)))
+		if a := inverse.Amplifier; a != nil {
+			nmse := fmt.Sprintf("%.2f dB, from %s", a.NMSE, count(a.Captures, "capture"))
+			t.Rows = append(t.Rows, cells("NMSE of the amplifier's model", nmse))
+		}
+	}
+	if c := r.Signal.Capture; c != nil && receiver.Drifts(*c) != nil {
+		t.Rows = append(t.Rows, cells("Removed from the capture", strings.Join(receiver.Drifts(*c), ", ")))
 	}
 	for _, blocks := range describe.Blocks(r.Model) {
 		t.Rows = append(t.Rows, cells(strings.ToUpper(blocks.Noun[:1])+blocks.Noun[1:]+"s", grouped(blocks.Count)))

@@ -3,10 +3,12 @@ package spec
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/metric"
 )
 
 // Limits on a signal model.
@@ -40,6 +42,27 @@ type Signal struct {
 	Inverse *Inverse `json:"inverse,omitempty"`
 	// Power is the mean of |target|² in the training record, over all targets. It does not affect predictions.
 	Power float64 `json:"power"`
+	// Capture says how the training record was aligned. It does not affect predictions, and version 1 lacks it.
+	Capture *Capture `json:"capture,omitempty"`
+}
+
+// Conjugates reports whether a record's output is conjugated before it is compared with the model's.
+func (s *Signal) Conjugates() bool { return s.Capture != nil && s.Capture.Conjugated }
+
+// A Capture says what a receiver had done to a record's output, and what was done about it.
+type Capture struct {
+	// Delay is by how many samples the output followed the input at the start of the files, with its fraction.
+	Delay float64 `json:"delay"`
+	// Carrier is the offset that was removed, in cycles a sample.
+	Carrier float64 `json:"carrier_offset,omitempty"`
+	// Clock is the share by which the receiver's sample rate was too high. That too was removed.
+	Clock float64 `json:"clock_offset,omitempty"`
+	// Conjugated says that the output was conjugated, as it is in any record that the model is scored on.
+	Conjugated bool `json:"conjugated,omitempty"`
+	// Overlap counts the output's samples that were used, unless all were.
+	Overlap int `json:"overlap,omitempty"`
+	// Periods is set if the input was played in a loop. It counts the periods of the output, whole or not, that were averaged.
+	Periods int `json:"periods,omitempty"`
 }
 
 // A Channel says how one input's samples are prepared. Each pair is a real and
@@ -54,9 +77,36 @@ type Channel struct {
 
 // Inverse describes the amplifier that a predistorter was fitted for. Driven with the
 // predictions for an input, it should give Gain times that input, Delay samples later.
+// An IQ amplifier also keeps the fraction of a sample in its Capture's delay.
 type Inverse struct {
 	Gain  float64 `json:"gain"`
 	Delay int     `json:"delay"`
+	// Amplifier describes the model that the drive was corrected on. Version 1 lacks it.
+	Amplifier *Amplifier `json:"amplifier,omitempty"`
+}
+
+// An Amplifier says how well a predistorter's amplifier is known.
+type Amplifier struct {
+	// NMSE is its model's error on held-out samples, in dB. The stairs' errors include it.
+	NMSE     float64 `json:"nmse_db"`
+	Captures int     `json:"captures"`
+	// Band, unless it is zero, has the frequencies in cycles a sample beyond which the first capture was cut off.
+	Band [2]float64 `json:"band,omitzero"`
+	// These are the faults that were found, in dB from the signal, or 0. The drive corrects only the transmitter's.
+	TransmitterImage float64 `json:"transmitter_image_db,omitempty"`
+	TransmitterLeak  float64 `json:"transmitter_leak_db,omitempty"`
+	ReceiverImage    float64 `json:"receiver_image_db,omitempty"`
+	ReceiverDC       float64 `json:"receiver_dc_db,omitempty"`
+}
+
+// NMSE returns a signal model's error at a stair, in dB: on held-out samples if it has any.
+func (m *Model) NMSE(stair *Stair) float64 {
+	errors := stair.TrainMSE
+	if stair.HeldOut != nil {
+		errors = stair.HeldOut.MSE
+	}
+	const lowest = -400
+	return max(lowest, 10*math.Log10(metric.Mean(errors)/max(m.Signal.Power, math.SmallestNonzeroFloat64)))
 }
 
 // Lags returns the least and the greatest lag of any feature.

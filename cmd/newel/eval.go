@@ -16,9 +16,7 @@ type evalCmd struct {
 	AllStairs bool   `help:"Score every stair as well."`
 	JSON      bool   `help:"Print the result as one JSON object."`
 
-	SampleRate float64 `group:"Signals" placeholder:"HZ" help:"With --bandwidth, measure adjacent-channel leakage (ACLR)."`
-	Bandwidth  float64 `group:"Signals" placeholder:"HZ" help:"The width of the main channel, and of each one beside it."`
-	Through    string  `group:"Signals" placeholder:"AMPLIFIER" help:"Judge a predistorter by simulating this model of the amplifier after it."`
+	measureFlags `group:"Signals"`
 	weightsFlag
 	reportFlag
 	reader
@@ -67,7 +65,7 @@ func (c *evalCmd) Run(env *environment) error {
 }
 
 func (c *evalCmd) options() newel.EvaluateOptions {
-	return newel.EvaluateOptions{AllStairs: c.AllStairs, Band: newel.Band{SampleRate: c.SampleRate, Bandwidth: c.Bandwidth}, Threads: c.Threads}
+	return newel.EvaluateOptions{AllStairs: c.AllStairs, Band: c.band(), Threads: c.Threads}
 }
 
 func printStairScores(env *environment, scores []newel.Score, chosen int) {

@@ -68,7 +68,7 @@ func (c *fitCmd) Run(env *environment) error {
 	if c.Trace != "" && (options.Method == newel.Instant || options.Method == newel.REIL || c.State != "" || c.Basis != "") {
 		return badUsage("--trace lists searches from several starts, and instant and reil make none")
 	}
-	signal, err := c.signalOptions()
+	signal, err := c.signalOptions(env.ctx)
 	if options.Signal = signal; err != nil {
 		return err
 	}
@@ -143,7 +143,8 @@ func (c *fitCmd) checkPaths(model string) error {
 	if err := checkSaved(model, c.State); err != nil {
 		return err
 	}
-	return checkOutputs([]string{model, c.State, c.Trace, c.Report}, append(pairPaths(c.Validation, c.Test), c.Data, c.Targets, c.Basis)...)
+	read := append(pairPaths(append(c.Refine, c.Validation, c.Test)...), c.Data, c.Targets, c.Basis)
+	return checkOutputs([]string{model, c.State, c.Trace, c.Report}, read...)
 }
 
 func checkSaved(model, state string) error {

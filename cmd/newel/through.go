@@ -31,8 +31,12 @@ func (c *evalCmd) through(env *environment, predistorter *newel.Model, data newe
 		if l.ACLR != nil {
 			row = append(row, decibels(l.ACLR.Lower), decibels(l.ACLR.Upper))
 		}
+		if l.AtFloor {
+			row = append(row, "<- near the floor")
+		}
 		rows = append(rows, row)
 	}
-	env.printf("Simulated through %s on %s, at an equal output power of %s:\n%s", c.Through, describe.Count(s.Rows, "sample"), figure(s.With.Power), table(rows, alignRight))
+	env.printf("Simulated through %s on %s, at an equal output power of %s:\n%s",
+		c.Through, describe.Count(s.Rows, "sample"), figure(s.With.Power), table(rows, alignRight))
 	return nil
 }

@@ -51,6 +51,9 @@ func (j *Job) result(stopped bool) (*Result, error) {
 		return nil, fmt.Errorf("the fit failed: %w", err)
 	}
 	if j.signal != nil {
+		if err := j.signal.Check(description); err != nil {
+			return nil, err
+		}
 		j.signal.Finish(description)
 	}
 	model := predict.New(description, verdict.Units)
@@ -151,6 +154,7 @@ func (j *Job) describeErrors(stair search.Stair, verdict search.Verdict) spec.St
 			described.HeldOut.Radii = append(described.HeldOut.Radii, validate.RoundedUp(radii, j.frame.Outputs[k].Scale))
 		}
 	}
+	j.addFloor(&described)
 	return described
 }
 

@@ -2,14 +2,11 @@
 package capture
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/radio/dsp"
-	"github.com/newel-ml/newel/internal/table/encode"
-	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -20,34 +17,64 @@ const (
 	EdgeSamples = 32
 )
 
-// A Record is the whole of a signal's inputs and targets, as raw planes.
+// A Record is the whole of a signal's inputs and targets, as raw planes. Until it is aligned, they may differ in length.
 type Record struct {
 	Name            string
+	Schema          dataset.Schema
 	Inputs, Targets simd.Mat
 }
 
-// Read reads all the examples as a record of the given name.
-func Read(ctx context.Context, name string, coder *encode.Coder, examples *intake.Examples) (Record, error) {
-	inputs, targets, err := coder.LoadRaw(ctx, examples)
-	return Record{name, inputs, targets}, err
+// Input returns the planes of one input.
+func (r Record) Input(i int) simd.Mat { return planesOf(r.Inputs, r.Schema.Inputs, i) }
+
+// Target returns the planes of one target.
+func (r Record) Target(t int) simd.Mat { return planesOf(r.Targets, r.Schema.Targets, t) }
+
+func planesOf(planes simd.Mat, fields []dataset.Field, i int) simd.Mat {
+	return planes.RowRange(width(fields[:i]), width(fields[i:i+1]))
 }
+
+func width(fields []dataset.Field) (planes int) {
+	for _, field := range fields {
+		planes++
+		if field.Kind == dataset.Complex {
+			planes++
+		}
+	}
+	return planes
+}
+
+// Cut returns count samples of both sides, from the first on.
+func (r Record) Cut(first, count int) Record {
+	r.Inputs, r.Targets = r.Inputs.ColRange(first, count), r.Targets.ColRange(first, count)
+	return r
+}
+
+// Common returns as much of the start of a record as both sides have.
+func (r Record) Common() Record { return r.Cut(0, min(r.Inputs.Cols, r.Targets.Cols)) }
 
 // searchedSamples is the longest stretch in which a delay is sought. It may be up to half of that.
 const searchedSamples = 1 << 17
 
+// A Link is the input and the target that go together best.
+type Link struct {
+	dsp.Link
+	Input, Target int
+}
+
 // Link finds the delay at which the targets follow the inputs best. It fails if some target follows none of them.
-func (r Record) Link(coder *encode.Coder) (strongest dsp.Link, err error) {
-	for t, field := range coder.Targets.Fields {
-		var best dsp.Link
+func (r Record) Link() (strongest Link, err error) {
+	for t, field := range r.Schema.Targets {
+		var best Link
 		// Most delays are short, and show in a short stretch.
 		for length := searchedSamples / 8; ; length = searchedSamples {
-			y := coder.Targets.Planes(r.Targets, t)
+			y := r.Target(t)
 			length = min(length, y.Cols)
 			start := dsp.Busiest(y, length)
-			for i := range coder.Inputs.Fields {
-				link := dsp.FindLink(coder.Inputs.Planes(r.Inputs, i).ColRange(start, length), y.ColRange(start, length))
+			for i := range r.Schema.Inputs {
+				link := dsp.FindLink(r.Input(i).ColRange(start, length), y.ColRange(start, length))
 				if link.Share > best.Share {
-					best = link
+					best = Link{link, i, t}
 				}
 			}
 			if best.Share > 0.5 || length == min(searchedSamples, y.Cols) {
@@ -56,7 +83,7 @@ func (r Record) Link(coder *encode.Coder) (strongest dsp.Link, err error) {
 		}
 		if best.Share == 0 {
 			return best, fmt.Errorf("%s: the output %q has no correlation with the input at any delay up to %d samples; "+
-				"check that they are the right pair, at one sample rate and with no frequency offset",
+				"check that they are the right pair, at one sample rate",
 				r.Name, field.Name, min(searchedSamples, r.Inputs.Cols)/2)
 		}
 		if best.Share > strongest.Share {

@@ -43,7 +43,7 @@ func TestFindLinkSeesDelaysConjugatesAndDetectorsButNotChance(t *testing.T) {
 			for name, view := range map[string]func(n int) complex128{
 				"plain":     func(n int) complex128 { return y[n] + 1e12 },
 				"conjugate": func(n int) complex128 { return cmplx.Conj(y[n]) },
-				"detector":  func(n int) complex128 { return complex(squared(y[n]), 0) },
+				"detector":  func(n int) complex128 { return complex(Squared(y[n]), 0) },
 			} {
 				if link := FindLink(planes(x), signal(len(y), view)); link.Delay != delay || link.Share < 0.3 {
 					t.Errorf("width %g, %s: got %+v, want a delay of %d", width, name, link, delay)
@@ -66,7 +66,29 @@ func TestSpectrumKeepsPowerAndLeakageIsOfEachSide(t *testing.T) {
 	for _, power := range spectrum {
 		total += power
 	}
-	if lower, upper := Leakage(spectrum, 0.2); math.Abs(lower+20) > 0.01 || math.Abs(upper+60) > 0.01 || math.Abs(total-10.09) > 0.01 {
+	if lower, upper := Leakage(spectrum, 0.2, 1); math.Abs(lower+20) > 0.01 || math.Abs(upper+60) > 0.01 || math.Abs(total-10.09) > 0.01 {
 		t.Errorf("got %g and %g dB and a power of %g, want -20, -60 and 10.09", lower, upper, total)
+	}
+}
+
+func TestResamplingAndSlopesOfTonesAreExact(t *testing.T) {
+	const samples, start, step = 400, 0.37, 1.001
+	for _, frequency := range []float64{0, -0.11, 0.44} {
+		tone := func(time float64) complex128 { return cmplx.Rect(1, 2*math.Pi*frequency*time) }
+		x := Map(simd.NewMat(2, samples), func(n int, _ complex128) complex128 { return tone(float64(n)) })
+		y, slope := Resample(x, start, step, samples-1), Slope(x)
+		for n := range y.Cols {
+			// The ends rest on samples that are made up.
+			tolerance := 0.02
+			if n >= SincReach && n < samples-2*SincReach {
+				tolerance = 3e-5
+			}
+			if miss := cmplx.Abs(at(y, n) - tone(start+step*float64(n))); miss > tolerance {
+				t.Fatalf("frequency %g: sample %d is %g out", frequency, n, miss)
+			}
+		}
+		if want := complex(0, 2*math.Pi*frequency) * tone(50); frequency < 0.2 && cmplx.Abs(at(slope, 50)-want) > 1e-6 {
+			t.Errorf("frequency %g: the slope is %v, want %v", frequency, at(slope, 50), want)
+		}
 	}
 }

@@ -55,6 +55,24 @@ func (s *Study) Params() (count int) {
 	return len(slices.DeleteFunc(numbers, func(x float64) bool { return x == 0 }))
 }
 
+// Floor returns the error that a predistorter may have beyond its own, as a mean square: that of its amplifier's model.
+func (s *Study) Floor() float64 {
+	if s == nil || s.Plan == nil {
+		return 0
+	}
+	return s.Plan.Floor() * s.unlagged.Signal.Power
+}
+
+// Check refuses a predistorter that gives next to nothing of the drive.
+func (s *Study) Check(m *spec.Model) error {
+	const most = 0.5
+	if stair := m.Stair(m.Chosen); s.Plan != nil && !(stair.TrainMSE[0] < most*m.Stairs[0].TrainMSE[0]) {
+		return fmt.Errorf("%s: a predistorter of %d units gives less than half of the drive's power; "+
+			"allow more --max-params or --time, and --taps that include 0", s.record.Name, stair.Units)
+	}
+	return nil
+}
+
 // Finish drops the taps that no stair reads. If the training record plainly
 // began from rest, as a simulation does, it takes others to do so too.
 func (s *Study) Finish(m *spec.Model) {

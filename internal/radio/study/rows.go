@@ -2,12 +2,16 @@ package study
 
 import (
 	"context"
+	"fmt"
 	"iter"
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/radio/amplifier"
 	"github.com/newel-ml/newel/internal/radio/capture"
+	"github.com/newel-ml/newel/internal/radio/dsp"
 	"github.com/newel-ml/newel/internal/radio/filter"
+	"github.com/newel-ml/newel/internal/radio/receiver"
 	"github.com/newel-ml/newel/internal/radio/taps"
 	"github.com/newel-ml/newel/internal/table/intake"
 )
@@ -48,14 +52,19 @@ func (s *Study) training(r capture.Record) Training {
 
 // Validation reads another record of the same system, and returns its rows to score.
 func (s *Study) Validation(ctx context.Context, name string, examples *intake.Examples) (network.Rows, error) {
-	r, err := capture.Read(ctx, name, s.coder, examples)
+	r, err := capture.Read(ctx, name, examples)
 	if err != nil {
 		return network.Rows{}, err
 	}
-	if _, err := r.Link(s.coder); err != nil {
+	if s.Plan != nil {
+		// The plan gives the drive for any input, so only that is needed.
+		if r.Inputs.Cols < amplifier.FewestSamples || dsp.Power(r.Inputs) == 0 {
+			return network.Rows{}, fmt.Errorf("%s: the input is too short, or silent", name)
+		}
+		r = s.Plan.Record(r)
+	} else if r, err = receiver.Like(ctx, r, s.record, receiver.Options{Conjugate: s.Conjugate, Pool: s.Pool}); err != nil {
 		return network.Rows{}, err
 	}
-	r = s.trainingRecord(r)
 	if err := s.checkWindow(r); err != nil {
 		return network.Rows{}, err
 	}

@@ -13,25 +13,30 @@ import (
 	"github.com/newel-ml/newel/internal/radio/capture"
 	"github.com/newel-ml/newel/internal/radio/dsp"
 	"github.com/newel-ml/newel/internal/radio/filter"
+	"github.com/newel-ml/newel/internal/radio/predistort"
 	"github.com/newel-ml/newel/internal/radio/taps"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/encode"
-	"github.com/newel-ml/newel/internal/table/predict"
+	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/spec"
 )
 
-// Options steer a study. The first four are the user's, as package newel documents them, and identify a checkpoint.
+// Options steer a study. Those that are encoded are the user's, as package newel documents them, and identify a checkpoint.
 type Options struct {
 	Taps      *Taps
 	LookAhead *int
+	Conjugate bool
 	Inverse   bool
 	Gain      float64
+	Image     string
+	Refine    []intake.Data `json:"-"`
 
 	// Envelopes says that the method fits envelope terms, without which a modulator's faults would fold into the weights.
 	Envelopes bool `json:"-"`
-	// FitAmplifier models a record, for a predistorter to be tried on.
-	FitAmplifier func(context.Context, capture.Record) (*predict.Predictor, error) `json:"-"`
-	Pool         *parallel.Pool                                                    `json:"-"`
+	// Capture says how the record was aligned, and Plan is set if it is a predistorter's.
+	Capture spec.Capture     `json:"-"`
+	Plan    *predistort.Plan `json:"-"`
+	Pool    *parallel.Pool   `json:"-"`
 }
 
 // Taps are the lags From to To.
@@ -55,17 +60,14 @@ type Study struct {
 	unlagged spec.Model
 	coder    *encode.Coder
 	window   taps.Window
-	// head is the start of the training record.
-	head capture.Record
-	// amplifier is set for a predistorter.
-	amplifier *predict.Predictor
+	// head is the start of the training record, and record all of it.
+	head, record capture.Record
 }
 
 // New studies a record, given the frame that it would have as a table. It also returns the rows to fit.
 func New(ctx context.Context, frame *spec.Model, r capture.Record, options Options) (*Study, Training, error) {
-	s := &Study{Options: options, unlagged: *frame}
-	r, err := s.examine(ctx, r)
-	if err != nil {
+	s := &Study{Options: options, unlagged: *frame, record: r}
+	if err := s.examine(ctx, r); err != nil {
 		return nil, Training{}, err
 	}
 	first, _ := s.window.Inside(r.Inputs.Cols)
@@ -74,25 +76,18 @@ func New(ctx context.Context, frame *spec.Model, r capture.Record, options Optio
 	return s, s.training(r), nil
 }
 
-// examine finds the delay, the scaling and the taps. It returns the record that the model is to be fitted to.
-func (s *Study) examine(ctx context.Context, r capture.Record) (capture.Record, error) {
+// examine finds the delay, the scaling and the taps.
+func (s *Study) examine(ctx context.Context, r capture.Record) error {
 	m := &s.unlagged
-	link, err := r.Link(encode.NewCoder(m))
-	if err != nil {
-		return r, err
-	}
-	m.Signal = &spec.Signal{Delay: link.Delay, Channels: make([]spec.Channel, len(m.Inputs))}
-	if s.Inverse {
-		s.invert(r)
-		s.amplifier, err = s.FitAmplifier(ctx, r)
+	m.Signal = &spec.Signal{Channels: make([]spec.Channel, len(m.Inputs)), Capture: &s.Capture}
+	if p := s.Plan; p != nil {
+		m.Signal.Inverse, m.Signal.Limit, m.Signal.Channels[0].Limit = &p.Inverse, p.DriveLimit, p.InputLimit
+	} else {
+		link, err := r.Link()
 		if err != nil {
-			return r, err
+			return err
 		}
-		r = s.trainingRecord(r)
-		if r.Inputs.Cols < capture.FewestSamples {
-			return r, fmt.Errorf("%s: a predistorter needs at least %d samples beyond the delay",
-				r.Name, capture.FewestSamples+2*capture.EdgeSamples)
-		}
+		m.Signal.Delay = link.Delay
 	}
 	if t := s.Taps; t != nil {
 		m.Signal.Delay = max(t.From, min(m.Signal.Delay, t.To))
@@ -108,20 +103,20 @@ func (s *Study) examine(ctx context.Context, r capture.Record) (capture.Record, 
 		ahead := *cmp.Or(s.LookAhead, new(UsualLookAhead))
 		causal = ahead == 0
 		if causal && m.Signal.Delay < 0 {
-			return r, fmt.Errorf("%s: the output leads the input by %d samples, so a model must look ahead; "+
+			return fmt.Errorf("%s: the output leads the input by %d samples, so a model must look ahead; "+
 				"allow that, or align the records", r.Name, -m.Signal.Delay)
 		}
 		s.window, m.Signal.Delay = finder.Find(ahead)
 	}
 	if err := s.checkWindow(r); err != nil {
-		return r, err
+		return err
 	}
-	s.window.Distorted = finder.Distorted(s.window)
+	s.window.Distorted, s.window.Limited = finder.Distorted(s.window), s.Plan != nil
 	if m.Complex && s.Envelopes {
 		s.findModulators(finder)
 	}
 	s.findExtensions(r.Inputs, causal)
-	return r, ctx.Err()
+	return ctx.Err()
 }
 
 func (s *Study) checkWindow(r capture.Record) error {
