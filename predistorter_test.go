@@ -89,7 +89,7 @@ func TestOneCaptureLinearisesManyKindsOfAmplifier(t *testing.T) {
 		want     float64
 	}{
 		{"every offset", synth.Amplify, radioReceiver{start: 700.3, samples: 5000, carrier: 1e-3, clock: 5e-5, dc: 0.1, image: 0.02}, -78},
-		{"a sagging supply", sagging, radioReceiver{}, -70},
+		{"a sagging supply", sagging, radioReceiver{}, -71.5},
 		{"two branches", branched, radioReceiver{start: -0.3}, -80},
 		{"a long input filter", ringing, radioReceiver{}, -67},
 	} {

@@ -122,7 +122,7 @@ func TestALoopThatStopsIsAveragedOnlyWhileItPlays(t *testing.T) {
 }
 
 func TestNamedTapsKeepTheLongDelayOfALoop(t *testing.T) {
-	x, options := waveform(1, 1024), signalOptions(2)
+	x, options := waveform(1, 1024), signalOptions(12)
 	y := synth.Paths{400: 2}.Filter(x)
 	options.Signal.Taps = &newel.Taps{From: 399, To: 401}
 	if level := errorLevel(respond(t, fitModel(t, signalData(t, x, y), options), x)[400:], y[400:]); level > -100 {
@@ -150,14 +150,15 @@ func TestValidationDataIsAlignedLikeTheTrainingData(t *testing.T) {
 }
 
 func TestASlowSystemKeepsItsEarlyLags(t *testing.T) {
-	const samples, hold, lag = 3000, 20, 10
+	const samples, hold, lag = 4000, 20, 10
 	random := rand.New(rand.NewPCG(1, 1))
 	inflow, level := make([]float64, samples), make([]float64, samples)
+	level[0] = 0.4
 	for n := range samples - 1 {
 		if inflow[n] = inflow[max(0, n-1)]; n%hold == 0 {
-			inflow[n] = random.Float64()
+			inflow[n] = 0.3 + 0.7*random.Float64()
 		}
-		level[n+1] = level[n] + (inflow[n]-level[n])/lag
+		level[n+1] = level[n] + (inflow[n]-math.Sqrt(level[n]))/lag
 	}
 	data := tableData(t, dataset.Reals("inflow", inflow[:samples-1]), dataset.Reals("level", level[:samples-1]))
 	if first, _ := fitModel(t, data, signalOptions(30)).Spec().Lags(); first > 1 {
