@@ -140,6 +140,13 @@ func TestLabelsOfSpecimensAreNotLearntFromTheFolds(t *testing.T) {
 	})
 }
 
+func TestMoreRowsAreHeldOutWhereAClassIsRare(t *testing.T) {
+	l := drawLabels(21, 5000, 1, func(x []float64) []float64 { return []float64{0, x[0] - 4.5} })
+	if held := fitModel(t, l.data(t), newel.Options{Units: new(0)}).Spec().Stairs[0].HeldOut; held.Rows < 5000 {
+		t.Errorf("%d rows were held out", held.Rows)
+	}
+}
+
 func TestInstantRanksRareEvents(t *testing.T) {
 	t.Parallel()
 	rare := func(x []float64) []float64 { return []float64{0, 1.5*x[0] - 5.5} }
@@ -180,7 +187,7 @@ func TestAClassifiersScoreAgreesWithGonum(t *testing.T) {
 
 func TestAStateKeepsItsCalibration(t *testing.T) {
 	first, more, test := drawLabels(10, 300, 2, threeWays), drawLabels(11, 3000, 2, threeWays), drawLabels(12, 2000, 2, threeWays)
-	state := check(newel.Fit(t.Context(), first.data(t), newel.Options{KeepState: true, Units: new(64), Ridge: new(300.0)}))(t).State
+	state := check(newel.Fit(t.Context(), first.data(t), newel.Options{KeepState: true, Units: new(64), Ridge: new(3000.0)}))(t).State
 	state = check(newel.LoadState(bytes.NewReader(stateBytes(withRows(t, state, more.data(t))))))(t)
 	model := check(state.Fit(t.Context(), newel.Options{}))(t).Model
 	renewed := check(state.Fit(t.Context(), newel.Options{Validation: test.data(t)}))(t).Model

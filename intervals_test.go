@@ -110,8 +110,15 @@ func TestTheTailOfAnInputIsNotFar(t *testing.T) {
 			}
 		}
 	}
-	if excess > 0.04 {
+	if excess > 0.028 {
 		t.Errorf("%.1f%% of rows like the training ones get a wider interval", 100*excess)
+	}
+}
+
+func TestAnInputThatSeemsIdleStillHasARange(t *testing.T) {
+	model := fitModel(t, inCube(t, 7, 100, 2, 0.01, func(x []float64) float64 { return x[0] }), newel.Options{Units: new(0)})
+	if inside, outside := widthAt(t, model, 0.5, 0.5), widthAt(t, model, 0.5, 5); outside < 10*inside {
+		t.Errorf("widths of %g and %g", inside, outside)
 	}
 }
 

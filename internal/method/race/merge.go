@@ -2,11 +2,9 @@ package race
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/newel-ml/newel/internal/method/search"
-	"github.com/newel-ml/newel/internal/validate"
 )
 
 // champion returns the net that would be chosen among the nets alone.
@@ -28,8 +26,7 @@ func (r *racer) merge(s *state) {
 	chosen := r.champion(s)
 	// Where the nets are far ahead, another stair could win only by the bad luck of the champion's folds.
 	if !(lowestLoss(nets) < tuning.decisiveShare*lowestLoss(s.Kernels.Stairs)) {
-		kernels := upToBest(kernels)
-		chosen = r.smallest(&nets[0], slices.Concat(r.closeFits(kernels), s.Others, []entry{*chosen}), kernels)
+		chosen = r.smallest(&nets[0], slices.Concat(r.closeFits(upToBest(kernels)), s.Others, []entry{*chosen}))
 	}
 	s.Stairs = r.around(chosen, slices.Concat(nets, kernels, s.Others))
 	s.Choice.Chosen = slices.IndexFunc(s.Stairs, func(m search.Measured) bool { return m.Units == chosen.Units })
@@ -38,27 +35,11 @@ func (r *racer) merge(s *state) {
 
 // smallest returns the smallest finalist that is about as good as any, or the stair of no units.
 // A pole between the rows shows on none of them, held out or not, so no finalist may have one.
-func (r *racer) smallest(ground *entry, finalists, kernels []entry) *entry {
+func (r *racer) smallest(ground *entry, finalists []entry) *entry {
 	finalists = slices.DeleteFunc(finalists, func(e entry) bool { return e.Poles && hasPoleAmong(e.Blocks, r.Rows) })
 	slices.SortStableFunc(finalists, func(a, b entry) int { return cmp.Compare(r.Params(a.Net), r.Params(b.Net)) })
 	finalists = slices.Insert(finalists, 0, *ground)
-	if r.Loss.Logits && len(kernels) > 0 {
-		top := &kernels[len(kernels)-1]
-		finalists = slices.DeleteFunc(finalists, func(e entry) bool { return !e.Constant && r.isLucky(&e, top) })
-	}
 	return &finalists[r.plan.Smallest(candidatesOf(finalists), r.rule())]
-}
-
-// isLucky reports whether a classifier is as good as the largest stair of kernel units only by the held-out rows' word. A label tells so little
-// that those decide only half of it. The other half is the loss that it would have if that stair, the best by the evidence, were the truth.
-func (r *racer) isLucky(e, top *entry) bool {
-	const standardErrors = 2
-	distance := r.distance(e, top)
-	// Held-out rows that are many can show that it is not. Their deviance would have a variance of four times the distance.
-	if top.HeldOutLoss()+distance-e.HeldOutLoss() > standardErrors*math.Sqrt(4*distance) {
-		return false
-	}
-	return e.HeldOutLoss()+distance/2 > validate.Margin*top.HeldOutLoss()+r.rule().Slight*float64(r.plan.Held.Len())
 }
 
 // upToBest returns the stairs of kernel units as far as the largest that rounding has not spoilt between the rows.
