@@ -62,7 +62,7 @@ func TestEveryMethodUsesEveryRowWithAGap(t *testing.T) {
 	forEachMethod(t, func(t *testing.T, data newel.Data, options newel.Options, explains float64) {
 		// The first input is given twice, and each copy lacks some rows.
 		columns := check(dataset.Load(t.Context(), data.Source))(t).Columns()
-		twin := dataset.Column{Field: dataset.Field{Name: "twin", Kind: columns[0].Kind}}
+		twin := dataset.Column{Name: "twin", Kind: columns[0].Kind}
 		twin.Append(columns[0])
 		for row := 0; row < twin.Len(); row += 8 {
 			columns[0].Re[row], twin.Re[row+1] = nan, nan

@@ -115,7 +115,7 @@ type matArray struct {
 }
 
 func (c *matCursor) array(contents *io.SectionReader) *matArray {
-	a := &matArray{matCursor: matCursor{order: c.order, data: contents}, class: matDoubleClass, dimensions: []int64{0, 0}}
+	a := &matArray{order: c.order, data: contents, class: matDoubleClass, dimensions: []int64{0, 0}}
 	if contents.Size() == 0 {
 		return a
 	}

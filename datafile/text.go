@@ -51,7 +51,7 @@ type textColumn struct {
 // readText finds the header and the columns of a text. A delimiter of 0 is found too.
 func (f *File) readText(text *io.SectionReader, delimiter byte, name, lineWord string) error {
 	t := &textTable{
-		dialect: dialect{delimiter: delimiter, missing: f.missingCells}, File: f, name: name, text: text, data: text, lineWord: lineWord,
+		delimiter: delimiter, missing: f.missingCells, File: f, name: name, text: text, data: text, lineWord: lineWord,
 		chunks: &parallel.Stock[*chunk]{New: func() *chunk { return new(chunk) }}, skipped: new(atomic.Pointer[[]string]),
 	}
 	skip := f.options.Skip

@@ -17,12 +17,12 @@ func TestGridAgreesWithRows(t *testing.T) {
 	odd := []string{"", " ", "NA", "0", "-0.0", "0e+30", "1,5", "1.234", `"1"`, `"a,b"`, `a"b`, `"`, "#", "% x", "1+2j", "+", "2im", "\r", "\n", "1\r2", "1e5", "1e-99", "9007199254740993"}
 	accepted := 0
 	for range 20_000 {
-		table := &textTable{dialect: dialect{delimiter: ",;\t "[random.IntN(4)]}, width: 1 + random.IntN(3)}
+		table := &textTable{delimiter: ",;\t "[random.IntN(4)], width: 1 + random.IntN(3)}
 		table.shape = &shape{holds: slices.Repeat([]reading{isReal}, table.width)}
 		var want []dataset.Field
 		var at []int
 		for i := range table.width {
-			table.columns = append(table.columns, textColumn{notation: notation{point: "...,"[random.IntN(4)]}, cell: i, numeric: true})
+			table.columns = append(table.columns, textColumn{point: "...,"[random.IntN(4)], cell: i, numeric: true})
 			if kind := []dataset.Kind{"", dataset.Text, dataset.Complex, dataset.Real, dataset.Real}[random.IntN(5)]; kind != "" {
 				want, at = append(want, dataset.Field{Kind: kind}), append(at, i)
 			}
@@ -42,7 +42,7 @@ func TestGridAgreesWithRows(t *testing.T) {
 		}
 		newChunk := func() *chunk {
 			margin := make([]byte, cells.Margin)
-			k := &chunk{splitter: splitter{dialect: table.dialect, data: text}, buffer: slices.Concat(margin, text, margin), plan: table.plan(want, at), columns: emptyColumns(want)}
+			k := &chunk{dialect: table.dialect, data: text, buffer: slices.Concat(margin, text, margin), plan: table.plan(want, at), columns: emptyColumns(want)}
 			makeRoom(k.columns, len(text))
 			return k
 		}

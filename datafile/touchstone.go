@@ -75,5 +75,5 @@ func (f *File) readTouchstone(data *io.SectionReader, ports int) error {
 func (t *touchstone) place(line int) string { return fmt.Sprintf("%s, line %d", t.name, line+1) }
 
 func (t *touchstone) cutter() *cutter {
-	return &cutter{dialect: dialect{delimiter: '\n'}, data: t.data, size: chunkBytes}
+	return &cutter{delimiter: '\n', data: t.data, size: chunkBytes}
 }

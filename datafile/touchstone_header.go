@@ -49,7 +49,7 @@ func (t *touchstone) readHeader() error {
 func (t *touchstone) readOptions(text string) error {
 	t.hertz, t.parameter, t.form = 9, "S", "MA"
 	units := map[string]int{"HZ": 0, "KHZ": 3, "MHZ": 6, "GHZ": 9, "THZ": 12}
-	for _, word := range strings.Fields(text) {
+	for word := range strings.FieldsSeq(text) {
 		switch power, isUnit := units[word]; {
 		case isUnit:
 			t.hertz = power

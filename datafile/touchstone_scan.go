@@ -102,7 +102,7 @@ func (t *touchstone) chunks() *pipeline[*touchstoneChunk] {
 		threads: t.threads,
 		newTask: func() *touchstoneChunk { return new(touchstoneChunk) },
 		cut: func(k *touchstoneChunk) (more bool) {
-			k.splitter, k.ended = splitter{dialect: dialect{delimiter: ' '}}, false
+			k.splitter, k.ended = splitter{delimiter: ' '}, false
 			k.data, more, k.problem = text.next(&k.buffer)
 			return more
 		},

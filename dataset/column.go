@@ -6,7 +6,7 @@ import (
 
 // Reals returns a column of real numbers. It does not copy them.
 func Reals(name string, values []float64) Column {
-	return Column{Field: Field{Name: name, Kind: Real}, Re: values}
+	return Column{Name: name, Kind: Real, Re: values}
 }
 
 // Complexes returns a column of complex numbers.
@@ -15,12 +15,12 @@ func Complexes(name string, values []complex128) Column {
 	for i, z := range values {
 		re[i], im[i] = real(z), imag(z)
 	}
-	return Column{Field: Field{Name: name, Kind: Complex}, Re: re, Im: im}
+	return Column{Name: name, Kind: Complex, Re: re, Im: im}
 }
 
 // Texts returns a column of categories or labels. It does not copy them.
 func Texts(name string, values []string) Column {
-	return Column{Field: Field{Name: name, Kind: Text}, Text: values}
+	return Column{Name: name, Kind: Text, Text: values}
 }
 
 // Len returns the number of rows.

@@ -240,7 +240,7 @@ func (n *network) lowerWeights(g *group, blocks []block) {
 	if len(columns) == 0 { // a unit of the bias alone still needs a table, if only of zeros
 		columns[0] = 0
 		if n.Features == 0 {
-			n.lowerPlane(spec.Feature{Scaling: spec.Scaling{Scale: 1}}, 0, 0)
+			n.lowerPlane(spec.Feature{Scale: 1}, 0, 0)
 		}
 	}
 	n.lowerReads(g, slices.Sorted(maps.Keys(columns)))

@@ -37,7 +37,8 @@ func (r *report) makeUp() string {
 		return ""
 	}
 	const mostNames = 12
-	text := "It has " + describe.BlockList(r.Model, count) + "."
+	var text strings.Builder
+	text.WriteString("It has " + describe.BlockList(r.Model, count) + ".")
 	for _, reading := range describe.Readings(r.Model) {
 		var names []string
 		for _, name := range reading.Names[:min(mostNames, len(reading.Names))] {
@@ -46,9 +47,9 @@ func (r *report) makeUp() string {
 		if rest := len(reading.Names) - mostNames; rest > 0 {
 			names = append(names, "and "+grouped(rest)+" more")
 		}
-		text += fmt.Sprintf(" %s: %s.", reading.Phrase, strings.Join(names, ", "))
+		text.WriteString(fmt.Sprintf(" %s: %s.", reading.Phrase, strings.Join(names, ", ")))
 	}
-	return text
+	return text.String()
 }
 
 func (r *report) stairsPanel() chart.Panel {

@@ -66,9 +66,9 @@ func (c benchCase) run() summary {
 	for t := range c.trials {
 		began := cpuSeconds()
 		o := t.run()
-		s := summary{name: c.name, draws: 1, rmse: o.rmse, estimate: o.estimate, params: float64(o.chosen.Params), counts: map[string]int{}}
-		s.seconds = cpuSeconds() - began
-		s.intervals = measureIntervals(o.Model, t.test)
+		s := summary{name: c.name, draws: 1, rmse: o.rmse, estimate: o.estimate, params: float64(o.chosen.Params), counts: map[string]int{},
+			seconds:   cpuSeconds() - began,
+			intervals: measureIntervals(o.Model, t.test)}
 		if isClassifier = o.test.ClassScore != nil; isClassifier && o.test.AUC != nil {
 			s.coverage = *o.test.AUC
 		}

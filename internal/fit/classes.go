@@ -69,6 +69,6 @@ func giveLogits(m *spec.Model) {
 		}
 	}
 	for k := range m.Outputs {
-		m.Outputs[k] = spec.Output{Scaling: spec.Scaling{Part: spec.Level, Level: k, Scale: 1}, Link: spec.Softmax}
+		m.Outputs[k] = spec.Output{Part: spec.Level, Level: k, Scale: 1, Link: spec.Softmax}
 	}
 }

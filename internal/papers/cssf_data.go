@@ -93,7 +93,7 @@ func noise(random *rand.Rand, test bool) complex128 {
 }
 
 func complexColumn(name string) dataset.Column {
-	return dataset.Column{Field: dataset.Field{Name: name, Kind: dataset.Complex}}
+	return dataset.Column{Name: name, Kind: dataset.Complex}
 }
 
 func appendComplex(c *dataset.Column, z complex128) {

@@ -154,7 +154,7 @@ func (c *curve) at(row int) float64 {
 
 func (c *curve) describe() spec.Curve {
 	count := len(c.knots)
-	described := spec.Curve{Place: c.place, Knots: spec.Knots{From: c.knots, To: Rounded(c.heights[:count])}}
+	described := spec.Curve{Place: c.place, From: c.knots, To: Rounded(c.heights[:count])}
 	if count == 1 {
 		described.From, described.To = []float64{0, 1}, slices.Repeat(described.To, 2)
 	}

@@ -148,7 +148,7 @@ func (r Race) advance(ctx context.Context, run *run, steps int, robust bool) {
 
 // Polish descends from a net to the least-squares optimum, in at most so many steps.
 func (r Race) Polish(ctx context.Context, net varpro.Net, steps int) Optimum {
-	return r.polish(ctx, &run{Start: Start{Net: net}}, steps)
+	return r.polish(ctx, &run{Net: net}, steps)
 }
 
 func (r Race) polish(ctx context.Context, run *run, steps int) Optimum {

@@ -4,7 +4,6 @@ import (
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/support/parallel"
-	"github.com/newel-ml/newel/internal/table/encode"
 )
 
 // A size is a fit's number of units. The constant alone is the lowest.
@@ -46,7 +45,7 @@ func sizes(top int) []size {
 func (s solution) stairs(pool *parallel.Pool, sums Sums, sizes []size) []search.Stair {
 	return parallel.Map(pool, len(sizes), func(i int) search.Stair {
 		out := s.out(sizes[i].planes(s.layer))
-		return search.Stair{Units: sizes[i].units(), Net: encode.Net{Blocks: s.layer.blocks(out)}, Errors: sums.errors(out)}
+		return search.Stair{Units: sizes[i].units(), Blocks: s.layer.blocks(out), Errors: sums.errors(out)}
 	})
 }
 

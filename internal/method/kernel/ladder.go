@@ -42,7 +42,7 @@ func (t *Task) NewLadder(m *Metric, params int, random *rand.Rand) *Ladder {
 	} else {
 		rows.Y, l.means = centred(rows, lessEffects(rows, m.Effects).Y)
 	}
-	l.Net.Blocks = []network.Block{{Basis: network.Basis{Kind: network.Constant}, Out: l.means}}
+	l.Net.Blocks = []network.Block{{Kind: network.Constant, Out: l.means}}
 	chosen, rest := split(rows)
 	if e, ok := newExpansion(t.Pool, m, chosen, l.truth(chosen)); ok {
 		l.expansion, l.rest = e, rest
@@ -167,7 +167,7 @@ func (t *Task) layOut(m *Metric) layout {
 		l.reads = append(l.reads, reads)
 	}
 	for _, effect := range m.Effects {
-		block := network.Block{Basis: network.Basis{Kind: network.Linear, Reads: []int{number(effect.Derived)}}, Out: make([]float64, t.Rows.Y.Rows)}
+		block := network.Block{Kind: network.Linear, Reads: []int{number(effect.Derived)}, Out: make([]float64, t.Rows.Y.Rows)}
 		block.Out[effect.Output] = 1
 		l.effects, l.params = append(l.effects, block), l.params+len(effect.Values)+len(block.Out)
 	}

@@ -12,7 +12,7 @@ import (
 
 func TestAFoldThatLagsIsStoodForByItsNetThatFitsAsWell(t *testing.T) {
 	f := family{Unit: network.Tanh}
-	rows := &sample{Race: halving.Race{Data: f.data(loss.Loss{}, network.NewRows(network.Real, 1, 1, 10))}}
+	rows := &sample{Data: f.data(loss.Loss{}, network.NewRows(network.Real, 1, 1, 10))}
 	r := &racer{members: 1, plan: new(validate.Plan), samples: map[family][]*sample{f: {rows, rows}}}
 	ladderOf := func(squares ...float64) (l ladder) {
 		for _, s := range squares {

@@ -34,7 +34,7 @@ func (r *racer) withMargins(params int, margin func(row int) float64) (e entry) 
 	held := r.plan.Held
 	e.Blocks, e.OutOfFold, e.Loss = make([]network.Block, params), held.Y.Clone(), 1
 	for i := range e.Blocks {
-		e.Blocks[i] = network.Block{Basis: network.Basis{Kind: network.Constant}, Out: []float64{0}}
+		e.Blocks[i] = network.Block{Kind: network.Constant, Out: []float64{0}}
 	}
 	for row, y := range held.Y.Row(0) {
 		e.OutOfFold.Set(0, row, math.Copysign(1, y)*margin(row)-y)

@@ -12,7 +12,6 @@ import (
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
-	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/validate"
 )
 
@@ -152,7 +151,7 @@ func (l *learner) measure() progress {
 	blocks := l.expansion.Blocks()
 	sum := network.Compile(l.Rows.Field, len(l.links), blocks)
 	residuals := l.residuals(sum, l.Rows)
-	stair := search.Stair{Units: l.nodes, Net: encode.Net{Blocks: blocks}, Errors: network.MeanSquares(residuals)}
+	stair := search.Stair{Units: l.nodes, Blocks: blocks, Errors: network.MeanSquares(residuals)}
 	if l.Validation.Len() > 0 {
 		stair.HeldOut, _ = validate.Summarise(l.Loss, nil, l.Validation, l.residuals(sum, l.Validation), simd.Mat{})
 	}

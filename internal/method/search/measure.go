@@ -59,7 +59,7 @@ func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 	shifts := p.Links.Shifts(usualRows, usual.of(unlinked))
 	own, scored := p.Links.Errors(unlinked, p.Rows.Y, shifts)
 	errors := p.Loss.Errors(own, p.Rows.Y)
-	m := Measured{Stair: Stair{Units: network.CountUnits(t.Net.Blocks), Net: t.Net.Shifted(shifts)}}
+	m := Measured{Units: network.CountUnits(t.Net.Blocks), Net: t.Net.Shifted(shifts)}
 	m.UsualErrors = usualRows.MeanSquares(usual.of(errors))
 	m.Errors = m.UsualErrors
 	if t.Usual != nil && !t.OnlyUsual {

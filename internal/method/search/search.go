@@ -31,7 +31,7 @@ type Stair struct {
 
 // NewStair measures a network on the rows.
 func NewStair(rows network.Rows, blocks []network.Block) Stair {
-	return Stair{Units: network.CountUnits(blocks), Net: encode.Net{Blocks: blocks}, Errors: rows.MeanSquares(rows.Residuals(blocks))}
+	return Stair{Units: network.CountUnits(blocks), Blocks: blocks, Errors: rows.MeanSquares(rows.Residuals(blocks))}
 }
 
 // Ground returns the stair with no units, which predicts the mean.
@@ -41,8 +41,8 @@ func Ground(rows network.Rows) Stair {
 		simd.Affine(misses.Row(0), rows.Y.Row(p), -mean, 1, 0)
 		errors[p] = rows.MeanSquares(misses)[0]
 	}
-	constant := network.Block{Basis: network.Basis{Kind: network.Constant}, Out: means}
-	return Stair{Net: encode.Net{Blocks: []network.Block{constant}}, Errors: errors}
+	constant := network.Block{Kind: network.Constant, Out: means}
+	return Stair{Blocks: []network.Block{constant}, Errors: errors}
 }
 
 // A Mixed is a search whose steps do not all add to the top of its staircase.

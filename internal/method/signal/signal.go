@@ -192,7 +192,7 @@ func (r *racer) keepDescending(stairs []search.Measured, at int) {
 	stair, width := &stairs[at], r.Rows.Y.Rows
 	stair.KeepBelow(&stairs[at-1])
 	size := network.CountParams(r.Rows.Field, stair.Blocks)/width - r.given()
-	idle := network.Block{Basis: network.Basis{Kind: network.Linear, Reads: r.Signal.Near(0, 0)[:1]}, Out: make([]float64, width)}
+	idle := network.Block{Kind: network.Linear, Reads: r.Signal.Near(0, 0)[:1], Out: make([]float64, width)}
 	stair.Blocks = slices.Concat(stair.Blocks, slices.Repeat([]network.Block{idle}, max(0, stair.Units-size)))
 }
 

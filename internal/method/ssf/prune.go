@@ -2,6 +2,7 @@ package ssf
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/newel-ml/newel/internal/method/plain"
@@ -57,8 +58,8 @@ func newLeg(from, to []float64, epsilon float64) *leg {
 // apart rules out most lines at a glance: in some weight, the two ranges are
 // epsilon apart. It starts from the newest unit, where routes differ most.
 func (l *leg) apart(from, to []float64) bool {
-	for m := len(from) - 1; m >= 0; m-- {
-		gap := max(min(from[m], to[m])-max(l.from[m], l.to[m]), min(l.from[m], l.to[m])-max(from[m], to[m]))
+	for m, f := range slices.Backward(from) {
+		gap := max(min(f, to[m])-max(l.from[m], l.to[m]), min(l.from[m], l.to[m])-max(f, to[m]))
 		if gap*l.scale[m] >= l.epsilon {
 			return true
 		}

@@ -15,7 +15,6 @@ import (
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/metric"
-	"github.com/newel-ml/newel/internal/table/encode"
 )
 
 type climber struct {
@@ -87,5 +86,5 @@ func (s *climber) choose(units int, outcomes []plain.Outcome) (search.Stair, [][
 	// No search got lower, so the stair below stands, with an idle unit.
 	l := s.task.Layout(units)
 	theta := alphaBeta(l, s.state.Solutions[0], 0)
-	return search.Stair{Units: units, Net: encode.Net{Blocks: l.Blocks(theta)}, Errors: below.Errors}, [][]float64{theta}
+	return search.Stair{Units: units, Blocks: l.Blocks(theta), Errors: below.Errors}, [][]float64{theta}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -122,9 +123,7 @@ func TestSaddlesAreAsLowAndAsFlatAsTheSolutionBelow(t *testing.T) {
 func TestVersions(t *testing.T) {
 	run := func(settings search.Settings) ([]search.Stair, []search.Attempt) {
 		p := teacherProblem(network.Complex, 1)
-		for name, value := range settings {
-			p.Settings[name] = value
-		}
+		maps.Copy(p.Settings, settings)
 		return traced(t, p)
 	}
 	fromRunnerUp := func(units int) func(search.Attempt) bool {

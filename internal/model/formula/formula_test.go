@@ -63,7 +63,7 @@ func TestKernelsAgreeWithTheirFormulas(t *testing.T) {
 			kinds = append(kinds, unit.Kind)
 		}
 		for _, kind := range kinds {
-			block := network.Block{Basis: network.Basis{Kind: kind, Reads: []int{1, 2}, Power: k}, Out: make([]float64, f)}
+			block := network.Block{Kind: kind, Reads: []int{1, 2}, Power: k, Out: make([]float64, f)}
 			block.Out[0] = 1
 			if unit := kind.Unit(); unit != nil { // projection p is feature p
 				block.Weights = make([]float64, f.Len(2*unit.Projections))

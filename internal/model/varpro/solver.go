@@ -67,7 +67,7 @@ type share struct {
 // NewSolver returns a solver that spreads many rows over the pool's idle threads.
 // Its steps end once they gain less than the share enough of the loss.
 func NewSolver(pool *parallel.Pool, enough float64) *Solver {
-	return &Solver{pool: pool, stepper: stepper{enough: enough}}
+	return &Solver{pool: pool, enough: enough}
 }
 
 // Load takes up a net and solves for its output weights. It reports false if the net overflows.

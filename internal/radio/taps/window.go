@@ -171,12 +171,12 @@ func (w Window) terms(shapes []shape, stiffness float64) []varpro.Term {
 		s, t := shapes[a.shape], shapes[b.shape]
 		return cmp.Or(a.channel-b.channel, a.lag+s.offset-b.lag-t.offset, s.power-t.power)
 	})
-	terms := []varpro.Term{{Basis: network.Basis{Kind: network.Constant}, Sooner: -1}}
+	terms := []varpro.Term{{Kind: network.Constant, Sooner: -1}}
 	places := map[key]int{}
 	for _, k := range keys {
 		s := shapes[k.shape]
-		term := varpro.Term{Sooner: cmp.Or(places[key{k.channel, k.lag - 1, k.shape}], -1), Stiffness: 1}
-		term.Basis = network.Basis{Kind: s.kind, Reads: []int{w.column(k.channel, k.lag)}, Power: s.power}
+		term := varpro.Term{Sooner: cmp.Or(places[key{k.channel, k.lag - 1, k.shape}], -1), Stiffness: 1,
+			Basis: network.Basis{Kind: s.kind, Reads: []int{w.column(k.channel, k.lag)}, Power: s.power}}
 		if k.lag != w.Main || s.offset != 0 {
 			// The second factor is the term's mean square, for a complex Gaussian input.
 			term.Stiffness = stiffness * math.Gamma(float64(s.power)+2)

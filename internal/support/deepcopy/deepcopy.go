@@ -13,8 +13,8 @@ func Of[T any](value T) T {
 func unshare(v reflect.Value) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Struct:
-		for i := range v.NumField() {
-			unshare(v.Field(i))
+		for _, field := range v.Fields() {
+			unshare(field)
 		}
 	case kind == reflect.Pointer && !v.IsNil():
 		copied := reflect.New(v.Type().Elem())

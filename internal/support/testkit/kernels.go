@@ -40,7 +40,7 @@ func (b builder) positive(column int, power float64) spec.Feature {
 		typical := math.Pow(10*factor, power)
 		warp = &spec.Warp{Center: typical, Scale: typical / 2, Power: power}
 	}
-	return spec.Feature{Scaling: spec.Scaling{Column: column, Scale: least / factor}, Warp: warp}
+	return spec.Feature{Column: column, Scale: least / factor, Warp: warp}
 }
 
 // kernelUnits adds count units of every kind of kernel.

@@ -33,7 +33,7 @@ func withSpread(m *spec.Model) *spec.Model {
 		for place := t; place <= m.InputWidth(); place++ {
 			target.Noise = append(target.Noise, curve(place))
 		}
-		target.Unseen = []spec.Curve{{Place: m.InputWidth() - 1, Knots: spec.Knots{From: []float64{-1, 0}, To: []float64{0.6, 0}}}}
+		target.Unseen = []spec.Curve{{Place: m.InputWidth() - 1, From: []float64{-1, 0}, To: []float64{0.6, 0}}}
 		m.Spread.Targets = append(m.Spread.Targets, target)
 	}
 	return m

@@ -61,7 +61,7 @@ func (s *Survey) Model() (m *spec.Model, notes []string, err error) {
 		before, scalings := len(m.Features)+len(factors), s.inputs.scalings(i, s.weight, m.Complex)
 		if counts := s.inputs.counts[i]; style.isFactor(counts) {
 			scalings = commonest(scalings, counts)
-			factors = append(factors, spec.Feature{Scaling: spec.Scaling{Column: i, Part: spec.Number, Scale: 1}})
+			factors = append(factors, spec.Feature{Column: i, Part: spec.Number, Scale: 1})
 		}
 		for _, scaling := range scalings {
 			if scaling.Scale > 0 {

@@ -27,7 +27,7 @@ func isWhole(x float64) bool { return x == math.Trunc(x) && math.Abs(x) < 1<<63 
 
 // convert returns a column as another kind. The spare column lends its memory.
 func convert(c *dataset.Column, kind dataset.Kind, spare *dataset.Column, place func(int) string) (dataset.Column, error) {
-	out := dataset.Column{Field: dataset.Field{Name: c.Name, Kind: kind}}
+	out := dataset.Column{Name: c.Name, Kind: kind}
 	switch {
 	case kind == c.Kind:
 		return *c, nil

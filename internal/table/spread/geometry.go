@@ -101,7 +101,7 @@ func newAxis(place int, knots []float64, coordinate func(float64) float64, half,
 		perUnit := (high - low) / (coordinate(high) - coordinate(low))
 		knots = []float64{low - perUnit*(coordinate(low)+half+beyond), high + perUnit*(half+beyond-coordinate(high))}
 	}
-	axis := spec.Axis{Curve: spec.Curve{Place: place, Knots: spec.Knots{From: knots}}, Half: validate.RoundedUp([]float64{half}, 1)[0]}
+	axis := spec.Axis{Place: place, From: knots, Half: validate.RoundedUp([]float64{half}, 1)[0]}
 	for _, x := range knots {
 		axis.To = append(axis.To, coordinate(x))
 	}
