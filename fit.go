@@ -70,7 +70,7 @@ func runJob(ctx context.Context, job *fit.Job, began time.Time) (*Result, error)
 // forJob returns the options as package fit takes them.
 func (o *Options) forJob() fit.Options {
 	options := fit.Options{
-		Problem: o.problem(), Method: string(o.Method), Roles: o.roles(), NoScale: o.NoScale, Log: o.Log,
+		Problem: o.problem(), Method: string(o.Method), Roles: o.roles(), NoScale: o.NoScale, Log: o.Log, Passive: o.Passive,
 		Validation: intake.Data(o.Validation), Time: o.Time, Resume: o.Resume, Signal: o.Signal.forJob(),
 	}
 	if start := o.Monitor.Start; start != nil {

@@ -30,8 +30,10 @@ type Options struct {
 	Signal *SignalOptions
 
 	Method Method
-	// Unit is "tanh", "sigmoid", "exp", "radial", "gated", "sine" or "kernel", or empty for the method to choose.
+	// Unit is "tanh", "sigmoid", "exp", "radial", "gated", "sine", "kernel" or "pole", or empty for the method to choose.
 	Unit string
+	// Passive gives a model of S-parameters whose gain is at most 1 at every frequency. It means pole units.
+	Passive bool
 	// Settings are the method's constants, by name.
 	Settings map[string]string
 
@@ -118,6 +120,10 @@ func (o *Options) check() error {
 	case o.Order != "" && (o.Group != "" || o.Basis != nil || o.Signal != nil || slices.Contains([]Method{REIL, SSF, BFGS, BP}, o.Method)):
 		return search.Refuse("an order says how race or instant holds out a table's rows, so it cannot go with " +
 			"a group, a basis, a signal or another method")
+	case o.Passive && o.Unit != "" && o.Unit != string(network.Pole):
+		return search.Refuse("only pole units can be made passive, not %s units", o.Unit)
+	case (o.Passive || o.Unit == string(network.Pole)) && (!o.mayRaceOnTable() || o.Ensemble > 1 || o.Ridge != nil || o.NoScale || len(o.Log) > 0):
+		return search.Refuse("only method race fits poles, and with no signal, state, ensemble, ridge, logarithm or unscaled columns")
 	case (o.Unit == string(race.KernelUnits) || o.Unit == string(network.Sine)) && !o.mayRaceOnTable():
 		return search.Refuse("only method race fits %s units, and only to a table", o.Unit)
 	case o.Unit != "" && o.Unit != string(race.KernelUnits) && network.Kind(o.Unit).Unit() == nil:
@@ -125,7 +131,7 @@ func (o *Options) check() error {
 		for _, unit := range network.Units(network.Real) {
 			names = append(names, string(unit.Kind))
 		}
-		return search.Refuse("unknown unit %q: choose from %s", o.Unit, strings.Join(append(names, string(race.KernelUnits)), ", "))
+		return search.Refuse("unknown unit %q: choose from %s", o.Unit, strings.Join(append(names, string(race.KernelUnits), string(network.Pole)), ", "))
 	case o.Signal != nil:
 		return o.Signal.check(o)
 	}

@@ -24,15 +24,19 @@ type StreamOptions struct {
 	Scores bool
 	// Interval, if not 0, adds columns that hold the true value with this probability.
 	Interval float64
+	// Inputs puts the input columns first. A signal model cannot.
+	Inputs bool
 	// Threads is the most that work at once, or 0 for one per CPU.
 	Threads int
 }
 
 // A Stream predicts a table of any length, finding the inputs by name.
 type Stream struct {
-	// Fields describes the columns that Run gives: first one for each target.
+	// Fields describes the columns that Run gives: first one for each target, unless the inputs were asked for.
 	Fields []dataset.Field
 
+	// own is Fields without the inputs.
+	own      []dataset.Field
 	model    *Model
 	examples *intake.Examples
 	options  StreamOptions
@@ -60,6 +64,12 @@ func (m *Model) Stream(data Data, options StreamOptions) (*Stream, error) {
 			return nil, err
 		}
 		s.Fields = append(s.Fields, intervalFields(s.Fields)...)
+	}
+	s.own = s.Fields
+	if options.Inputs && m.spec.Signal != nil {
+		return nil, errors.New("a signal's predictions cannot be written beside its input")
+	} else if options.Inputs {
+		s.Fields = slices.Concat(m.spec.Schema.Inputs, s.own)
 	}
 	s.examples, err = data.match(m.spec, false)
 	return s, err
@@ -148,7 +158,11 @@ func (r *streamRun) predict(ctx context.Context) error {
 		if err := r.model.predictor.Batch(r.pool, predictions, batch, look); err != nil {
 			return err
 		}
-		if err := r.write(batch.Restore(r.count(predictions))); err != nil {
+		columns := r.count(predictions)
+		if r.options.Inputs {
+			columns = slices.Concat(batch.Inputs, columns)
+		}
+		if err := r.write(batch.Restore(columns)); err != nil {
 			return err
 		}
 	}
@@ -196,7 +210,7 @@ func (s *Stream) columns(predictions, bounds simd.Mat) []dataset.Column {
 			labels[row] = classes[metric.Winner(predictions, row)]
 		}
 		columns = append(columns, dataset.Column{Text: labels})
-		for k := range len(s.Fields) - 1 {
+		for k := range len(s.own) - 1 {
 			columns = append(columns, dataset.Column{Re: predictions.Row(k)})
 		}
 	} else {
@@ -207,10 +221,10 @@ func (s *Stream) columns(predictions, bounds simd.Mat) []dataset.Column {
 				columns[t].Im = planes.Row(1)
 			}
 		}
-		columns = append(columns, intervalColumns(s.Fields, bounds)...)
+		columns = append(columns, intervalColumns(s.own, bounds)...)
 	}
 	for i := range columns {
-		columns[i].Field = s.Fields[i]
+		columns[i].Field = s.own[i]
 	}
 	return columns
 }

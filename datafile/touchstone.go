@@ -3,6 +3,7 @@ package datafile
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/newel-ml/newel/dataset"
 )
@@ -21,6 +22,10 @@ type touchstone struct {
 	triangle    string // LOWER or UPPER if that is all of a symmetric matrix that is stored
 	byRows      bool   // whether a two-port goes 11, 12, 21, 22, as all other sizes do
 	modes       string
+	isSecond    bool // version
+	// ohms is the option line's reference impedance, and portOhms has any that replace it.
+	ohms     float64
+	portOhms []float64
 	// pairs has, for each parameter's field, its place among the stored pairs of a frequency.
 	pairs  []int
 	stored int
@@ -37,6 +42,12 @@ func (f *File) readTouchstone(data *io.SectionReader, ports int) error {
 	} else if 1+t.ports*t.ports > maxColumns {
 		return f.tooWide(1 + t.ports*t.ports)
 	}
+	if t.portOhms == nil {
+		t.portOhms = slices.Repeat([]float64{t.ohms}, t.ports)
+	} else if len(t.portOhms) != t.ports {
+		return f.errorf("[Reference] has %d impedances for %d ports", len(t.portOhms), t.ports)
+	}
+	f.hints.Reference = &dataset.Reference{Ohms: t.portOhms, Normalised: !t.isSecond && t.parameter != "S", Modes: t.modes}
 	if t.modes != "" {
 		f.notef("its parameters are mixed-mode, and their ports are numbered in the order %s", t.modes)
 	}

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/newel-ml/newel/dataset"
 )
 
 // readHeader reads the option line and, in version 2, the keywords. It leaves the data at the first frequency.
@@ -30,7 +33,10 @@ func (t *touchstone) readHeader() error {
 				err = t.readOptions(keyword[1:])
 			case keyword[0] == '[':
 				last, err = keyword, t.readKeyword(keyword[1:], strings.TrimSpace(value))
-			case last != "[REFERENCE" && last != "[MIXED-MODE ORDER" && keyword[0] != '#': // those two may run on
+			case keyword[0] == '#':
+			case last == "[REFERENCE", last == "[MIXED-MODE ORDER": // these may run on
+				err = t.readKeyword(last[1:], keyword)
+			default:
 				err = errors.New(`the option line, such as "# GHz S MA R 50", must come before the data, and in version 2 so must [Network Data]`)
 			}
 			if err != nil {
@@ -47,7 +53,7 @@ func (t *touchstone) readHeader() error {
 
 // readOptions reads the option line, such as "# GHZ S MA R 50", without its #.
 func (t *touchstone) readOptions(text string) error {
-	t.hertz, t.parameter, t.form = 9, "S", "MA"
+	t.hertz, t.parameter, t.form, t.ohms = 9, "S", "MA", dataset.UsualOhms
 	units := map[string]int{"HZ": 0, "KHZ": 3, "MHZ": 6, "GHZ": 9, "THZ": 12}
 	for word := range strings.FieldsSeq(text) {
 		switch power, isUnit := units[word]; {
@@ -57,9 +63,29 @@ func (t *touchstone) readOptions(text string) error {
 			t.form = word
 		case len(word) == 1 && strings.ContainsAny(word, "SYZGH"):
 			t.parameter = word
-		case word != "R" && !holdsNumber([]byte(word)):
+		case word == "R":
+		case holdsNumber([]byte(word)):
+			if err := t.readOhms(word); err != nil {
+				return err
+			}
+		default:
 			return fmt.Errorf("%s is not a Touchstone option, such as GHz, S or RI", quote([]byte(word)))
 		}
+	}
+	if len(t.portOhms) == 1 { // version 1.1 may give one for each port
+		t.ohms, t.portOhms = t.portOhms[0], nil
+	}
+	return nil
+}
+
+// readOhms reads some reference impedances.
+func (t *touchstone) readOhms(text string) error {
+	for word := range strings.FieldsSeq(text) {
+		ohms, end := scanFloat([]byte(word), 0, '.')
+		if end < len(word) || !(ohms > 0) || math.IsInf(ohms, 1) {
+			return fmt.Errorf("%s is not a reference impedance, which is a number of ohms above 0", quote([]byte(word)))
+		}
+		t.portOhms = append(t.portOhms, ohms)
 	}
 	return nil
 }
@@ -76,8 +102,12 @@ func (t *touchstone) readKeyword(keyword, value string) error {
 	case keyword == "NUMBER OF FREQUENCIES" && count > 0:
 		t.frequencies = int(count)
 	case keyword == "MIXED-MODE ORDER":
-		t.modes = value
-	case !slices.Contains([]string{"VERSION", "REFERENCE", "NUMBER OF NOISE FREQUENCIES", "BEGIN INFORMATION", "END INFORMATION", "NETWORK DATA"}, keyword):
+		t.modes = strings.TrimSpace(t.modes + " " + value)
+	case keyword == "REFERENCE":
+		return t.readOhms(value)
+	case keyword == "VERSION":
+		t.isSecond = true
+	case !slices.Contains([]string{"NUMBER OF NOISE FREQUENCIES", "BEGIN INFORMATION", "END INFORMATION", "NETWORK DATA"}, keyword):
 		return fmt.Errorf("%s is not a keyword and value of Touchstone 2", quote([]byte("["+keyword+"] "+value)))
 	}
 	return nil

@@ -28,7 +28,7 @@ type encoder interface {
 
 // NewWriter writes the fields to w in the format of path's extension: .npy,
 // .cf32, .tsv, or else CSV, which .gz compresses. It refuses the extensions of
-// formats that are only read.
+// formats that are only read, and of Touchstone, which has [NewTouchstoneWriter].
 func NewWriter(w io.Writer, path string, fields []dataset.Field) (*Writer, error) {
 	if len(fields) == 0 {
 		return nil, errors.New("there are no columns to write")
@@ -48,7 +48,7 @@ func NewWriter(w io.Writer, path string, fields []dataset.Field) (*Writer, error
 	case format == formatCF32 && !compressed:
 		e, err = newCF32Encoder(w, fields)
 	default:
-		err = errors.New("this format is not written; use .csv, .tsv, .csv.gz, .npy or .cf32")
+		err = errors.New("this format is not written; use .csv, .tsv, .csv.gz, .npy, .cf32 or, for network parameters, .sNp")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("can't write %s: %w", path, err)

@@ -48,6 +48,8 @@ type Schema struct {
 	Columns []string `json:"columns,omitempty"`
 	// Weights names the column that weighed the training rows, if one did.
 	Weights string `json:"weights,omitempty"`
+	// Reference is that of the targets, if they are network parameters from a file that has one.
+	Reference *Reference `json:"reference,omitempty"`
 }
 
 // A Source is a table that can be read any number of times.
@@ -82,6 +84,8 @@ type Hints struct {
 	Categories []string
 	// Hidden are columns that the user has hidden. They are used only if they are named.
 	Hidden []string
+	// Reference is that of a file of network parameters.
+	Reference *Reference
 	// Notes tells the user what was skipped or assumed in reading.
 	Notes []string
 }

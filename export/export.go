@@ -23,11 +23,12 @@ const (
 	Python Target = "python"
 	MATLAB Target = "matlab"
 	ONNX   Target = "onnx"
+	SPICE  Target = "spice"
 )
 
 // Options adjust an export.
 type Options struct {
-	// Name is the prefix in C, the package in Go, the function in MATLAB and the graph in ONNX. The default is "model".
+	// Name is the prefix in C, the package in Go, the function in MATLAB, the graph in ONNX and the subcircuit in SPICE. The default is "model".
 	Name string
 	// Float uses single precision, in C or ONNX.
 	Float bool
@@ -35,9 +36,9 @@ type Options struct {
 
 // Write exports the stair in use. A fault in the target or the options wraps [newel.ErrOption].
 func Write(w io.Writer, model *newel.Model, target Target, options Options) error {
-	write, ok := map[Target]func(io.Writer, *network) error{C: writeC, Go: writeGo, Python: writePython, MATLAB: writeMATLAB, ONNX: writeONNX}[target]
+	write, ok := map[Target]func(io.Writer, *network) error{C: writeC, Go: writeGo, Python: writePython, MATLAB: writeMATLAB, ONNX: writeONNX, SPICE: writeSPICE}[target]
 	if !ok {
-		return search.Refuse("cannot export to %q: choose from c, go, python, matlab and onnx", target)
+		return search.Refuse("cannot export to %q: choose from c, go, python, matlab, onnx and spice", target)
 	}
 	options.Name = cmp.Or(options.Name, "model")
 	if err := target.CheckName(options.Name); err != nil {

@@ -30,6 +30,8 @@ func (m *Model) Check() error {
 		return errors.New("its domains do not match its schema")
 	case len(m.Features) > MaxFeatures || len(m.Outputs) > MaxOutputs:
 		return fmt.Errorf("it has more than %d features or %d outputs", MaxFeatures, MaxOutputs)
+	case m.Schema.Reference != nil && (len(m.Schema.Reference.Ohms) == 0 || !(slices.Min(m.Schema.Reference.Ohms) > 0)):
+		return errors.New("its reference impedances should be above 0")
 	case m.MeanWeight < 0:
 		return errors.New("its mean weight is negative")
 	case m.Stair(m.Chosen) == nil:

@@ -30,7 +30,8 @@ type fitCmd struct {
 	signalFlags `group:"Signals"`
 
 	Method   string            `group:"Method" placeholder:"NAME" help:"auto (the default), race, instant, ssf, reil, bfgs or bp."`
-	Unit     string            `group:"Method" placeholder:"NAME" help:"tanh, sigmoid, exp, radial, gated, sine or kernel (default: the method chooses)."`
+	Unit     string            `group:"Method" placeholder:"NAME" help:"tanh, sigmoid, exp, radial, gated, sine, kernel or pole (default: the method chooses)."`
+	Passive  bool              `group:"Method" help:"Fit S-parameters by poles, with a gain of at most 1 at every frequency."`
 	Set      map[string]string `group:"Method" placeholder:"KEY=VALUE" help:"Change one of the method's constants."`
 	Ensemble int               `group:"Method" placeholder:"K" help:"Average this many networks into one wider one."`
 	Ridge    *float64          `group:"Method" placeholder:"R" help:"Fix the weight decay (default: chosen from the data)."`
@@ -126,7 +127,7 @@ func (c *fitCmd) Run(env *environment) error {
 func (c *fitCmd) options() newel.Options {
 	return newel.Options{
 		Targets: c.Target, Inputs: c.Inputs, Ignore: c.Ignore, Group: c.Group, Order: c.Order, Classify: c.Classify, Log: c.Log,
-		Method: newel.Method(c.Method), Unit: c.Unit, Settings: c.Set,
+		Method: newel.Method(c.Method), Unit: c.Unit, Passive: c.Passive, Settings: c.Set,
 		MaxUnits: c.MaxUnits, Units: c.Units, MaxParams: c.MaxParams, Time: c.Time,
 		Ensemble: c.Ensemble, Ridge: c.Ridge, NoScale: c.NoScale, Seed: c.Seed, Threads: c.Threads, KeepState: c.State != "",
 	}

@@ -29,9 +29,11 @@ func (c presenter) present(env *environment, result *newel.Result, path string, 
 	if c.JSON {
 		summary := summarise(model, result.Stairs)
 		summary.Model, summary.Seconds, summary.Test = path, took.Seconds(), score
+		summary.responseSummary = summariseResponse(env, result.Model)
 		return env.printJSON(summary)
 	}
 	printModel(env, model, result.Stairs)
+	printPassivity(env, result.Model)
 	if score != nil {
 		env.printf("\nOn the test data:\n")
 		printScore(env, *score)

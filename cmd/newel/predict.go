@@ -5,12 +5,13 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/datafile"
+	"github.com/newel-ml/newel/dataset"
 )
 
 type predictCmd struct {
 	modelArgs
 	Data     string  `arg:"" help:"The data file, or - for standard input."`
-	Output   string  `short:"o" placeholder:"FILE" help:"Write here: CSV, or .npy or .cf32 by extension (default: CSV on standard output)."`
+	Output   string  `short:"o" placeholder:"FILE" help:"Write here: CSV, or .npy, .cf32 or Touchstone by extension (default: CSV on standard output)."`
 	Scores   bool    `help:"Add a column with each class's probability."`
 	Interval float64 `placeholder:"0.95" help:"Add columns that hold the true value with this probability."`
 	reader
@@ -32,12 +33,12 @@ func (c *predictCmd) Run(env *environment) error {
 	if err != nil {
 		return err
 	}
-	stream, err := model.Stream(data, newel.StreamOptions{Scores: c.Scores, Interval: c.Interval, Threads: c.Threads})
+	stream, err := model.Stream(data, newel.StreamOptions{Scores: c.Scores, Interval: c.Interval, Inputs: datafile.IsTouchstone(c.Output), Threads: c.Threads})
 	if err != nil {
 		return err
 	}
 	return env.writeOutput(c.Output, func(file io.Writer) error {
-		writer, err := datafile.NewWriter(file, c.Output, stream.Fields)
+		writer, err := c.newWriter(file, model, stream.Fields)
 		if err != nil {
 			return err
 		}
@@ -49,4 +50,11 @@ func (c *predictCmd) Run(env *environment) error {
 		env.note(notes...)
 		return writer.Close()
 	})
+}
+
+func (c *predictCmd) newWriter(file io.Writer, model *newel.Model, fields []dataset.Field) (*datafile.Writer, error) {
+	if datafile.IsTouchstone(c.Output) {
+		return datafile.NewTouchstoneWriter(file, c.Output, fields, model.Spec().Schema.Reference)
+	}
+	return datafile.NewWriter(file, c.Output, fields)
 }

@@ -25,7 +25,9 @@ func (c *showCmd) Run(env *environment) error {
 	}
 	m := model.Spec()
 	if c.JSON {
-		return env.printJSON(summarise(m, model.Stairs()))
+		summary := summarise(m, model.Stairs())
+		summary.responseSummary = summariseResponse(env, model)
+		return env.printJSON(summary)
 	}
 	env.printf("Fitted by %s to %d rows.\n\n", m.Method, m.Rows)
 	rows := [][]string{{"column", "role", "kind", "training range"}}
@@ -36,7 +38,9 @@ func (c *showCmd) Run(env *environment) error {
 		rows = append(rows, []string{printable(field.Name), "target", string(field.Kind), describeDomain(field, m.Targets[t])})
 	}
 	env.printf("%s", table(rows, alignLeft))
+	printPoles(env, m, model.Rational())
 	printModel(env, m, model.Stairs())
+	printPassivity(env, model)
 	return nil
 }
 

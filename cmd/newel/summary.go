@@ -26,6 +26,7 @@ type modelSummary struct {
 	Test         *newel.Score    `json:"test,omitempty"`
 	Model        string          `json:"model,omitempty"`
 	Seconds      float64         `json:"seconds,omitempty"`
+	responseSummary
 }
 
 type columnSummary struct {

@@ -13,6 +13,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
@@ -34,8 +35,10 @@ func (j *Job) checkpoint(w io.Writer) error {
 	}
 	var body bytes.Buffer
 	encoder := gob.NewEncoder(&body)
-	if err := errors.Join(encoder.Encode(header), encoder.Encode(j.search.State())); err != nil {
-		return err
+	for _, part := range append([]any{header}, search.PartsOf(j.search)...) {
+		if err := encoder.Encode(part); err != nil {
+			return err
+		}
 	}
 	sum := sha256.Sum256(body.Bytes())
 	_, err = io.Copy(w, io.MultiReader(bytes.NewBufferString(checkpointMagic), bytes.NewReader(sum[:]), &body))
@@ -67,9 +70,14 @@ func (j *Job) resume(r io.Reader) error {
 	}
 	j.finished = header.Finished
 	maps.Copy(j.times, header.Times)
-	// Gob leaves out zeros, so what a new search starts with would show through.
-	reflect.ValueOf(j.search.State()).Elem().SetZero()
-	return decoder.Decode(j.search.State())
+	for _, part := range search.PartsOf(j.search) {
+		// Gob leaves out zeros, so what a new search starts with would show through.
+		reflect.ValueOf(part).Elem().SetZero()
+		if err := decoder.Decode(part); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkpointHeader identifies the data by its rows in memory and by the
@@ -79,7 +87,7 @@ func (j *Job) checkpointHeader() (checkpointHeader, error) {
 	o, p := &j.options, &j.problem
 	options, err := json.Marshal([]any{
 		j.method.name, o.Unit, fmt.Sprint(o.Settings), p.MaxUnits, p.Exactly, o.MaxParams, max(o.Ensemble, 1), o.Ridge, o.NoScale,
-		o.Seed, o.MaxUnits, o.KeepState, o.Signal, o.Log,
+		o.Seed, o.MaxUnits, o.KeepState, o.Signal, o.Log, o.Passive,
 	})
 	if err != nil {
 		return header, err

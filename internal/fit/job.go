@@ -29,6 +29,7 @@ type Options struct {
 	Method  string
 	Roles   dataset.Roles
 	NoScale bool
+	Passive bool
 	Log     []string
 	// Signal is nil for a table.
 	Signal     *study.Options

@@ -56,12 +56,14 @@ func findMethod(name string) (method, error) {
 }
 
 // pickMethod returns what Auto means for a problem, and why.
-func pickMethod(p *search.Problem, logs bool) (m method, why string) {
+func pickMethod(p *search.Problem, logs, responds bool) (m method, why string) {
 	switch {
 	case p.KeepState:
 		return instantMethod, "only it keeps a state"
 	case logs:
 		return raceMethod, "only it takes logarithms"
+	case responds:
+		return raceMethod, "only it fits poles"
 	case p.MaxUnits == 0 && p.Ridge != nil:
 		return instantMethod, "a fit with no units and a given ridge is linear least squares"
 	case race.Suits(p) || p.Factors != nil:

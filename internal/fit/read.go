@@ -41,6 +41,13 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 	survey.ModelGaps(ctx, j.frame, o.MaxParams)
 	raw := survey.Sample.Raw()
 	j.inputs = raw.Inputs
+	responds, err := j.mayRespond()
+	if err != nil {
+		return nil, err
+	}
+	if responds {
+		j.shareScale()
+	}
 	j.encode(raw)
 
 	p := &j.problem
@@ -50,7 +57,7 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 	}
 	if j.method.name == auto {
 		var why string
-		j.method, why = pickMethod(p, len(o.Log) > 0)
+		j.method, why = pickMethod(p, len(o.Log) > 0, responds)
 		notes = append(notes, fmt.Sprintf("the method is %s, because %s", j.method.name, why))
 	}
 	if j.method.name == raceMethod.name && j.frame.Classes() != nil {
@@ -67,11 +74,20 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 		}
 		p.Specimens = validate.Study(p.Rows, known)
 	}
+	if responds {
+		p.Specimens = p.Specimens.Along(raw.Inputs.Row(0))
+	}
 	if p.Specimens.Note != "" && o.Validation.Source == nil && j.method.name != "reil" {
 		notes = append(notes, p.Specimens.Note)
 	}
 	if err := j.warp(ctx, data, raw); err != nil {
 		return nil, err
+	}
+	if responds {
+		j.respond(raw)
+		if err := j.readValidation(ctx); err != nil {
+			return nil, err
+		}
 	}
 	p.Scan = func(ctx context.Context) iter.Seq2[network.Rows, error] { return j.coder.Scan(ctx, examples) }
 	if p.Rows.Len() == p.Total {

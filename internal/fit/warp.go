@@ -15,7 +15,7 @@ import (
 
 // warp gives a race's frame the logarithms that were asked for, and the warps that the rows support.
 func (j *Job) warp(ctx context.Context, data intake.Data, raw encode.Raw) error {
-	if j.method.name != raceMethod.name {
+	if j.method.name != raceMethod.name || j.onlyPoles() {
 		return nil
 	}
 	p := &j.problem

@@ -66,6 +66,8 @@ func NewPlan(rows, validation network.Rows, s Specimens, limits Limits, random *
 	}
 	if s.Swept != nil {
 		p.Folds = s.sweepFolds(cmp.Or(limits.Folds, usualParts))
+	} else if s.Ranks != nil {
+		p.Folds = s.alternateFolds(limits)
 	} else {
 		p.Folds = s.dealtFolds(limits, random)
 	}

@@ -27,6 +27,8 @@ type Specimens struct {
 	Gap  int
 	// Swept lists the inputs of a grid whose values are held out whole.
 	Swept []Sweep
+	// Ranks, unless nil, has the place of each specimen along the one input of a curve.
+	Ranks []int
 	// Note says what was found in the rows, for the user.
 	Note string
 }

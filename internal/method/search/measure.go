@@ -210,7 +210,7 @@ func (p *Problem) MeasureOnAll(ctx context.Context, stairs []Measured) error {
 // Params returns how many real numbers it takes to predict with a net.
 func (p *Problem) Params(net encode.Net) int {
 	count := net.Params(p.Rows.Field, p.Rows.Features())
-	if len(net.Blocks) > 1 {
+	if len(net.Blocks) > 1 && net.Blocks[1].Kind != network.Pole { // poles read a feature of their own
 		count += p.WarpParams
 	}
 	return count

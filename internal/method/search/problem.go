@@ -27,6 +27,8 @@ type Problem struct {
 	Validation network.Rows
 	// Signal is nil unless the rows are samples in time.
 	Signal *Signal
+	// Response is nil unless poles are to be fitted.
+	Response *Response
 	// Loss says whether the outputs stand for classes, and how.
 	Loss loss.Loss
 	// MeanWeight is that of the rows as the user gave them, or 1. Those of Rows have a mean of 1, and Ridge is in step with them.

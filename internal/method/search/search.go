@@ -62,3 +62,14 @@ type Search interface {
 	// search of the same problem carries on from a state decoded into it.
 	State() any
 }
+
+// Parts is the state of a search that is made of others: a pointer to the state of each.
+type Parts []any
+
+// PartsOf returns a search's state as parts.
+func PartsOf(s Search) Parts {
+	if parts, ok := s.State().(Parts); ok {
+		return parts
+	}
+	return Parts{s.State()}
+}

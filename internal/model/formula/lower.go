@@ -95,7 +95,10 @@ func arithmetic(op token.Token, a, b Complex) (value Complex, ok bool) {
 	case token.MUL:
 		return a.times(b), true
 	case token.QUO:
-		return a.over(b.Re), b.isReal()
+		if b.isReal() {
+			return a.over(b.Re), true
+		}
+		return a.times(Complex{b.Re, neg(b.Im)}).over(add(square(b.Re), square(b.Im))), true
 	}
 	return value, false
 }

@@ -112,6 +112,9 @@ func CountUnits(blocks []Block) int {
 
 // CountParams returns how many real numbers it takes to evaluate the blocks.
 func CountParams(f Field, blocks []Block) int {
+	if isRational(blocks) {
+		return countRational(blocks)
+	}
 	count := 0
 	for _, b := range blocks {
 		count += len(b.Weights) + len(b.Out)
@@ -133,8 +136,8 @@ func (b Basis) Check(f Field, features int) error {
 	if term, ok := terms[b.Kind]; ok {
 		reads = term.reads
 	} else if unit := b.Kind.Unit(); unit != nil {
-		if unit.RealOnly && f == Complex {
-			return fmt.Errorf("its kind %q is for real models only", b.Kind)
+		if !unit.Suits(f) {
+			return fmt.Errorf("its kind %q is for %s models only", b.Kind, map[Field]string{Real: "complex", Complex: "real"}[f])
 		}
 		reads = max(reads, 1)
 		weights = f.Len(unit.Projections * reads)

@@ -16,8 +16,8 @@ type Unit struct {
 	Projections int
 	// AbsorbsScale says that the first projection can take over an output weight.
 	AbsorbsScale bool
-	// RealOnly says that a complex network cannot have it.
-	RealOnly bool
+	// RealOnly says that a complex network cannot have it, and ComplexOnly that a real one cannot.
+	RealOnly, ComplexOnly bool
 	// Poles says that the function has poles at complex arguments.
 	Poles bool
 	// Period is by how much the imaginary part of the argument can grow and leave the function the same, or 0.
@@ -41,10 +41,13 @@ type state struct{ values, last, gates simd.Mat }
 
 // Units lists every kind of unit that a network over a field can have.
 func Units(f Field) []*Unit {
-	return slices.DeleteFunc(slices.Clone(units), func(u *Unit) bool { return u.RealOnly && f == Complex })
+	return slices.DeleteFunc(slices.Clone(units), func(u *Unit) bool { return !u.Suits(f) })
 }
 
-var units = []*Unit{&sigmoid, &tanh, &exponential, &radial, &gated, &sine}
+// Suits reports whether a network over a field can have the unit.
+func (u *Unit) Suits(f Field) bool { return f == Real && !u.ComplexOnly || f == Complex && !u.RealOnly }
+
+var units = []*Unit{&sigmoid, &tanh, &exponential, &radial, &gated, &sine, &pole}
 
 // Unit returns the description of a kind of unit, or nil for any other kind.
 func (k Kind) Unit() *Unit {

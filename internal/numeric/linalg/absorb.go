@@ -11,7 +11,8 @@ const widePanel, narrowPanel = 24, 4
 
 // Absorb turns the triangular factor r of some rows of data into that of those
 // rows and more, so that RᵀR gains planes·planesᵀ. It overwrites planes, which
-// has a row for each column of r.
+// has a row for each column of r. If r is wider than it is tall, the planes past its height are
+// only reflected: they end as what the others cannot explain of them.
 func Absorb(r, planes simd.Mat, scratch *simd.Mat) { absorb(r, planes, widePanel, false, scratch) }
 
 // Join turns the triangular factor r into that of its rows and other's together.
@@ -43,8 +44,8 @@ func absorb(r, planes simd.Mat, step int, triangular bool, scratch *simd.Mat) {
 		} else {
 			absorb(corner, v, narrowPanel, false, scratch)
 		}
-		if next := first + count; next < r.Rows {
-			reflectLater(r.View(first, next, count, r.Rows-next), active.RowRange(next, r.Rows-next), v, scratch)
+		if next := first + count; next < r.Cols {
+			reflectLater(r.View(first, next, count, r.Cols-next), active.RowRange(next, r.Cols-next), v, scratch)
 		}
 	}
 }

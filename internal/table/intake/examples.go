@@ -101,7 +101,7 @@ func (e *Examples) Name() string { return e.data.source.Name() }
 
 // Schema returns the fields of every batch.
 func (e *Examples) Schema() dataset.Schema {
-	s := dataset.Schema{Columns: slices.Clone(e.columns)}
+	s := dataset.Schema{Columns: slices.Clone(e.columns), Reference: dataset.HintsOf(e.targetFeed().source).Reference}
 	for _, b := range e.inputs {
 		s.Inputs = append(s.Inputs, b.field)
 	}

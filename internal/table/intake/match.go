@@ -65,6 +65,9 @@ func Match(data, targets dataset.Source, schema dataset.Schema, options MatchOpt
 	for i, f := range found[len(schema.Inputs):] {
 		e.targets = append(e.targets, e.targetFeed().bind(schema.Targets[i], f))
 	}
+	if own := e.Schema().Reference; options.Targets && own != nil && schema.Reference != nil && own.String() != schema.Reference.String() {
+		return nil, fmt.Errorf("%s has a reference of %v, but the model has %v; renormalise the file to that", e.targetFeed().source.Name(), own, schema.Reference)
+	}
 	if options.Targets && options.Weights != "" {
 		if err := e.claimWeights(options.Weights, newChooser(data), newChooser(e.targetFeed().source)); err != nil {
 			return nil, err

@@ -1,0 +1,91 @@
+package response
+
+import (
+	"math"
+	"math/cmplx"
+	"slices"
+)
+
+// A Gauge finds the singular values of S-matrices, by Hestenes's rotations. Those need no
+// allocation and no real form, and a check of passivity takes thousands of very small matrices.
+type Gauge struct {
+	layout *Layout
+	// columns has the matrix's, one after another. The rotations make them orthogonal.
+	columns []complex128
+}
+
+// NewGauge returns a gauge for a whole layout.
+func NewGauge(l *Layout) *Gauge { return &Gauge{l, make([]complex128, len(l.Entries))} }
+
+func (g *Gauge) column(j int) []complex128 { return g.columns[j*g.layout.Ports:][:g.layout.Ports] }
+
+// Gain returns the largest singular value of the matrix that has some outputs as its entries.
+func (g *Gauge) Gain(outputs []complex128) float64 {
+	const mostSweeps = 30
+	ports := g.layout.Ports
+	for k, entry := range g.layout.Entries {
+		g.columns[entry.From*ports+entry.To] = outputs[k]
+	}
+	for sweep, turned := 0, true; turned && sweep < mostSweeps; sweep++ {
+		turned = false
+		for i := range ports {
+			for j := range i {
+				turned = rotate(g.column(i), g.column(j)) || turned
+			}
+		}
+	}
+	largest := 0.0
+	for j := range ports {
+		largest = max(largest, squaredNorm(g.column(j)))
+	}
+	return math.Sqrt(largest)
+}
+
+// rotate makes two columns orthogonal, and reports whether they were far enough from it to need another look.
+func rotate(a, b []complex128) bool {
+	var inner complex128
+	for i := range a {
+		inner += cmplx.Conj(a[i]) * b[i]
+	}
+	first, second, overlap := squaredNorm(a), squaredNorm(b), math.Sqrt(squaredModulus(inner))
+	if !(overlap > 1e-14*(first+second)) {
+		return false
+	}
+	ratio := (second - first) / (2 * overlap)
+	tangent := math.Copysign(1, ratio) / (math.Abs(ratio) + math.Sqrt(1+ratio*ratio))
+	cos := 1 / math.Sqrt(1+tangent*tangent)
+	sin := times(inner, cos*tangent/overlap)
+	for i := range a {
+		a[i], b[i] = times(a[i], cos)-cmplx.Conj(sin)*b[i], sin*a[i]+times(b[i], cos)
+	}
+	return true
+}
+
+func squaredNorm(v []complex128) (sum float64) {
+	for _, z := range v {
+		sum += squaredModulus(z)
+	}
+	return sum
+}
+
+// Tangents returns some weights for each singular value above a level.
+// The real part of the weighted sum of these outputs is that value, and of any others it is at most their gain.
+func (g *Gauge) Tangents(outputs []complex128, level float64) (tangents [][]complex128) {
+	g.Gain(outputs)
+	for j := range g.layout.Ports {
+		left := slices.Clone(g.column(j))
+		square := squaredNorm(left)
+		if !(square > level*level) {
+			continue
+		}
+		right, weights := make([]complex128, len(left)), make([]complex128, len(outputs))
+		for k, entry := range g.layout.Entries {
+			right[entry.From] += cmplx.Conj(outputs[k]) * left[entry.To]
+		}
+		for k, entry := range g.layout.Entries {
+			weights[k] = times(cmplx.Conj(left[entry.To])*right[entry.From], 1/math.Sqrt(square*squaredNorm(right)))
+		}
+		tangents = append(tangents, weights)
+	}
+	return tangents
+}
