@@ -117,14 +117,22 @@ func TestASampleKeepsARareClassWhole(t *testing.T) {
 }
 
 func TestAMetricIsSharpenedWhereClassesLieApart(t *testing.T) {
-	shell := func(x []float64, class int) float64 { return float64(class) * (x[0]*x[0] + x[1]*x[1] - 1.4) }
-	task, fresh := labelled(2, 2, 200, 0, shell), labelled(2, 2, 3000, 0, shell)
+	apart := func(rows int) *Task {
+		task := labelled(2, 2, rows, 0, func(x []float64, class int) float64 { return float64(class) * x[0] * x[1] })
+		for _, plane := range []int{1, 2} {
+			for row, x := range task.Rows.X.Row(plane) {
+				task.Rows.X.Set(plane, row, x/4+math.Copysign(1, x))
+			}
+		}
+		return task
+	}
+	task, fresh := apart(200), apart(1000)
 	logLoss := func(m Metric) float64 {
 		return metric.Mean(task.Loss.Scores(grown(t, task, &m, math.MaxInt, 48).Net.Residuals(fresh.Rows), fresh.Rows.Y)) / 2
 	}
 	u := task.newTuner(task.Rows, nil)
 	_, best := u.optimum(t.Context(), "")
-	if got, plain := logLoss(task.Tune(t.Context(), "")), logLoss(u.metric(best, 200)); got > 0.8*plain {
+	if got, plain := logLoss(task.Tune(t.Context(), "")), logLoss(u.metric(best, 200)); got > plain/2 {
 		t.Errorf("log loss %g, and %g at the evidence's own setting", got, plain)
 	}
 }

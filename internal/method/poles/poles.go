@@ -181,11 +181,13 @@ func (c *Climb) LeavesNoise() bool {
 		return false
 	}
 	errors := network.Gather(chosen.Residuals(c.Rows), validate.OrderOf(c.Rows.X.Row(network.Complex.Len(c.Response.Feature))))
+	// An echo turns the error's phase from point to point, so the correlation is complex.
 	agreement := 0.0
-	for p := range errors.Rows {
-		agreement += simd.Dot(errors.Row(p)[1:], errors.Row(p))
+	for k := range c.Rows.Outputs() {
+		re, im := errors.Row(2*k), errors.Row(2*k+1)
+		agreement += math.Hypot(simd.Dot(re[1:], re)+simd.Dot(im[1:], im), simd.Dot(im[1:], re)-simd.Dot(re[1:], im))
 	}
-	return agreement < tuning.whiteShare*errors.SumSquares()
+	return agreement < tuning.whiteDeviations*errors.SumSquares()/math.Sqrt(float64(errors.Cols))
 }
 
 // Stairs implements search.Search.

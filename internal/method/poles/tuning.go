@@ -33,8 +33,8 @@ var tuning = struct {
 	patience, usualOrder, mostOrder int
 	// mostRows is the longest sweep of a usual analyser. Longer ones are thinned.
 	mostRows int
-	// A stair leaves noise if its held-out loss is under explainedShare of a constant's, and neighbouring errors correlate by under whiteShare.
-	explainedShare, whiteShare float64
+	// A stair leaves noise if its held-out loss is under explainedShare of a constant's, and neighbouring errors correlate by under whiteDeviations of chance.
+	explainedShare, whiteDeviations float64
 
 	// Cuts bring the gain to within excessShare of the fit's RMSE above 1, or leastExcess. That doubles every patientRounds.
 	excessShare, leastExcess float64
@@ -45,6 +45,6 @@ var tuning = struct {
 	damping: 1e-3, tolerance: 0.02, mostSteps: 30,
 	growth: 0.2, widthRatio: 4, companionShare: 0.2, spareSites: 1, leastGap: 0.05, keepShare: 0.5,
 	folds: 4, lagFactor: 4, polePrice: 1.5, patience: 6, usualOrder: 200, mostOrder: 1000, mostRows: 20_001,
-	explainedShare: 0.01, whiteShare: 0.1,
+	explainedShare: 0.01, whiteDeviations: 2.5,
 	excessShare: 0.1, leastExcess: 1e-7, patientRounds: 30,
 }

@@ -76,9 +76,9 @@ func (r *racer) rank(ctx context.Context, staircases []staircase, size int) []st
 }
 
 // merit compares families by their best stairs. Between the values of a
-// sweep only held-out rows can show it. Otherwise it is a typical training error, with Schwarz's price for parameters.
+// sweep or a response only held-out rows can show it. Otherwise it is a typical training error, with Schwarz's price for parameters.
 func (r *racer) merit(ctx context.Context, s *staircase) float64 {
-	if r.Specimens.Swept != nil {
+	if r.Specimens.Swept != nil || r.Specimens.Ranks != nil {
 		r.measure(ctx, s)
 		return lowestLoss(s.Stairs)
 	}

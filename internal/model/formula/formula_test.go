@@ -41,7 +41,7 @@ func TestLoweringAgreesWithComplexArithmetic(t *testing.T) {
 		z, w := drawComplex(t, f, "z"), drawComplex(t, f, "w")
 		for formula, want := range map[string]complex128{
 			"1 / (1 + exp(-z))": 1 / (1 + cmplx.Exp(-z)), "tanh(z)": cmplx.Tanh(z), "exp(z)": cmplx.Exp(z), "conj(z) * w": cmplx.Conj(z) * w,
-			"z / sqrt(1 + abs(w)*abs(w))": z / cmplx.Sqrt(1+w*cmplx.Conj(w)), "z - w": z - w, "-pow(z, k)": -z * z * z * z * z,
+			"z / sqrt(1 + abs(w)*abs(w))": z / cmplx.Sqrt(1+w*cmplx.Conj(w)), "z - w": z - w, "w / (z + 7)": w / (z + 7), "-pow(z, k)": -z * z * z * z * z,
 		} {
 			// Random arguments can be as close to a pole as 1e-3.
 			if got := evaluate(t, formula, z, w, 5); !near(got, want, 1e-11) {
@@ -61,6 +61,9 @@ func TestKernelsAgreeWithTheirFormulas(t *testing.T) {
 		kinds := []network.Kind{network.Constant, network.Linear, network.Conjugate, network.Envelope}
 		for _, unit := range network.Units(f) {
 			kinds = append(kinds, unit.Kind)
+		}
+		if f == network.Complex && cmplx.Abs(a) > 1e-100 {
+			kinds = append(kinds, network.Pole)
 		}
 		for _, kind := range kinds {
 			block := network.Block{Kind: kind, Reads: []int{1, 2}, Power: k, Out: make([]float64, f)}
@@ -99,7 +102,7 @@ func TestNothingOverflowsOrCancels(t *testing.T) {
 
 func TestUnknownFormulasAreRefused(t *testing.T) {
 	z := Complex{Var("a"), Var("b")}
-	for _, formula := range []string{"", "q", "log(z)", "1 / z", "sqrt(z)", "pow(z, z)", "pow(z, 0.5)", "z % 2", "!z", `"z"`, "exp()", "1 / (1 + exp())"} {
+	for _, formula := range []string{"", "q", "log(z)", "sqrt(z)", "pow(z, z)", "pow(z, 0.5)", "z % 2", "!z", `"z"`, "exp()", "1 / (1 + exp())"} {
 		if _, err := Lower(formula, map[string]Complex{"z": z}); err == nil {
 			t.Errorf("%q was lowered", formula)
 		}

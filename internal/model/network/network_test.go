@@ -17,7 +17,6 @@ var oracles = map[Kind]func(z, w complex128) complex128{
 	Sigmoid: func(z, _ complex128) complex128 { return 1 / (1 + cmplx.Exp(-z)) },
 	Tanh:    func(z, _ complex128) complex128 { return cmplx.Tanh(z) },
 	Exp:     func(z, _ complex128) complex128 { return cmplx.Exp(z) },
-	Pole:    func(z, _ complex128) complex128 { return 1 / z },
 	Sine:    func(z, _ complex128) complex128 { return cmplx.Sin(z) },
 	Radial:  func(z, _ complex128) complex128 { return z / cmplx.Sqrt(1+z*cmplx.Conj(z)) },
 	Gated:   func(z, w complex128) complex128 { return z / cmplx.Sqrt(1+w*cmplx.Conj(w)) },

@@ -39,9 +39,9 @@ type Unit struct {
 // A state is one group's part of an Activity. Only kinds that are not holomorphic get their last projections and gates.
 type state struct{ values, last, gates simd.Mat }
 
-// Units lists every kind of unit that a network over a field can have.
+// Units lists every kind of unit that a hidden layer over a field can have. Poles have a search of their own.
 func Units(f Field) []*Unit {
-	return slices.DeleteFunc(slices.Clone(units), func(u *Unit) bool { return !u.Suits(f) })
+	return slices.DeleteFunc(slices.Clone(units), func(u *Unit) bool { return !u.Suits(f) || u.Kind == Pole })
 }
 
 // Suits reports whether a network over a field can have the unit.
