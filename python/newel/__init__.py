@@ -1,5 +1,22 @@
-"""scikit-learn estimators that drive the newel command, on real or complex data."""
+"""scikit-learn estimators that fit small neural networks to real or complex data, with no tuning."""
 
-from newel._estimators import NewelClassifier, NewelRegressor
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["NewelClassifier", "NewelRegressor"]
+from newel._command import ExtrapolationWarning, NewelWarning
+
+if TYPE_CHECKING:
+    from newel._estimators import NewelClassifier, NewelRegressor, NewelSignalRegressor, load
+
+__all__ = ["ExtrapolationWarning", "NewelClassifier", "NewelRegressor", "NewelSignalRegressor", "NewelWarning", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    # The newel command starts through this package, and should not wait for scikit-learn.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("newel._estimators"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
