@@ -13,7 +13,7 @@ def main() -> None:
         # Windows cannot replace a process. Ctrl-C is for the command, which then saves its stairs.
         signal.signal(signal.SIGINT, lambda *_: None)
         sys.exit(subprocess.call([BUNDLED, *sys.argv[1:]]))
-    os.execv(BUNDLED, [BUNDLED, *sys.argv[1:]])
+    os.execv(BUNDLED, [str(BUNDLED), *sys.argv[1:]])
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from newel import _columns, _command
-from newel._columns import Column
+from newel._columns import Column, Columns
 from newel._model import Model
 from newel._report import Report
 
@@ -91,7 +91,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def feature_importances_(self) -> NDArray[np.float64]:
         """Each column's share in the predictions. The two columns of a complex pair have half of its share each."""
         check_is_fitted(self)
-        shares = {}
+        shares: dict[str, float] = {}
         for field, entry in zip(self._model.inputs, self.summary_["inputs"], strict=True):
             if "importance" not in entry:
                 raise AttributeError("only the stair that the fit chose has feature_importances_")
@@ -107,14 +107,14 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _start_fit(self, X: ArrayLike, y: ArrayLike | None) -> list[str]:
         """Forget any earlier fit, and return the names that the model will have for X's columns."""
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         self.n_features_in_ = len(_columns.split(X, vector=self._takes_vector))
         if not self._takes_vector or np.ndim(X) == 2:
             validate_data(self, X, skip_check_array=True)
         else:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         self._given_names = _columns.names_of(X)
         self._finds_columns = False
         return _columns.spell_names(self._given_names or _columns.default_names(self.n_features_in_), "X")
@@ -147,7 +147,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         with _command.workspace() as folder:
             for name, columns in files.items():
                 _columns.write(folder / name, columns)
-            printed, self.notes_ = _command.run(folder, "fit", "X", "y", "-o", "model", "--json", *flags, verbose=self.verbose)
+            printed, self.notes_ = _command.run(
+                folder, "fit", "X", "y", "-o", "model", "--json", *flags, verbose=self.verbose
+            )
             summary = json.loads(printed)
             del summary["model"]
             self._take((folder / "model").read_bytes(), summary)
@@ -159,7 +161,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if X is None or y is None:
             raise ValueError(f"X{suffix} and y{suffix} must be given together")
         columns = _columns.split(X, vector=self._takes_vector)
-        self._check_columns(X, len(columns))
+        self._check_columns(X, _columns.names_of(X), len(columns))
         return {"X" + suffix: self._typed(X, dict(zip(names, columns, strict=True))), "y" + suffix: self._targets(y)}
 
     def _typed(self, X: Any, columns: dict[str, Column]) -> dict[str, Column]:
@@ -184,29 +186,32 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             self.feature_names_in_ = np.array(model.columns, dtype=object)
             self._given_names = model.columns
 
-    def _named_columns(self, X: ArrayLike) -> dict[str, Column]:
-        """Return X's columns under the model's names for them."""
+    def _named_columns(self, X: ArrayLike) -> tuple[list[str], Columns]:
+        """Return the model's names for X's columns, and the columns."""
         if not hasattr(self, "model_"):  # check_is_fitted alone would take much of one row's time
             check_is_fitted(self)
         model = self._model
         columns = _columns.split_quickly(X, vector=self._takes_vector)
         given = _columns.names_of(X)
-        if self._finds_columns and given is not None and self._given_names is not None:
-            return dict(zip(_columns.spell_names(given, "X"), columns, strict=True))
         if given is None and len(columns) == len(model.inputs) < len(model.columns):
-            return dict(zip(model.joined_columns, columns, strict=True))
-        is_expected = given == self._given_names or self._finds_columns and given is None
-        if not is_expected or len(columns) != self.n_features_in_:
-            self._check_columns(X, len(columns))
-        return dict(zip(model.columns, columns, strict=True))
+            return model.joined_columns, columns
+        if self._finds_columns and given and self._given_names and given != self._given_names:
+            return _columns.spell_names(given, "X"), columns
+        self._check_columns(X, given, len(columns))
+        return model.columns, columns
 
-    def _inputs(self, X: ArrayLike) -> list[Column]:
-        columns = self._named_columns(X)
-        return self._model.gather(columns)
+    def _inputs(self, X: ArrayLike) -> Columns:
+        names, columns = self._named_columns(X)
+        return self._model.gather(names, columns)
 
-    def _check_columns(self, X: Any, count: int) -> None:
+    def _check_columns(self, X: Any, given: list[str] | None, count: int) -> None:
         """Refuse other columns than those of the fit, or warn that only one of the two has names."""
-        validate_data(self, X if _columns.names_of(X) else np.empty((1, count)), reset=False, skip_check_array=True)
+        if count != self.n_features_in_ or given not in (None, self._given_names):
+            validate_data(self, X if given else np.empty((1, count)), reset=False, skip_check_array=True)
+        elif given is None and self._given_names and not self._finds_columns:
+            # These are scikit-learn's words, which users filter. Its own check takes half of one row's time.
+            name = type(self).__name__
+            _command.warn(f"X does not have valid feature names, but {name} was fitted with feature names")
 
     def _evaluate(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, **options: Any) -> bytes:
         inputs = self._inputs(X)

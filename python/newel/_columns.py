@@ -14,6 +14,8 @@ from scipy.sparse import issparse
 from sklearn.utils.validation import check_array
 
 Column = NDArray[Any]
+# Columns that are all of one type may be the rows of one array.
+Columns = list[Column] | NDArray[Any]
 
 # pandas takes longer to hand over one column than to copy this many rows of them all.
 _FEW_ROWS = 16
@@ -24,10 +26,10 @@ _GAPS = frozenset(["None", "nan", "<NA>", "NaT"])
 def names_of(table: Any) -> list[str] | None:
     """Return a data frame's names, if they are text."""
     names = _keys(table)
-    return names if names and all(isinstance(name, str) for name in names) else None
+    return names if names and set(map(type, names)) <= {str, np.str_} else None
 
 
-def split(table: Any, *, vector: bool = False) -> list[Column]:
+def split(table: Any, *, vector: bool = False) -> Columns:
     """Return the columns of a table, each in its own type. With vector, it may be one column of one dimension."""
     keys = _keys(table)
     if keys is None:
@@ -35,14 +37,14 @@ def split(table: Any, *, vector: bool = False) -> list[Column]:
         if vector and cells.ndim == 1:
             cells = cells[:, None]
         _check_shape(cells.shape)
-        return list(cells.T)
+        return cells.T
     _check_shape((len(table), len(keys)))
     if hasattr(table, "iloc"):
         return [np.asarray(column) for _, column in table.items()]
     return [np.asarray(table[key]) for key in keys]
 
 
-def split_quickly(table: Any, *, vector: bool = False) -> list[Column]:
+def split_quickly(table: Any, *, vector: bool = False) -> Columns:
     """Return the columns of a table, perhaps in a type that holds them all."""
     if hasattr(table, "iloc") and len(table) <= _FEW_ROWS:
         table = table.to_numpy()
@@ -147,7 +149,9 @@ def _keys(table: Any) -> list[Any] | None:
     if isinstance(table, np.ndarray):
         return None
     keys = getattr(table, "column_names" if hasattr(type(table), "column_names") else "columns", None)
-    return None if keys is None else keys.tolist() if hasattr(keys, "tolist") else list(keys)
+    if keys is None:
+        return None
+    return list(keys.tolist() if hasattr(keys, "tolist") else keys)  # pandas is slow to iterate
 
 
 def _cells(table: Any) -> NDArray[Any]:

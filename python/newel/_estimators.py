@@ -142,9 +142,9 @@ class _TableEstimator(Estimator):
         return typed
 
     def _slopes(self, X: ArrayLike) -> NDArray[Any]:
-        columns = self._named_columns(X)
+        names, columns = self._named_columns(X)
         model = self._model
-        return model.jacobian(model.gather(columns), [name for name in columns if model.reads(name)])
+        return model.jacobian(model.gather(names, columns), list(filter(model.reads, names)))
 
 
 class _Regression(RegressorMixin, Estimator):  # type: ignore[misc]

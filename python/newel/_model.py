@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newel import _columns, _command
-from newel._columns import Column
+from newel._columns import Column, Columns
 
 # Rows times parameters. Beyond this, the command's kernels repay the time that it takes to start.
 _MOST_WORK_IN_PROCESS = 5_000_000
@@ -88,6 +88,7 @@ class Model:
         self.columns = sorted(parts, key=lambda name: places.get(name, len(places)))
         owners = {part: field.name for field in self.inputs for part in field.parts}
         self.joined_columns = list(dict.fromkeys(owners[part] for part in self.columns))
+        self._is_plain = parts == self.columns and all(f.kind == "real" and not f.is_time for f in self.inputs)
 
         self._low = np.concatenate([field.low for field in self.inputs])
         self._high = np.concatenate([field.high for field in self.inputs])
@@ -101,8 +102,11 @@ class Model:
         """Report whether an input, or a part of one, has that name."""
         return name in self._places
 
-    def gather(self, columns: dict[str, Column]) -> list[Column]:
-        """Return the inputs, from a user's columns by name. A pair may be given as one complex column."""
+    def gather(self, names: list[str], given: Columns) -> Columns:
+        """Return the inputs, from a user's columns and their names. A pair may be given as one complex column."""
+        if self._is_plain and names == self.columns and isinstance(given, np.ndarray) and given.dtype.kind in "fiub":
+            return given.astype(np.float64, copy=False)
+        columns = dict(zip(names, given, strict=True))
         inputs = []
         for field in self.inputs:
             if field.name in columns:
@@ -115,14 +119,14 @@ class Model:
             inputs.append(real + 1j * imaginary)
         return inputs
 
-    def predict(self, inputs: list[Column], threads: int | None) -> NDArray[Any]:
+    def predict(self, inputs: Columns, threads: int | None) -> NDArray[Any]:
         """Return a column for each target."""
         rows = self._rows_for_export(inputs)
         if rows is None:
             return self._predict_by_command(inputs, threads=threads)
         return np.asarray(self.exported["predict"](rows)).reshape(len(rows), -1)
 
-    def scores(self, inputs: list[Column], threads: int | None) -> NDArray[Any]:
+    def scores(self, inputs: Columns, threads: int | None) -> NDArray[Any]:
         """Return a column for each class."""
         rows = self._rows_for_export(inputs) if self._has_probabilities else None
         if rows is not None:
@@ -136,9 +140,7 @@ class Model:
                     file, delimiter=",", quotechar='"', comments=None, usecols=range(1, len(header)), ndmin=2
                 )
 
-    def interval(
-        self, inputs: list[Column], probability: float, threads: int | None
-    ) -> tuple[NDArray[Any], NDArray[Any]]:
+    def interval(self, inputs: Columns, probability: float, threads: int | None) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the low and the high ends, with a column for each target. A complex one has 0 and a radius."""
         rows = self._rows_for_export(inputs) if "interval" in self.exported else None
         if rows is not None:
@@ -153,7 +155,7 @@ class Model:
             bounds[1, :, t] = next(ends)
         return bounds[0], bounds[1]
 
-    def jacobian(self, inputs: list[Column], names: Sequence[str]) -> NDArray[Any]:
+    def jacobian(self, inputs: Columns, names: Sequence[str]) -> NDArray[Any]:
         """Return derivatives by row, output and named column. A complex column has two places."""
         rows = self._rows(inputs)
         if not self._screen(rows):
@@ -176,7 +178,7 @@ class Model:
         return names
 
     @contextmanager
-    def workspace(self, inputs: list[Column] | None = None, **more: Column) -> Iterator[Path]:
+    def workspace(self, inputs: Columns | None = None, **more: Column) -> Iterator[Path]:
         """Give a temporary folder with the files "model" and, if there are inputs, "X"."""
         with _command.workspace() as folder:
             (folder / "model").write_bytes(self.file)
@@ -191,7 +193,7 @@ class Model:
     @cached_property
     def _places(self) -> dict[str, list[int]]:
         """Each input's and each part's places in a row."""
-        places = {}
+        places: dict[str, list[int]] = {}
         start = 0
         for field in self.inputs:
             places |= {part: [start + i] for i, part in enumerate(field.parts)}
@@ -199,15 +201,17 @@ class Model:
             start += len(field.low)
         return places
 
-    def _rows_for_export(self, inputs: list[Column]) -> NDArray[np.float64] | None:
+    def _rows_for_export(self, inputs: Columns) -> NDArray[np.float64] | None:
         """Return the rows, or None if the command is faster or must judge them."""
         if self.is_signal or len(inputs[0]) * self._params > _MOST_WORK_IN_PROCESS:
             return None
         rows = self._rows(inputs)
         return rows if self._screen(rows) else None
 
-    def _rows(self, inputs: list[Column]) -> NDArray[np.float64]:
+    def _rows(self, inputs: Columns) -> NDArray[np.float64]:
         """Return rows of real numbers, as the export takes them. An unknown level is infinite."""
+        if isinstance(inputs, np.ndarray):
+            return inputs.T
         planes: list[Any] = []
         for field, column in zip(self.inputs, inputs, strict=True):
             if field.kind == "text":
@@ -231,7 +235,7 @@ class Model:
             _command.warn(f"{outside} of {len(rows)} rows have an input outside its training range")
         return True
 
-    def _predict_by_command(self, inputs: list[Column], **options: object) -> NDArray[Any]:
+    def _predict_by_command(self, inputs: Columns, **options: object) -> NDArray[Any]:
         with self.workspace(inputs) as folder:
             _command.run(folder, "predict", "model", "X", "-o", "y.npy", *_command.flags(**options))
             return np.asarray(np.load(folder / "y.npy")).reshape(len(inputs[0]), -1)
