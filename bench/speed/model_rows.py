@@ -5,15 +5,18 @@ import os
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 import scipy.linalg
+from sklearn.neural_network import MLPRegressor
 
+import newel
 from peers import onnx, random_features
 from peers.fitter import Array, reals, with_ones
 from speed.files import COMPLEX, FOLDER, LONG, MANY, SMALL, WIDE, Amplifier, Table
-from speed.measure import Comparison, Cost, Rows, execute, forked, function, in_fork, program, self_timed
+from speed.measure import Comparison, Cost, Rows, execute, forked, function, in_fork, program, self_timed, shortest_call
 
 CPUS = len(os.sched_getaffinity(0))
 STATE_OUTPUTS = "--state", FOLDER / "new.state", "-o", FOLDER / "new.json"
@@ -71,6 +74,19 @@ def library_predict(table: Table, units: int, single: bool = False) -> Compariso
     return self_timed("timer", "predict", model, table.file()), {"onnxruntime": in_fork(peer)}
 
 
+def python_row(table: Table, units: int) -> Comparison:
+    model = fitted(table, units)
+    x, y = replace(table, rows=5000).load()
+
+    def one_row(estimator: Any) -> Cost:
+        return Cost(shortest_call(partial(estimator.predict, x[:1])))
+
+    ours = in_fork(lambda: one_row(newel.load(model)))
+    return ours, {
+        "scikit-learn": in_fork(lambda: one_row(MLPRegressor(hidden_layer_sizes=units).partial_fit(x, y.ravel())))
+    }
+
+
 def library_load(table: Table, units: int) -> Comparison:
     model = fitted(table, units)
     return self_timed("timer", "load", model), {"json": forked(lambda: json.loads(model.read_bytes()))}
@@ -124,6 +140,8 @@ ROWS: Rows = {
     "library/predict-signal": partial(library_predict, Amplifier(200_000), 50),
     "library/predict-float32": partial(library_predict, Table(100_000), 200, single=True),
     "library/load": partial(library_load, Table(5000, inputs=300, targets=10), 2000),
+    "python/row": partial(python_row, SMALL, 20),
+    "python/row-wide": partial(python_row, WIDE, 200),
     "update": partial(update, Table(100_000), 500),
     "merge": partial(merge, Table(1000), 1000, shards=8),
 }

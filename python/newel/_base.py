@@ -191,7 +191,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if not hasattr(self, "model_"):  # check_is_fitted alone would take much of one row's time
             check_is_fitted(self)
         model = self._model
-        columns = _columns.split_quickly(X, vector=self._takes_vector)
+        columns = _columns.split_quickly(X, vector=self._takes_vector, has_labels=model.has_categories)
         given = _columns.names_of(X)
         if given is None and len(columns) == len(model.inputs) < len(model.columns):
             return model.joined_columns, columns

@@ -36,18 +36,18 @@ def split(table: Any, *, vector: bool = False) -> Columns:
         cells = _cells(table)
         if vector and cells.ndim == 1:
             cells = cells[:, None]
-        _check_shape(cells.shape)
-        return cells.T
-    _check_shape((len(table), len(keys)))
+        return _checked(cells).T
+    if len(table) == 0 or not keys:
+        _checked(np.empty((len(table), len(keys))))
     if hasattr(table, "iloc"):
         return [np.asarray(column) for _, column in table.items()]
     return [np.asarray(table[key]) for key in keys]
 
 
-def split_quickly(table: Any, *, vector: bool = False) -> Columns:
-    """Return the columns of a table, perhaps in a type that holds them all."""
+def split_quickly(table: Any, *, vector: bool, has_labels: bool) -> Columns:
+    """Return the columns of a table, perhaps in a type that holds them all. That must not round any labels."""
     if hasattr(table, "iloc") and len(table) <= _FEW_ROWS:
-        table = table.to_numpy()
+        table = table.to_numpy(dtype=object if has_labels else None)
     return split(table, vector=vector)
 
 
@@ -157,15 +157,18 @@ def _keys(table: Any) -> list[Any] | None:
 def _cells(table: Any) -> NDArray[Any]:
     if issparse(table):
         check_array(table)
+    if isinstance(table, np.ma.MaskedArray):
+        return np.where(table.mask, np.nan, table.data)
     cells = np.asarray(table)
     if cells.dtype.kind == "U" and not isinstance(table, np.ndarray):
         return np.asarray(table, dtype=object)  # NumPy has turned any numbers among the text into text
     return cells
 
 
-def _check_shape(shape: tuple[int, ...]) -> None:
-    if len(shape) != 2 or 0 in shape:
-        check_array(np.broadcast_to(0.0, shape))  # which refuses it in scikit-learn's words
+def _checked(cells: NDArray[Any]) -> NDArray[Any]:
+    if cells.ndim != 2 or cells.size == 0:
+        check_array(cells.real, dtype=None, ensure_all_finite=False)  # which refuses it in scikit-learn's words
+    return cells
 
 
 def _number(cell: Any) -> complex:

@@ -37,6 +37,8 @@ _QUOTED_OR_OPTION = re.compile(
 
 # These notes only say what Newel chose, as it does in most fits, and so are no warnings.
 _ROUTINE = re.compile(r'the method is |the ridge is |column ".*" is read as a time')
+# After the fit, gaps are no news either.
+_ROUTINE_LATER = re.compile(_ROUTINE.pattern + r"|X: missing inputs are modelled")
 
 
 class Output(NamedTuple):
@@ -91,8 +93,9 @@ def run(folder: Path, *arguments: str, verbose: bool = False) -> Output:
     log = "\n".join(line for line in lines if not line.startswith("hint: "))
     progress, failed, error = f"\n{log}".partition("\nerror: ")
     notes = [_respell(note) for note in re.findall(r"^note: (.*)", progress, re.MULTILINE)]
+    routine = _ROUTINE if arguments[0] == "fit" else _ROUTINE_LATER
     for note in notes:
-        if not _ROUTINE.match(note):
+        if not routine.match(note):
             warn(note)
     if status == 0:
         return Output(printed, notes)

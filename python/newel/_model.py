@@ -78,6 +78,7 @@ class Model:
         self.inputs = list(map(Field.read, schema["inputs"], spec["inputs"]))
         self.targets = list(map(Field.read, schema["targets"], spec["targets"]))
         self.classes = list(self.targets[0].levels)
+        self.has_categories = any(field.kind == "text" for field in self.inputs)
         self.is_signal = bool(spec.get("signal"))
         self._has_probabilities = spec["outputs"][0].get("link") == "softmax"
         self._params = next(s.get("params", 0) for s in spec["stairs"] if s.get("units", 0) == spec.get("chosen", 0))

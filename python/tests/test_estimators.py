@@ -89,7 +89,7 @@ def test_faults_are_named(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> No
         NewelRegressor().fit(x, curve(x))
 
 
-@parametrize_with_checks(
+@parametrize_with_checks(  # type: ignore[untyped-decorator]
     [NewelRegressor(max_units=2), NewelClassifier(max_units=2)],
     expected_failed_checks=lambda _: {
         "check_complex_data": "complex data is fitted",

@@ -25,7 +25,7 @@ def test_the_example_finds_the_known_optimum() -> None:
 def test_the_notebook_runs(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "python"))
     monkeypatch.chdir(tmp_path)
-    notebook = nbformat.read(ROOT / "examples" / "pump.ipynb", as_version=4)
+    notebook = nbformat.read(ROOT / "examples" / "pump.ipynb", as_version=4)  # type: ignore[no-untyped-call]
     NotebookClient(notebook, timeout=600).execute()
 
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]

@@ -86,11 +86,24 @@ def test_paired_columns_come_back_as_they_were_given() -> None:
 
 
 def test_lists_may_hold_text_and_codes_may_be_categories() -> None:
-    rows = [[row / 30, " " + "ab"[row % 2], row % 3] for row in range(30)]
+    rows: Any = [[row / 30, " " + "ab"[row % 2], row % 3] for row in range(30)]
     y = [x + (level == " a") + (code == 1) for x, level, code in rows]
     model = NewelRegressor(units=0, categories=[2]).fit(rows, y)
     assert [column["kind"] for column in model.summary_["inputs"]] == ["real", "text", "text"]
-    assert model.predict([[0.5, " a", 1.0]]) == pytest.approx(2.5, abs=0.01)
+    new: Any = [[0.5, " a", 1.0]]
+    assert model.predict(new) == pytest.approx(2.5, abs=0.01)
+
+
+def test_a_few_rows_keep_their_codes() -> None:
+    X = pd.DataFrame({"x": inputs(40)[:, 0], "serial": pd.Categorical([2**60 + 1, 2**60 + 2] * 20)})
+    model = NewelRegressor(units=0).fit(X, [0, 1] * 20)
+    assert model.predict(X[:2]) == pytest.approx([0, 1], abs=0.01)
+
+
+def test_a_masked_value_is_a_gap() -> None:
+    x = inputs(40)
+    masked = NewelRegressor(units=0).fit(np.ma.masked_greater(x, 0.8), curve(x))
+    assert masked.model_ == NewelRegressor(units=0).fit(np.where(x > 0.8, np.nan, x), curve(x)).model_
 
 
 def test_an_unseen_level_is_an_average_one() -> None:

@@ -64,7 +64,7 @@ def test_small_calls_start_no_process(regressor: NewelRegressor, monkeypatch: py
 
 
 def test_unusual_rows_are_treated_alike(regressor: NewelRegressor, either_way: None) -> None:
-    X = specimens()[0][1:5]
+    X = specimens()[0][:4]
     with warnings.catch_warnings(action="error"):
         np.testing.assert_allclose(
             regressor.predict(X.assign(metal="Steel")), regressor.predict(X.assign(metal="steel"))
@@ -98,11 +98,12 @@ def test_jacobians_match_differences() -> None:
     two = NewelRegressor(units=1).fit(x, np.column_stack([curve(x), x[:, 1]]))
     holomorphic = NewelRegressor(units=1).fit(z, curve(z / 2))
     classifier = NewelClassifier(units=1).fit(x, np.array([2, 10, 1])[np.digitize(x.sum(axis=1), [-0.4, 0.4])])
-    for model, function, at, steps in [
+    cases: list[tuple[Any, ...]] = [
         (two, two.predict, x[:5], np.eye(2)),
         (holomorphic, holomorphic.predict, z[:5], np.kron(np.eye(2), [[1], [1j]])),
         (classifier, classifier.predict_proba, x[:5], np.eye(2)),
-    ]:
+    ]
+    for model, function, at, steps in cases:
         want = np.stack([(function(at + step) - function(at - step)) / 2e-6 for step in 1e-6 * steps], axis=-1)
         np.testing.assert_allclose(model.jacobian(at), want, atol=1e-5, strict=True)
 
