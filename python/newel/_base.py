@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
+from uuid import uuid4
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -43,10 +44,16 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def save(self, path: FilePath) -> None:
         """Write the model file, for `load` and for the command."""
         check_is_fitted(self)
-        path = Path(path).resolve()
-        with _command.workspace(path.parent) as folder:
-            (folder / "model").write_bytes(self.model_)
-            (folder / "model").replace(path)
+        if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe must not be replaced
+            Path(path).write_bytes(self.model_)
+            return
+        whole = Path(path).resolve()
+        partial = whole.with_name(f"{whole.name}.{uuid4().hex[:8]}.tmp")
+        try:
+            partial.write_bytes(self.model_)
+            partial.replace(whole)
+        finally:
+            partial.unlink(missing_ok=True)
 
     def export(self, path: FilePath, *, to: str | None = None, name: str | None = None, float32: bool = False) -> None:
         """Write the model as code that runs without Newel. By default the path's extension says in what language."""

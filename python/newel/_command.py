@@ -57,9 +57,9 @@ class ExtrapolationWarning(NewelWarning):
 
 
 @contextmanager
-def workspace(parent: Path | None = None) -> Iterator[Path]:
+def workspace() -> Iterator[Path]:
     """Give a temporary folder for the files of one run."""
-    with tempfile.TemporaryDirectory(prefix="newel-", dir=parent) as folder:
+    with tempfile.TemporaryDirectory(prefix="newel-") as folder:
         yield Path(folder)
 
 

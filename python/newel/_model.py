@@ -143,8 +143,8 @@ class Model:
 
     def interval(self, inputs: Columns, probability: float, threads: int | None) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the low and the high ends, with a column for each target. A complex one has 0 and a radius."""
-        rows = self._rows_for_export(inputs) if "interval" in self.exported else None
-        if rows is not None:
+        rows = self._rows_for_export(inputs)
+        if rows is not None and "interval" in self.exported:
             low, high = self.exported["interval"](rows, probability)
             return low.reshape(len(rows), -1), high.reshape(len(rows), -1)
         written = self._predict_by_command(inputs, interval=probability, threads=threads)

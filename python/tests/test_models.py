@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import runpy
 import subprocess
@@ -124,6 +125,17 @@ def test_another_stair_is_used_saved_and_exported(regressor: NewelRegressor, tmp
     np.testing.assert_array_equal(load(tmp_path / "linear.json").predict(X), linear.predict(X))
     with pytest.raises(ValueError, match="no stair of 99 units"):
         regressor.with_units(99)
+
+
+def test_saving_leaves_a_pipe_and_a_link_as_they_are(regressor: NewelRegressor, tmp_path: Path) -> None:
+    (tmp_path / "link").symlink_to("model.json")
+    regressor.save(tmp_path / "link")
+    assert (tmp_path / "model.json").read_bytes() == regressor.model_
+    os.mkfifo(tmp_path / "pipe")
+    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        regressor.save(tmp_path / "pipe")
+        assert pipe.read() == regressor.model_
+    assert len(list(tmp_path.iterdir())) == 3
 
 
 def test_reports(regressor: NewelRegressor, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
