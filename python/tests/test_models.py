@@ -177,3 +177,22 @@ def test_a_damaged_file_is_refused(regressor: NewelRegressor, damage: Any, tmp_p
     (tmp_path / "damaged.json").write_bytes(damage(regressor.model_))
     with pytest.raises(ValueError, match="damaged.json: "):
         load(tmp_path / "damaged.json")
+
+
+def test_a_frequency_response_is_made_passive(tmp_path: Path) -> None:
+    def reflection(hertz: Any) -> Any:
+        s = 2j * np.pi * hertz
+        impedance = 5 + 1e-8 * s + 1 / (1e-12 * s)
+        return (impedance - 50) / (impedance + 50)
+
+    X = pd.DataFrame({"frequency": np.linspace(1e8, 4e9, 100)})
+    y = reflection(X.frequency).rename("S11")
+    model = NewelRegressor(unit="pole", passive=True).fit(X, y)
+    assert model.summary_["passive"]
+    between = X[:-1] + 2e7
+    hertz = between.frequency.to_numpy()
+    np.testing.assert_allclose(model.predict(between), reflection(hertz), atol=1e-3)
+    slopes = (reflection(hertz + 100) - reflection(hertz - 100)) / 200
+    np.testing.assert_allclose(model.jacobian(between)[:, 0], slopes, rtol=0.01)
+    model.export(tmp_path / "circuit.cir", to="spice")
+    assert ".subckt" in (tmp_path / "circuit.cir").read_text().lower()
