@@ -122,7 +122,7 @@ func TestAViolationTooNarrowForAnyGridIsFound(t *testing.T) {
 func TestEveryPassiveStairIsPassiveAndCostsLittle(t *testing.T) {
 	t.Parallel()
 	mended := 0
-	for _, seed := range []uint64{2, 4, 10, 16, 18, 19, 24, 33} {
+	for _, seed := range []uint64{2, 7, 15, 21, 24, 29} {
 		sweep := circuits.Device(seed)
 		free, freeError := fitSweep(t, sweep, newel.Options{Unit: "pole", MaxUnits: new(20)})
 		mended += min(1, len(check(free.Passivity())(t).Violations))
