@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
@@ -19,6 +20,8 @@ type Score struct {
 	Units  int `json:"units"`
 	Params int `json:"params"`
 	Rows   int `json:"rows"`
+	// Family is the stair's, as in a [Stair].
+	Family string `json:"family"`
 	// Weights names the column that weighed them, if one did.
 	Weights string `json:"weights,omitempty"`
 	// MSE is the mean of |error|² over rows and targets, and RMSE its root. A classifier's are those of its scores.
@@ -190,6 +193,7 @@ func (t *tally) add(pool *parallel.Pool, predictions, targets simd.Mat, weights 
 func (t *tally) score(pool *parallel.Pool, notes []string) Score {
 	m := t.model
 	s := Score{Units: m.predictor.Stair.Units, Params: m.predictor.Stair.Params, Rows: t.rows, SignalScore: t.signal, Notes: notes}
+	s.Family = describe.FamilyOf(m.spec, m.predictor.Stair)
 	for i := range t.errors {
 		s.MSE += t.errors[i].MSE() / float64(len(t.errors))
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/radio/filter"
 	"github.com/newel-ml/newel/internal/support/deepcopy"
 	"github.com/newel-ml/newel/internal/table/predict"
@@ -54,7 +55,7 @@ func (m *Model) Units() int { return m.predictor.Stair.Units }
 func (m *Model) Stairs() []Stair {
 	stairs := make([]Stair, len(m.spec.Stairs))
 	for i, stair := range m.spec.Stairs {
-		stairs[i] = summarise(stair)
+		stairs[i] = summarise(stair, describe.FamilyOf(m.spec, &stair))
 	}
 	return stairs
 }

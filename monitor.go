@@ -54,6 +54,8 @@ type Progress struct {
 // A Stair sums up the network of one size.
 type Stair struct {
 	Units int
+	// Family says what it is made of: "constant", "linear", or such as "tanh" and "gaussian kernel + tanh".
+	Family string
 	// Params counts the real numbers that it takes to predict.
 	Params int
 	// TrainMSE is the mean of |error|² over the training rows and the targets, in their units.
@@ -71,8 +73,8 @@ type Stair struct {
 	Time             time.Duration
 }
 
-func summarise(stair spec.Stair) Stair {
-	s := Stair{Units: stair.Units, Params: stair.Params, TrainMSE: metric.Mean(stair.TrainMSE), HeldOutMSE: math.NaN()}
+func summarise(stair spec.Stair, family string) Stair {
+	s := Stair{Units: stair.Units, Family: family, Params: stair.Params, TrainMSE: metric.Mean(stair.TrainMSE), HeldOutMSE: math.NaN()}
 	s.TrainLogLoss = stair.TrainLogLoss
 	if stair.HeldOut != nil {
 		s.HeldOutLogLoss = stair.HeldOut.LogLoss
@@ -85,7 +87,7 @@ func summarise(stair spec.Stair) Stair {
 func summariseFit(fitted []fit.Summary) []Stair {
 	stairs := make([]Stair, len(fitted))
 	for i, stair := range fitted {
-		stairs[i] = summarise(stair.Stair)
+		stairs[i] = summarise(stair.Stair, stair.Family)
 		stairs[i].Searches, stairs[i].Pruned, stairs[i].Time = stair.Searches, stair.Pruned, stair.Time
 	}
 	return stairs

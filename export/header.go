@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/newel-ml/newel/internal/model/describe"
+	"github.com/newel-ml/newel/internal/support/numeral"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -45,9 +46,9 @@ func (n *network) header(by numbering) []string {
 	}
 	lines = append(lines, "", "Outputs, in order.")
 	for t, target := range n.Targets {
-		about := fmt.Sprintf("RMSE %.4g on the training rows", math.Sqrt(stair.TrainMSE[t]))
+		about := fmt.Sprintf("RMSE %s on the training rows", numeral.Spell(math.Sqrt(stair.TrainMSE[t]), 4))
 		if held := stair.HeldOut; held != nil {
-			about = fmt.Sprintf("RMSE %.4g on held-out rows", math.Sqrt(held.MSE[t]))
+			about = fmt.Sprintf("RMSE %s on held-out rows", numeral.Spell(math.Sqrt(held.MSE[t]), 4))
 		}
 		lines = append(lines, by.column(t, target, about)...)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/internal/model/describe"
+	"github.com/newel-ml/newel/internal/support/numeral"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -95,12 +96,12 @@ func printScore(env *environment, s newel.Score) {
 	if s.Weights != "" {
 		counted += " weighted by " + printable(s.Weights)
 	}
-	env.printf("%s, %s, %s\n", counted, describe.Count(s.Units, "unit"), describe.Count(s.Params, "parameter"))
+	env.printf("%s, %s, %s\n", counted, describeSize(s.Units, s.Family), describe.Count(s.Params, "parameter"))
 	if s.ClassScore != nil {
 		printConfusion(env, s.ClassScore)
 		return
 	}
-	rows := [][]string{{"target", "RMSE", "MSE", "mean error", "median error", "max error", "R²"}}
+	rows := [][]string{{"target", "RMSE", "MSE", "mean absolute error", "median error", "max error", "R²"}}
 	for _, t := range s.Targets {
 		rows = append(rows, []string{printable(t.Name), figure(t.RMSE), figure(t.MSE), figure(t.MAE), figure(t.Median), figure(t.Max), fmt.Sprintf("%.6f", t.R2)})
 	}
@@ -128,7 +129,7 @@ func printConfusion(env *environment, s *newel.ClassScore) {
 func describeClassified(c spec.Classified) string {
 	text := fmt.Sprintf("%.2f%%", 100*c.Accuracy)
 	if c.Commonest > 0 {
-		text += fmt.Sprintf(" (always the commonest class: %.2f%%), log loss %.4g", 100*c.Commonest, c.LogLoss)
+		text += fmt.Sprintf(" (always the commonest class: %.2f%%), log loss %s", 100*c.Commonest, figure(c.LogLoss))
 	}
 	if c.AUC != nil {
 		text += fmt.Sprintf(", AUC %.4f", *c.AUC)
@@ -136,4 +137,4 @@ func describeClassified(c spec.Classified) string {
 	return text
 }
 
-func figure(x float64) string { return fmt.Sprintf("%#.4g", x) }
+func figure(x float64) string { return numeral.Spell(x, 4) }

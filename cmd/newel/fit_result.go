@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/support/numeral"
 )
 
 // A presenter holds the flags that say how to show a result.
@@ -38,6 +39,6 @@ func (c presenter) present(env *environment, result *newel.Result, path string, 
 		env.printf("\nOn the test data:\n")
 		printScore(env, *score)
 	}
-	env.printf("\nSaved %s (%.3g s).\n", path, took.Seconds())
+	env.printf("\nSaved %s (%s s).\n", path, numeral.Spell(took.Seconds(), 3))
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/support/numeral"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -89,9 +90,9 @@ func expected(held *spec.HeldOut, target int, field dataset.Field) string {
 	if field.Kind == dataset.Text {
 		return "accuracy " + describeClassified(held.Classified)
 	}
-	rmse := fmt.Sprintf("RMSE %.4g", math.Sqrt(held.MSE[target]))
+	rmse := "RMSE " + figure(math.Sqrt(held.MSE[target]))
 	if held.Relative != nil && held.Relative[target] > 0 {
-		return fmt.Sprintf("relative error %.3g%%, %s", 100*held.Relative[target], rmse)
+		return fmt.Sprintf("relative error %s, %s", numeral.Percent(held.Relative[target], 3), rmse)
 	}
 	return rmse
 }

@@ -108,8 +108,8 @@ func printSignal(env *environment, m *spec.Model) {
 		}
 	}
 	if s.Inverse != nil {
-		env.printf("It predistorts for a gain of %.4g and a delay of %s, and limits the drive to %.4g.\n",
-			s.Inverse.Gain, describe.Count(s.Inverse.Delay, "sample"), s.MaxDrive)
+		env.printf("It predistorts for a gain of %s and a delay of %s, and limits the drive to %s.\n",
+			figure(s.Inverse.Gain), describe.Count(s.Inverse.Delay, "sample"), figure(s.MaxDrive))
 		if s.Inverse.Amplifier != nil {
 			printAmplifier(env, *s.Inverse.Amplifier)
 		}

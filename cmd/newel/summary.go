@@ -45,6 +45,7 @@ type columnSummary struct {
 
 type stairSummary struct {
 	Units          int      `json:"units"`
+	Family         string   `json:"family"`
 	Params         int      `json:"params"`
 	TrainMSE       float64  `json:"train_mse"`
 	HeldOutMSE     *float64 `json:"held_out_mse,omitempty"`
@@ -88,7 +89,7 @@ func summarise(m *spec.Model, stairs []newel.Stair) modelSummary {
 	}
 	for _, stair := range stairs {
 		row := stairSummary{
-			Units: stair.Units, Params: stair.Params, TrainMSE: stair.TrainMSE,
+			Units: stair.Units, Family: stair.Family, Params: stair.Params, TrainMSE: stair.TrainMSE,
 			TrainLogLoss: stair.TrainLogLoss, HeldOutLogLoss: stair.HeldOutLogLoss,
 			Searches: stair.Searches, Pruned: stair.Pruned, Seconds: stair.Time.Seconds(),
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/radio/dsp"
+	"github.com/newel-ml/newel/internal/support/numeral"
 )
 
 const alignLeft, alignRight = 0, tabwriter.AlignRight
@@ -52,6 +53,7 @@ func stairTable(stairs []newel.Stair, chosen int, power float64) string {
 		return fmt.Sprintf(format, value)
 	}
 	column("units", func(s newel.Stair) string { return fmt.Sprint(s.Units) })
+	column("family", func(s newel.Stair) string { return s.Family })
 	column("params", func(s newel.Stair) string { return fmt.Sprint(s.Params) })
 	measure, spell := "MSE", figure
 	if power > 0 {
@@ -63,12 +65,22 @@ func stairTable(stairs []newel.Stair, chosen int, power float64) string {
 	}
 	column("train log loss", func(s newel.Stair) string { return when(s.TrainLogLoss > 0, "%s", figure(s.TrainLogLoss)) })
 	column("held-out log loss", func(s newel.Stair) string { return when(s.HeldOutLogLoss > 0, "%s", figure(s.HeldOutLogLoss)) })
-	column("relative error", func(s newel.Stair) string { return when(s.HeldOutRelative > 0, "%.3g%%", 100*s.HeldOutRelative) })
+	column("relative error", func(s newel.Stair) string {
+		return when(s.HeldOutRelative > 0, "%s", numeral.Percent(s.HeldOutRelative, 3))
+	})
 	column("searches", func(s newel.Stair) string { return when(s.Searches > 0, "%d", s.Searches) })
 	column("pruned", func(s newel.Stair) string { return when(s.Pruned > 0, "%d", s.Pruned) })
 	column("seconds", func(s newel.Stair) string { return when(s.Time > 0, "%.2f", s.Time.Seconds()) })
 	column("", func(s newel.Stair) string { return when(s.Units == chosen, "%s", "<- chosen") })
 	return table(rows, alignRight)
+}
+
+// describeSize words a stair's size. One that has no units goes by its family.
+func describeSize(units int, family string) string {
+	if units == 0 {
+		return "a " + family + " model"
+	}
+	return describe.Count(units, "unit")
 }
 
 // listFields names every field, with its kind after each run of one kind.

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"strings"
 	"time"
@@ -12,10 +13,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/support/numeral"
 )
 
 // A watcher shows a fit as it goes. On a terminal it redraws the top of the
-// staircase above a progress bar; in a log it gives a line for each stair.
+// staircase above a progress bar; in a log it gives a line for each new leader.
 type watcher struct {
 	env         *environment
 	command     *fitCmd
@@ -65,26 +67,43 @@ func (w *watcher) stair(progress newel.Progress) error {
 	w.stairs, w.stepBegan = progress.Stairs, time.Now()
 	if w.terminal {
 		w.redraw("")
-	} else if top := leader(w.stairs); top.Units != w.logged.Units || top.TrainMSE != w.logged.TrainMSE {
+	} else if top := leader(w.stairs); describeLeader(top) != describeLeader(w.logged) {
 		w.logged = top
-		measure, value := "MSE", top.TrainMSE
-		if top.TrainLogLoss > 0 {
-			measure, value = "log loss", top.TrainLogLoss
-		}
-		w.env.logf("  %3d units: training %s %.4g at %.1f s\n", top.Units, measure, value, time.Since(w.began).Seconds())
+		w.env.logf("  %5.1f s  %s\n", time.Since(w.began).Seconds(), describeLeader(top))
 	}
 	return w.checkpoints.offer(progress.Checkpoint)
+}
+
+// describeLeader names a stair's family, since the lead passes between families, and the error by which it leads.
+func describeLeader(s newel.Stair) string {
+	name := describeSize(s.Units, s.Family)
+	if s.Units > 0 {
+		name += " (" + s.Family + ")"
+	}
+	switch {
+	case s.HeldOutLogLoss > 0:
+		return "best so far: " + name + ", held-out log loss " + figure(s.HeldOutLogLoss)
+	case s.HeldOutRelative > 0:
+		return "best so far: " + name + ", held-out relative error " + numeral.Percent(s.HeldOutRelative, 3)
+	case !math.IsNaN(s.HeldOutMSE):
+		return "best so far: " + name + ", held-out MSE " + figure(s.HeldOutMSE)
+	}
+	return name + ", training MSE " + figure(s.TrainMSE)
 }
 
 // leader returns the stair with the lowest held-out error, or the top one if no rows are held out.
 func leader(stairs []newel.Stair) newel.Stair {
 	best := stairs[len(stairs)-1]
 	for _, stair := range stairs {
-		if cmp.Or(stair.HeldOutLogLoss, stair.HeldOutMSE) < cmp.Or(best.HeldOutLogLoss, best.HeldOutMSE) {
+		if heldOutError(stair) < heldOutError(best) {
 			best = stair
 		}
 	}
 	return best
+}
+
+func heldOutError(s newel.Stair) float64 {
+	return cmp.Or(s.HeldOutLogLoss, s.HeldOutRelative, s.HeldOutMSE)
 }
 
 func (w *watcher) work(done, total int) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/newel-ml/newel/internal/method/instant"
 	"github.com/newel-ml/newel/internal/method/search"
+	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/predict"
@@ -30,6 +31,7 @@ type Result struct {
 // A Summary is a stair without its blocks, and the work that it took.
 type Summary struct {
 	spec.Stair
+	Family           string
 	Searches, Pruned int
 	Time             time.Duration
 }
@@ -174,7 +176,11 @@ func (j *Job) summarise(stairs []search.Stair) []Summary {
 	verdict := j.verdict()
 	summaries := make([]Summary, len(stairs))
 	for i, stair := range stairs {
-		summaries[i] = Summary{j.describeErrors(stair, verdict), stair.Searches, stair.Pruned, 0}
+		var kinds []network.Kind
+		for _, block := range stair.Blocks {
+			kinds = append(kinds, block.Kind)
+		}
+		summaries[i] = Summary{j.describeErrors(stair, verdict), describe.Family(kinds), stair.Searches, stair.Pruned, 0}
 	}
 	// The time for a size that has no stair counts towards the next that has.
 	for size, spent := range j.times {

@@ -9,6 +9,7 @@ import (
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/support/numeral"
 	"github.com/newel-ml/newel/internal/validate"
 )
 
@@ -71,8 +72,8 @@ func (j *Job) explain(stairs []search.Stair, v search.Verdict) string {
 	case len(chosen.Blocks) == 1 && v.Links == nil:
 		return "nothing predicts held-out rows clearly better than the mean does"
 	}
-	return fmt.Sprintf("its held-out %s cannot be told from the lowest, of stair %d, which is %.2g%% lower",
-		measure, lowest.Units, 100*excess/(1+excess))
+	return fmt.Sprintf("its held-out %s cannot be told from the lowest, of stair %d, which is %s lower",
+		measure, lowest.Units, numeral.Percent(excess/(1+excess), 2))
 }
 
 // chooseBySchwarz allows each target a noise level of its own.

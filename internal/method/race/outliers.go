@@ -13,6 +13,7 @@ import (
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/support/numeral"
 	"github.com/newel-ml/newel/internal/validate"
 )
 
@@ -199,6 +200,7 @@ func (r *racer) noteOutliers(v *search.Verdict, chosen *search.Measured) {
 		v.Notes = append(v.Notes, which+"; as asked, the fit and its errors leave such rows out")
 		return
 	}
-	v.Notes = append(v.Notes, fmt.Sprintf("%s, and so no weight in the fit; the RMSE is %.4g with that, and %.4g without; "+
-		"check the value, or add --set wild=keep to fit by least squares", which, r.RMSE(chosen.Errors), r.RMSE(chosen.UsualErrors)))
+	v.Notes = append(v.Notes, fmt.Sprintf("%s, and so no weight in the fit; the RMSE is %s with that, and %s without; "+
+		"check the value, or add --set wild=keep to fit by least squares", which,
+		numeral.Spell(r.RMSE(chosen.Errors), 4), numeral.Spell(r.RMSE(chosen.UsualErrors), 4)))
 }

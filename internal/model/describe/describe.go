@@ -5,12 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/support/numeral"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -28,7 +28,10 @@ func Count(n int, noun string) string { return fmt.Sprint(n, " ", Noun(n, noun))
 // Range spells a numeric column's training range to some digits, or for -1 to all of them.
 func Range(d spec.Domain, digits int) string {
 	part := func(i int) string {
-		return strconv.FormatFloat(d.Low[i], 'g', digits, 64) + " to " + strconv.FormatFloat(d.High[i], 'g', digits, 64)
+		if digits < 0 {
+			return fmt.Sprint(d.Low[i], " to ", d.High[i])
+		}
+		return numeral.Spell(d.Low[i], digits) + " to " + numeral.Spell(d.High[i], digits)
 	}
 	if len(d.Low) == 1 {
 		return part(0)
@@ -95,8 +98,15 @@ func Blocks(m *spec.Model) (tallies []Tally) {
 	return tallies
 }
 
-// BlockList spells the tallies with a function such as Count, as in "8 linear terms and 3 tanh units".
+// BlockList spells the tallies with a function such as Count, as in "8 linear terms and 3 tanh units" or "a linear model of 8 terms".
 func BlockList(m *spec.Model, count func(n int, noun string) string) string {
+	if FamilyOf(m, m.Stair(m.Chosen)) == Linear {
+		terms := 0
+		for _, blocks := range Blocks(m) {
+			terms += blocks.Count
+		}
+		return "a linear model of " + count(terms, "term")
+	}
 	var parts []string
 	for _, blocks := range Blocks(m) {
 		parts = append(parts, count(blocks.Count, blocks.Noun))

@@ -3,12 +3,13 @@ package chart
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
+
+	"github.com/newel-ml/newel/internal/support/numeral"
 )
 
 // An Axis spans its panel's points.
@@ -108,7 +109,7 @@ func (s span) ticks(whole bool) (ticks plot.ConstantTicks) {
 	}
 	digits := max(1, int(math.Floor(math.Log10(size))-exponent)+1)
 	for k := math.Ceil(s.low / step); k*step <= s.high && len(ticks) <= most; k++ {
-		ticks = append(ticks, plot.Tick{Value: k * step, Label: label(k*step, digits)})
+		ticks = append(ticks, plot.Tick{Value: k * step, Label: numeral.Spell(k*step, digits)})
 	}
 	return ticks
 }
@@ -126,7 +127,7 @@ func (s span) logTicks() (ticks plot.ConstantTicks) {
 		for exponent := math.Floor(s.low); exponent <= s.high; exponent++ {
 			for _, factor := range factors {
 				if at := exponent + math.Log10(factor); at >= s.low && at <= s.high {
-					ticks = append(ticks, plot.Tick{Value: math.Pow(10, at), Label: label(math.Pow(10, at), 1)})
+					ticks = append(ticks, plot.Tick{Value: math.Pow(10, at), Label: numeral.Spell(math.Pow(10, at), 1)})
 				}
 			}
 		}
@@ -134,15 +135,7 @@ func (s span) logTicks() (ticks plot.ConstantTicks) {
 	}
 	for _, tick := range s.ticks(true) {
 		x := math.Pow(10, tick.Value)
-		ticks = append(ticks, plot.Tick{Value: x, Label: label(x, 1)})
+		ticks = append(ticks, plot.Tick{Value: x, Label: numeral.Spell(x, 1)})
 	}
 	return ticks
-}
-
-func label(x float64, digits int) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', digits-1, 64), 64)
-	if rounded == 0 {
-		return "0"
-	}
-	return strconv.FormatFloat(rounded, 'g', -1, 64)
 }
