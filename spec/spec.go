@@ -177,7 +177,7 @@ type Stair struct {
 	// TrainLogLoss is set if the stair was fitted by its log loss.
 	TrainLogLoss float64  `json:"train_log_loss,omitempty"`
 	HeldOut      *HeldOut `json:"held_out,omitempty"`
-	// Importance is each input's share in the predictions. Only the stair that the fit chose has it.
+	// Importance is each input's share in the variance of the predictions. Only the stair that the fit chose has it.
 	Importance []float64 `json:"importance,omitempty"`
 }
 
@@ -195,6 +195,11 @@ type HeldOut struct {
 	// Bands and Powers, if set, are each target's in the formula of the model's [Spread]. Otherwise its bands are its radii, and its power is 0.
 	Bands  [][]float64 `json:"bands,omitempty"`
 	Powers []float64   `json:"powers,omitempty"`
+}
+
+// IsRelative reports whether a target was judged by the error in its logarithm. A nil HeldOut judged none.
+func (h *HeldOut) IsRelative(target int) bool {
+	return h != nil && h.Relative != nil && h.Relative[target] > 0
 }
 
 // Stair returns the stair with the given number of units, or nil.

@@ -3,12 +3,9 @@ package predict_test
 import (
 	"fmt"
 	"math"
-	"slices"
 	"testing"
 
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/internal/numeric/simd"
-	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/support/testkit"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/predict"
@@ -52,21 +49,6 @@ func TestFeaturesAndLinksHaveTheirStatedValuesAndSlopes(t *testing.T) {
 		}
 		if encoded := c.predictor.Coder.Features(); encoded != 1 {
 			t.Errorf("case %d encodes %d features, but reads one", i, encoded)
-		}
-	}
-}
-
-func TestALinkLeavesImportanceAsItWas(t *testing.T) {
-	importance := func(link spec.Link) []float64 {
-		const rows, inputs = 200, 4
-		m := testkit.Kernels(inputs, 5, link)
-		m.Outputs[0].Center[0] = 20 // so that no square loses its sign
-		return predict.New(m, m.Chosen).Importance(simd.Dense(rows, inputs, encode.RandomRows(m, rows)).Transposed(), parallel.NewPool(1))
-	}
-	want := importance("")
-	for _, link := range []spec.Link{spec.Exp, spec.Square} {
-		if got := importance(link); !slices.EqualFunc(got, want, func(a, b float64) bool { return a > 0 && math.Abs(a-b) < 1e-12 }) {
-			t.Errorf("with the link %s it is %v, want %v", link, got, want)
 		}
 	}
 }
