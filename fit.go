@@ -10,6 +10,7 @@ import (
 	"github.com/newel-ml/newel/internal/fit"
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/intake"
 	"github.com/newel-ml/newel/spec"
@@ -24,6 +25,18 @@ type Result struct {
 	Notes []string
 	// State is set if [Options.KeepState] was, unless the fit was stopped before it had summed all the rows.
 	State *State
+	// OutOfFold is set if the size was chosen on folds of a table's training rows.
+	OutOfFold *OutOfFold
+}
+
+// OutOfFold is the training rows that the folds held out. Each has the prediction of a fit that did not see it, of the chosen size.
+type OutOfFold struct {
+	// Rows has each one's number among the rows that were read, from 0. A grid's row may be held out by several folds.
+	Rows []int
+	// Predictions has [Model.OutputWidth] values for each of Rows.
+	Predictions []float64
+	// Score is that of those predictions. Its AUC compares rows of different folds, unlike the stair's.
+	Score Score
 }
 
 // Fit grows a staircase of networks on the data and chooses a stair.
@@ -61,10 +74,21 @@ func runJob(ctx context.Context, job *fit.Job, began time.Time) (*Result, error)
 		return nil, err
 	}
 	result := &Result{Model: newModel(fitted.Model), Stairs: summariseFit(fitted.Stairs), Notes: fitted.Notes}
+	if held := fitted.OutOfFold; held != nil {
+		result.OutOfFold = newOutOfFold(result.Model, held)
+	}
 	if fitted.State != nil {
 		result.State = &State{frame: fitted.Frame, kept: *fitted.State}
 	}
 	return result, err
+}
+
+func newOutOfFold(model *Model, held *fit.OutOfFold) *OutOfFold {
+	pool, errors := parallel.NewPool(1), newTally(model)
+	errors.add(pool, held.Predictions, held.Targets, held.Weights)
+	o := &OutOfFold{Rows: held.Rows, Predictions: make([]float64, len(held.Rows)*model.OutputWidth()), Score: errors.score(pool, nil)}
+	simd.Transpose(simd.Dense(len(o.Rows), model.OutputWidth(), o.Predictions), held.Predictions)
+	return o
 }
 
 // forJob returns the options as package fit takes them.

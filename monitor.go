@@ -54,7 +54,7 @@ type Progress struct {
 // A Stair sums up the network of one size.
 type Stair struct {
 	Units int
-	// Family says what it is made of: "constant", "linear", or such as "tanh" and "gaussian kernel + tanh".
+	// Family says what it is made of: "constant", "linear", or such as "tanh" and "kernel + tanh".
 	Family string
 	// Params counts the real numbers that it takes to predict.
 	Params int

@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/cmplx"
 	"slices"
-	"strings"
 
 	"github.com/newel-ml/newel/internal/support/chart"
 )
@@ -20,7 +19,7 @@ const thirdWidth, thirdHeight = 290, 262
 func (r *report) weakestFirst() []column {
 	shares := make([]float64, len(r.targets))
 	for t := range shares {
-		shares[t], _ = r.explained(t)
+		shares[t], _ = r.explained(r.targets[t])
 	}
 	return slices.SortedStableFunc(slices.Values(r.targets), func(a, b column) int { return cmp.Compare(shares[a.index], shares[b.index]) })
 }
@@ -41,7 +40,7 @@ func (r *report) accuracy() (sections []section) {
 		if r.Signal != nil {
 			sections = append(sections, r.signalSection(target))
 		}
-		s := section{Title: "Accuracy", Columns: 3, Plots: r.realPlots(target)}
+		s := section{Title: "Accuracy", Text: r.foldNote(), Columns: 3, Plots: r.realPlots(target)}
 		if target.width == 2 {
 			s.Plots = r.complexPlots(target)
 		}
@@ -60,13 +59,16 @@ func (r *report) targetTable() table {
 		targets, t.Note = r.weakestFirst(), fmt.Sprintf("The weakest come first, and %d of them are plotted below.", mostTargets)
 	}
 	for _, target := range targets[:min(len(targets), mostTableRows)] {
-		share, _ := r.explained(target.index)
+		share, _ := r.explained(target)
 		row := []cell{{Text: target.Name}, {percent(max(share, 0)), "bar", max(share, 0)}}
-		e := r.errorRates(target.index)
-		for _, rmse := range []float64{e.test, e.heldOut, e.train} {
-			row = append(row, cell{Text: "–"})
-			if !math.IsNaN(rmse) {
-				row[len(row)-1].Text = figure(rmse)
+		for _, rate := range r.errorRates(target).fairestFirst() {
+			switch {
+			case math.IsNaN(rate):
+				row = append(row, cell{Text: "–"})
+			case target.isRelative:
+				row = append(row, cell{Text: target.spellError(rate) + " relative"})
+			default:
+				row = append(row, cell{Text: figure(rate)})
 			}
 		}
 		t.Rows = append(t.Rows, row)
@@ -85,7 +87,7 @@ func (s *survey) cloud(point func(example) (x, y float64)) chart.Series {
 }
 
 func (r *report) clouds(point func(example) (x, y float64)) (series []chart.Series) {
-	for _, s := range r.surveys {
+	for _, s := range r.judged() {
 		series = append(series, s.cloud(point))
 	}
 	return series
@@ -99,23 +101,33 @@ func guide(x, y float64) chart.Series {
 func (r *report) realPlots(target column) []plot {
 	actual := func(e example) float64 { return e.actual[target.at] }
 	predicted := func(e example) float64 { return e.predicted[target.at] }
-	residual := func(e example) float64 { return real(target.residual(e)) }
+	diagonal, level := guide(1, 1), guide(1, 0)
+	isLog := target.spansDecades()
+	if isLog { // a guide needs linear axes
+		ends := []float64{target.Low[0], target.High[0]}
+		diagonal = chart.Series{X: ends, Y: ends, Colour: chart.Ink, Style: chart.Dashed}
+		level = chart.Series{X: ends, Y: []float64{0, 0}, Colour: chart.Ink, Style: chart.Dashed}
+	}
 	return []plot{
 		draw("Predicted against actual", "A perfect model lies on the diagonal.", thirdWidth, thirdHeight, chart.Panel{
-			X: chart.Axis{Label: "actual " + target.Name}, Y: chart.Axis{Label: "predicted"}, Square: true,
-			Series: append(r.clouds(func(e example) (x, y float64) { return actual(e), predicted(e) }), guide(1, 1)),
+			X: chart.Axis{Label: "actual " + target.Name, Log: isLog}, Y: chart.Axis{Label: "predicted", Log: isLog}, Square: true,
+			Series: append(r.clouds(func(e example) (x, y float64) { return actual(e), predicted(e) }), diagonal),
 		}),
 		draw("Residuals", "A bend is a missed pattern, and a fan uneven noise.", thirdWidth, thirdHeight, chart.Panel{
-			X: chart.Axis{Label: "predicted " + target.Name}, Y: chart.Axis{Label: "actual − predicted"},
-			Series: append(r.clouds(func(e example) (x, y float64) { return predicted(e), residual(e) }), guide(1, 0)),
+			X: chart.Axis{Label: "predicted " + target.Name, Log: isLog}, Y: chart.Axis{Label: target.missLabel()},
+			Series: append(r.clouds(func(e example) (x, y float64) { return predicted(e), target.plottedMiss(e) }), level),
 		}),
-		draw("Spread of the residuals", r.errorSizes(target), thirdWidth, thirdHeight, r.histogram("actual − predicted", residual)),
+		draw("Spread of the residuals", r.errorSizes(target), thirdWidth, thirdHeight, r.histogram(target.missLabel(), target.plottedMiss)),
 	}
 }
 
 func (r *report) errorSizes(target column) string {
 	s := r.fairest()
-	return fmt.Sprintf("On %s rows the median error is %.3g, and the largest %.3g.", s.role, s.Targets[target.index].Median, s.Targets[target.index].Max)
+	if target.isRelative {
+		return "A relative residual is the logarithm of actual over predicted."
+	}
+	score := s.Targets[target.index]
+	return fmt.Sprintf("On %s rows the mean absolute error is %s, and the largest %s.", s.role, target.spellError(score.MAE), target.spellError(score.Max))
 }
 
 func (r *report) complexPlots(target column) []plot {
@@ -142,9 +154,9 @@ func (r *report) complexPlots(target column) []plot {
 
 // histogram counts the samples' values. The farthest go in the end bins, so that they do not squash the rest.
 func (r *report) histogram(label string, value func(example) float64) chart.Panel {
-	values := make([][]float64, len(r.surveys))
+	values := make([][]float64, len(r.judged()))
 	low, high := math.Inf(1), math.Inf(-1)
-	for i, s := range r.surveys {
+	for i, s := range r.judged() {
 		for _, e := range s.sample {
 			values[i] = append(values[i], value(e))
 		}
@@ -154,7 +166,7 @@ func (r *report) histogram(label string, value func(example) float64) chart.Pane
 	panel := chart.Panel{X: chart.Axis{Label: label}, Y: chart.Axis{Label: "% of rows"}}
 	bins := min(40, 4+2*int(math.Sqrt(float64(len(r.fairest().sample)))))
 	width := cmp.Or((high-low)/float64(bins), 1)
-	for i, s := range r.surveys {
+	for i, s := range r.judged() {
 		shares := make([]float64, bins)
 		for _, x := range values[i] {
 			shares[max(0, min(bins-1, int((min(x, high)-low)/width)))] += 100 / float64(len(values[i]))
@@ -174,27 +186,4 @@ func (r *report) histogram(label string, value func(example) float64) chart.Pane
 
 func quantile(sorted []float64, p float64) float64 {
 	return sorted[int(math.Round(p*float64(len(sorted)-1)))]
-}
-
-func (r *report) worstRows() section {
-	s := r.fairest()
-	t := table{Head: []string{"Row", "Target", "Actual", "Predicted", "Residual"}}
-	if r.Classes() != nil {
-		t.Head = []string{"Row", "Actual", "Predicted", "Lead of that label"}
-	}
-	for _, e := range s.worst {
-		place := clip(strings.Replace(e.place, s.path, s.name, 1), 120)
-		if r.Classes() == nil {
-			c := slices.MaxFunc(r.targets, func(a, b column) int {
-				return cmp.Compare(cmplx.Abs(a.residual(e))/r.spreads[a.index], cmplx.Abs(b.residual(e))/r.spreads[b.index])
-			})
-			t.Rows = append(t.Rows, cells(place, c.Name, c.spell(c.value(e.actual), 5), c.spell(c.value(e.predicted), 5), c.spell(c.residual(e), 3)))
-		} else if e.loss > 0 {
-			t.Rows = append(t.Rows, cells(place, r.class(int(e.actual[0])), r.class(slices.Index(e.predicted, slices.Max(e.predicted))), fmt.Sprintf("%.2f", e.loss)))
-		}
-	}
-	if t.Rows == nil {
-		return section{Title: "Largest errors", Text: fmt.Sprintf("Every one of the %s rows has the right label.", s.role)}
-	}
-	return section{Title: "Largest errors", Text: fmt.Sprintf("The worst of all %s.", count(s.Rows, s.role+" row")), Columns: 1, Tables: []table{t}}
 }

@@ -17,51 +17,67 @@ func (r *report) class(k int) string { return clip(r.Classes()[k], 24) }
 func (r *report) confusion() section {
 	s := r.fairest()
 	margins := r.histogram("score of the true class − best other score", func(e example) float64 { return -e.loss })
-	out := section{
-		Title: "Accuracy", Columns: 2, Tables: []table{r.confusionMatrix(s)},
-		Plots: []plot{draw("Margins", "Rows left of the line get the wrong label.", halfWidth, halfHeight, margins)},
-	}
+	out := section{Title: "Accuracy", Text: r.foldNote(), Columns: 2, Plots: []plot{r.roc()}, Tables: []table{r.confusionMatrix(s)}}
 	if r.HasProbabilities() {
-		out.Plots = append(out.Plots, r.reliability())
+		out.Plots = append(out.Plots, r.calibrationPlot())
 	}
+	out.Plots = append(out.Plots, draw("Margins", "Rows left of the line get the wrong label.", halfWidth, halfHeight, margins))
 	if len(r.Classes()) > 12 {
 		out.Tables[0].Class += " wide"
 	}
 	return out
 }
 
-// reliability sets the probabilities against how often they come true. Of two classes it shows the second, and of more the one that wins.
-func (r *report) reliability() plot {
-	const bins, fewestRows = 10, 10
-	panel := chart.Panel{X: chart.Axis{Label: "probability of the label given"}, Y: chart.Axis{Label: "share that came true"}, Square: true}
+// A calibrationBin is rows of about the same probability: its mean, and the share of them in which it came true.
+type calibrationBin struct {
+	rows                   int
+	weight, promised, kept float64
+}
+
+// calibration returns the bins that have rows. Of two classes it takes the second's probability, and of more the winner's.
+func (s *survey) calibration() []calibrationBin {
+	bins := make([]calibrationBin, 10)
+	for _, e := range s.sample {
+		class := 1
+		if len(e.predicted) > 2 {
+			class = slices.Index(e.predicted, slices.Max(e.predicted))
+		}
+		bin := &bins[min(len(bins)-1, int(float64(len(bins))*e.predicted[class]))]
+		bin.rows++
+		bin.weight += e.weight
+		bin.promised += e.weight * e.predicted[class]
+		if int(e.actual[0]) == class {
+			bin.kept += e.weight
+		}
+	}
+	bins = slices.DeleteFunc(bins, func(b calibrationBin) bool { return b.rows == 0 })
+	for i := range bins {
+		bins[i].promised /= bins[i].weight
+		bins[i].kept /= bins[i].weight
+	}
+	return bins
+}
+
+func (r *report) calibrationPlot() plot {
+	const fewestRows = 10
+	whole := []float64{0, 1}
+	panel := chart.Panel{X: chart.Axis{Label: "probability of the label given", Include: whole}, Y: chart.Axis{Label: "share that came true", Include: whole}}
 	if len(r.Classes()) == 2 {
 		panel.X.Label = "probability of " + r.class(1)
 	}
-	for _, s := range r.surveys {
-		var rows, weights, promised, kept [bins]float64
-		for _, e := range s.sample {
-			class := 1
-			if len(e.predicted) > 2 {
-				class = slices.Index(e.predicted, slices.Max(e.predicted))
-			}
-			bin := min(bins-1, int(bins*e.predicted[class]))
-			rows[bin]++
-			weights[bin] += e.weight
-			promised[bin] += e.weight * e.predicted[class]
-			if int(e.actual[0]) == class {
-				kept[bin] += e.weight
-			}
-		}
+	for _, s := range r.judged() {
+		bins := s.calibration()
+		fullest := slices.MaxFunc(bins, func(a, b calibrationBin) int { return a.rows - b.rows })
 		series := chart.Series{Name: s.role + " rows", Colour: s.colour, Marker: chart.Disc}
-		for bin, count := range rows {
-			if count >= min(fewestRows, slices.Max(rows[:])) {
-				series.X, series.Y = append(series.X, promised[bin]/weights[bin]), append(series.Y, kept[bin]/weights[bin])
+		for _, bin := range bins {
+			if bin.rows >= min(fewestRows, fullest.rows) {
+				series.X, series.Y = append(series.X, bin.promised), append(series.Y, bin.kept)
 			}
 		}
 		panel.Series = append(panel.Series, series)
 	}
 	panel.Series = append(panel.Series, guide(1, 1))
-	return draw("Reliability", "Probabilities that can be trusted lie on the diagonal.", halfWidth, halfHeight, panel)
+	return draw("Calibration", "Probabilities that can be trusted lie on the diagonal.", halfWidth, halfHeight, panel)
 }
 
 // confusionMatrix keeps to the classes with most errors, if there are too many.

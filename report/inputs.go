@@ -8,9 +8,9 @@ import (
 	"github.com/newel-ml/newel/spec"
 )
 
-// importance returns the stair that has the inputs' importance, which is the one that the fit chose, or nil.
+// importance returns the stair that has the inputs' importance, which is the one that the fit chose, or nil. A lone input has nothing to share.
 func (r *report) importance() *spec.Stair {
-	if i := slices.IndexFunc(r.Stairs, func(s spec.Stair) bool { return s.Importance != nil }); i >= 0 {
+	if i := slices.IndexFunc(r.Stairs, func(s spec.Stair) bool { return s.Importance != nil }); i >= 0 && len(r.inputs) > 1 {
 		return &r.Stairs[i]
 	}
 	return nil
@@ -27,9 +27,12 @@ func (r *report) importantFirst() []column {
 func (r *report) inputTable() table {
 	t, stair := table{Title: "Inputs", Class: "scrolls", Head: []string{"Input", "Training range"}}, r.importance()
 	if stair != nil {
-		t.Head, t.Note = append(t.Head, "Importance"), "Importance is an input's share in how far the predictions move when it alone is shuffled."
+		t.Head, t.Note = append(t.Head, "Importance"), "Importance is an input's share in the variance of the predictions: its total Sobol index, scaled so that all add up to 100%."
+		if r.Version == 1 {
+			t.Note = "Importance is an input's share in how far the predictions move when it alone is shuffled."
+		}
 		if stair.Units != r.Chosen {
-			t.Note += fmt.Sprintf(" It is that of the stair of %s.", r.units(stair.Units))
+			t.Note += fmt.Sprintf(" It is that of the stair that the fit chose (%s).", r.sizeOf(stair))
 		}
 	}
 	if len(r.inputs) > mostTableRows {

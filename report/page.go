@@ -75,16 +75,19 @@ func (r *report) page(ctx context.Context) (*page, error) {
 			p.Warnings++
 		}
 	}
+	responses, err := r.responses(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if r.hasOneInput() {
+		p.Sections, responses = responses, nil
+	}
 	if r.Classes() != nil {
 		p.Sections = append(p.Sections, r.confusion())
 	} else {
 		p.Sections = append(p.Sections, r.accuracy()...)
 	}
-	responses, err := r.responses(ctx)
-	if err != nil {
-		return nil, err
-	}
-	p.Sections = slices.Concat(p.Sections, []section{r.staircase()}, responses, []section{r.worstRows()})
+	p.Sections = slices.Concat(p.Sections, []section{r.staircase()}, responses, r.worstRows())
 	return p, nil
 }
 

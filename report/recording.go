@@ -3,8 +3,10 @@ package report
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
+	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/radio/capture"
@@ -18,8 +20,9 @@ import (
 
 // A recording is what a survey keeps of a whole record.
 type recording struct {
-	// power is the targets' mean.
-	power float64
+	// length counts the samples, edges and all, and power is the targets' mean over those.
+	length int
+	power  float64
 	// For each target, spectra has those of the first input, the actual values, the predictions and the errors,
 	// in dB from the second's peak.
 	spectra [][4][]float64
@@ -30,6 +33,7 @@ type recording struct {
 const stretches = 120
 
 // surveyRecord is surveyRows for a signal, whose examples get the input that is a delay earlier.
+// It leaves out the record's edges, whose outputs come of inputs that were not recorded, and would swamp every plot and check.
 func (r *report) surveyRecord(ctx context.Context, s *survey, coder *encode.Coder, examples *intake.Examples) error {
 	record, err := capture.Read(ctx, s.path, examples)
 	if err != nil {
@@ -39,21 +43,27 @@ func (r *report) surveyRecord(ctx context.Context, s *survey, coder *encode.Code
 		return err
 	}
 	inputs, actual := record.Inputs, record.Targets
-	s.outside = coder.Inputs.CountOutside(inputs)
 	x, y := inputs.Transposed(), actual.Transposed()
 	predicted, err := r.predict(x)
 	if err != nil {
 		return err
 	}
-	for n := range x.Rows {
+	first, length := capture.InsideRange(x.Rows, r.Signal.Delay)
+	for n := first; n < first+length; n++ {
 		cause := max(0, min(x.Rows-1, n-r.Signal.Delay))
 		place := func() string { return fmt.Sprintf("%s, sample %d", s.path, n+1) }
-		r.add(s, example{inputs: x.Row(cause), predicted: predicted.Row(n), actual: y.Row(n)}, place)
+		r.add(s, example{inputs: x.Row(cause), predicted: predicted.Row(n), actual: y.Row(n), weight: 1}, place)
 	}
 	s.power = dsp.Power(actual) / float64(len(r.targets))
-	predicted = predicted.Transposed()
+	s.length, s.Rows = s.Rows, length
+	inputs, actual, predicted = inputs.ColRange(first, length), actual.ColRange(first, length), predicted.Transposed().ColRange(first, length)
+	s.outside = coder.Inputs.CountOutside(inputs)
 	for t := range r.targets {
-		s.record(coder.Inputs.Planes(inputs, 0), coder.Targets.Planes(actual, t), coder.Targets.Planes(predicted, t))
+		own, truth := coder.Targets.Planes(predicted, t), coder.Targets.Planes(actual, t)
+		s.record(coder.Inputs.Planes(inputs, 0), truth, own)
+		var e metric.Errors
+		e.Add(own, truth, nil)
+		s.Targets[t] = newel.TargetScore{MSE: e.MSE(), RMSE: math.Sqrt(e.MSE()), MAE: e.MAE(), Max: e.Max(), R2: e.R2()}
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"math"
 
 	"github.com/newel-ml/newel"
+	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/support/chart"
 	"github.com/newel-ml/newel/internal/support/parallel"
@@ -22,6 +23,10 @@ import (
 type Options struct {
 	// Train is the rows that the model was fitted to, and Test rows that it has not seen.
 	Train, Test newel.Data
+	// OutOfFold is the fit's, and goes with Train. Validation is the rows that chose the size in place of folds.
+	// With either, the plots show held-out rows in place of the training rows.
+	OutOfFold  *newel.OutOfFold
+	Validation newel.Data
 	// Threads is the most that work at once, or 0 for one per CPU.
 	Threads int
 }
@@ -50,23 +55,26 @@ type report struct {
 	*spec.Model
 	stair           *spec.Stair
 	inputs, targets []column
-	// spreads has each output's typical variation, in its target's units.
-	spreads []float64
 	// radii has each target's one interval for all rows, if the model has intervals. A table's rows are checked against their own.
 	radii []float64
-	// Either of train and test may be nil. Surveys has those that are not, the test last.
-	train, test *survey
-	surveys     []*survey
+	// Any of these may be nil. Surveys has those that are not, in this order.
+	train, heldOut, test *survey
+	surveys              []*survey
 }
 
 func newReport(model *newel.Model) *report {
 	m := model.Spec()
+	inputs, targets := describe.Transforms(m)
 	r := &report{
 		model: model, Model: m, stair: m.Stair(m.Chosen),
-		inputs: layOut(m.Schema.Inputs, m.Inputs), targets: layOut(m.Schema.Targets, m.Targets),
+		inputs: layOut(m.Schema.Inputs, m.Inputs, inputs), targets: layOut(m.Schema.Targets, m.Targets, targets),
 	}
 	for _, output := range m.Outputs {
-		r.spreads = append(r.spreads, encode.Spread(output))
+		target := &r.targets[output.Column]
+		target.spread, target.isRelative = encode.Spread(output), target.isLogged && r.stair.HeldOut.IsRelative(target.index)
+		if target.isRelative {
+			target.spread = output.Scale
+		}
 	}
 	r.radii, _ = model.Interval(level)
 	if m.Signal != nil && m.Signal.Inverse != nil {
@@ -77,12 +85,17 @@ func newReport(model *newel.Model) *report {
 
 func (r *report) survey(ctx context.Context, options Options) (err error) {
 	if options.Train.Source != nil {
-		if r.train, err = r.newSurvey(ctx, options.Train, newel.EvaluateOptions{Threads: options.Threads}); err != nil {
+		if err := r.surveyTraining(ctx, options); err != nil {
+			return err
+		}
+	}
+	if options.Validation.Source != nil {
+		if r.heldOut, err = r.newSurvey(ctx, options.Validation, newel.EvaluateOptions{Threads: options.Threads}, nil); err != nil {
 			return err
 		}
 	}
 	if options.Test.Source != nil {
-		if r.test, err = r.newSurvey(ctx, options.Test, newel.EvaluateOptions{AllStairs: true, Threads: options.Threads}); err != nil {
+		if r.test, err = r.newSurvey(ctx, options.Test, newel.EvaluateOptions{AllStairs: true, Threads: options.Threads}, nil); err != nil {
 			return err
 		}
 		// Passed off as unseen, the training rows would flatter the model.
@@ -97,6 +110,10 @@ func (r *report) survey(ctx context.Context, options Options) (err error) {
 	if r.train != nil {
 		r.train.role, r.train.colour = "training", chart.Blue
 		r.surveys = append(r.surveys, r.train)
+	}
+	if r.heldOut != nil {
+		r.heldOut.role, r.heldOut.colour = "held-out", chart.Green
+		r.surveys = append(r.surveys, r.heldOut)
 	}
 	if r.test != nil {
 		r.test.role, r.test.colour = "test", chart.Orange
@@ -145,5 +162,17 @@ func (r *report) uncalibrated() (*newel.Model, error) {
 	return newel.Load(&file)
 }
 
-// fairest returns the test rows, or else the training rows.
+// fairest returns the test rows, or else the held-out ones, or else the training rows.
 func (r *report) fairest() *survey { return r.surveys[len(r.surveys)-1] }
+
+// judged returns the rows whose predictions are plotted. Held-out rows take the place of the training rows.
+func (r *report) judged() []*survey {
+	if r.train != nil && r.heldOut != nil {
+		return r.surveys[1:]
+	}
+	return r.surveys
+}
+
+func (r *report) family() string { return describe.FamilyOf(r.Model, r.stair) }
+
+func (r *report) isConstant() bool { return r.family() == describe.Constant }

@@ -92,7 +92,7 @@ func TestEachKindOfModelGetsItsPlots(t *testing.T) {
 	want := map[string][]string{
 		"reals":     {"Staircase", "Predicted against actual", "Residuals", "Inputs"},
 		"complexes": {"Complex plane", "Residuals"},
-		"classes":   {"Confusion matrix", "Margins"},
+		"classes":   {"Confusion matrix", "Margins", "ROC curve"},
 		"amplifier": {"Spectra", "AM/AM", "AM/PM", "Staircase"},
 		"causal":    {"Spectra", "Transfer curve"},
 	}
@@ -157,7 +157,7 @@ func TestChecksNameWhatIsWrong(t *testing.T) {
 			c.model(m)
 		}
 		page := write(t, testkit.Load(t, m), report.Options{Test: observed(t, testkit.Load(t, honest()), 500, c.rows)})
-		if diff := cmp.Diff(c.want, matches(`<li class="warning"><b>(.*?)\.</b>`, page)); diff != "" {
+		if diff := cmp.Diff(c.want, warnings(page)); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
 		if name == "typo" && !strings.HasSuffix(matches(`<td>(.*?, row \d+)</td>`, page)[0], "row 8") {
@@ -242,5 +242,15 @@ func TestInABrowser(t *testing.T) {
 	want := []string{`{"scripts":1,"links":0,"drawn":13,"overflows":false,"named":true}`}
 	if diff := cmp.Diff(want, matches(`<title>(.*?)</title>`, dom)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestASignalsEdgesRaiseNoWarning(t *testing.T) {
+	model := testkit.Load(t, testkit.Signal(0, 0, 0, dataset.Complex))
+	for sample, want := range map[int]bool{3: false, 1000: true} {
+		data := observed(t, model, 2000, func(_, y []float64) { y[2*sample] += 10 })
+		if got := slices.Contains(warnings(write(t, model, report.Options{Test: data})), "A few rows dominate the error"); got != want {
+			t.Errorf("with a glitch at sample %d the warning is %v", sample, got)
+		}
 	}
 }

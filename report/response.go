@@ -7,10 +7,13 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/chart"
+	"github.com/newel-ml/newel/internal/support/numeral"
 )
 
 const (
@@ -31,20 +34,33 @@ type sweep struct {
 	responses map[int]response
 }
 
+// place returns where a row lies along the sweep, or NaN for a level that is not on it.
+func (s *sweep) place(e example) float64 {
+	if x := e.inputs[s.at]; !s.isCategory || slices.Contains(s.x, x) {
+		return x
+	}
+	return math.NaN()
+}
+
 // A trace is an output to draw, and its place in a row of predictions.
 type trace struct {
 	name   string
 	at     int
 	colour color.NRGBA
+	// target is the column that it is of.
+	target column
 }
 
 func (r *report) traces(target column) (traces []trace) {
 	palette := []color.NRGBA{chart.Ink, chart.Purple, chart.Blue, chart.Orange, chart.Green, chart.Red, chart.Sky, chart.Grey, {0x8c, 0x56, 0x1b, 0xff}, {0xbc, 0xbd, 0x22, 0xff}}
 	for k := range min(len(target.Levels), len(palette)) {
-		traces = append(traces, trace{r.class(k), k, palette[k]})
+		traces = append(traces, trace{r.class(k), k, palette[k], target})
+	}
+	if len(target.Levels) == 2 { // the first mirrors the second
+		return []trace{{r.class(1), 1, chart.Ink, target}}
 	}
 	for part := range target.Low {
-		traces = append(traces, trace{partName("prediction", part, target.width), target.at + part, palette[part]})
+		traces = append(traces, trace{partName("model", part, target.width), target.at + part, palette[part], target})
 	}
 	return traces
 }
@@ -71,17 +87,22 @@ func (r *report) sweeps(most int) (sweeps []*sweep, all bool) {
 			sweeps = append(sweeps, s)
 		}
 		points := curvePoints
-		if r.model.InputWidth() == 1 {
+		if r.hasOneInput() {
 			points *= 6
 		}
 		for part, low := range input.Low {
 			s := &sweep{axis: chart.Axis{Label: partName(input.Name, part, input.width)}, at: input.at + part}
-			for i := range points {
-				s.x = append(s.x, low+(input.High[part]-low)*float64(i)/float64(points-1))
+			span := floats.Span
+			if s.axis.Log = input.spansDecades(); s.axis.Log {
+				span = floats.LogSpan
 			}
+			s.x = span(make([]float64, points), low, input.High[part])
 			if input.Time {
 				s.axis.Ticks = []float64{s.x[points/6], s.x[points-1-points/6]}
 				s.axis.Names = dates(s.axis.Ticks)
+			}
+			if r.hasOneInput() {
+				r.refine(s)
 			}
 			if low < input.High[part] {
 				sweeps = append(sweeps, s)
@@ -106,55 +127,114 @@ func dates(seconds []float64) (names []string) {
 	return names
 }
 
+// run gives a sweep its responses.
 func (r *report) run(s *sweep, traces []trace) error {
-	var x []float64
 	sample := r.surveys[0].sample
-	rows, in, out := min(curveRows, len(sample)), r.model.InputWidth(), r.model.OutputWidth()
-	for _, e := range sample[:rows] {
-		x = append(x, e.inputs...)
+	rows := min(curveRows, len(sample))
+	if r.hasOneInput() {
+		rows = 1
 	}
-	y, curves := make([]float64, rows*out), make([]simd.Mat, len(traces))
-	for t := range curves {
-		curves[t] = simd.NewMat(rows, len(s.x))
+	// Each value of the sweep has a run of all the rows.
+	var x []float64
+	for _, value := range s.x {
+		for _, e := range sample[:rows] {
+			x = append(x, e.inputs...)
+			x[len(x)-len(e.inputs)+s.at] = value
+		}
 	}
-	for i, value := range s.x {
-		for row := range rows {
-			x[row*in+s.at] = value
-		}
-		if err := r.model.Predict(y, x); err != nil {
-			return err
-		}
-		for t, trace := range traces {
-			for row := range rows {
-				curves[t].Set(row, i, y[row*out+trace.at])
-			}
-		}
+	inputs := simd.Dense(rows*len(s.x), r.model.InputWidth(), x)
+	predicted, err := r.predict(inputs)
+	if err != nil {
+		return err
+	}
+	bounds, err := r.bound(inputs, r.bandLevel())
+	if err != nil {
+		return err
 	}
 	s.responses = map[int]response{}
-	for t, trace := range traces {
-		s.responses[trace.at] = summarise(curves[t])
+	for _, t := range traces {
+		response := t.summarise(len(s.x), rows, func(i int) float64 { return predicted.At(i, t.at) })
+		if bounds.Cols > 0 {
+			response.band = t.band(response.typical, predicted, bounds)
+		}
+		s.responses[t.at] = response
 	}
 	return nil
 }
 
-// A response is the typical one of some rows' curves, and a band that holds 80% of them.
-type response struct{ typical, low, high []float64 }
-
-// summarise first moves the curves to one level, so that the band shows only how their shapes differ.
-func summarise(curves simd.Mat) (r response) {
-	levels := make([]float64, curves.Rows)
-	for row := range levels {
-		levels[row] = trimmedMean(slices.Clone(curves.Row(row)))
+// bandLevel returns the probability of the curves' bands: the usual one, or the highest that the held-out rows support, or 0 for none.
+func (r *report) bandLevel() float64 {
+	held := r.stair.HeldOut
+	if held == nil || len(held.Coverage) == 0 || r.Classes() != nil || held.Coverage[0] > level {
+		return 0
 	}
-	level, values := trimmedMean(slices.Clone(levels)), make([]float64, curves.Rows)
-	for i := range curves.Cols {
+	return min(level, held.Coverage[len(held.Coverage)-1])
+}
+
+func (r *report) bandNote() string {
+	if r.bandLevel() == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The band is the %s interval for a new row.", numeral.Percent(r.bandLevel(), 3))
+}
+
+// A response is the typical one of some rows' curves.
+type response struct {
+	typical []float64
+	// shapes has the lower and the upper edge of 80% of the curves, and band those of the typical interval, or nil.
+	shapes, band [2][]float64
+}
+
+// summarise first moves the curves to one level, so that their edges show only how their shapes differ.
+// Each point has a run of values, one for each row.
+func (t trace) summarise(points, rows int, value func(i int) float64) (r response) {
+	into, back := func(y float64) float64 { return y }, func(y float64) float64 { return y }
+	if t.target.spansDecades() {
+		into, back = math.Log, math.Exp
+	}
+	average := trimmedMean
+	if t.target.Levels != nil { // a rare class's rows would all be trimmed
+		average = metric.Mean
+	}
+	curves, levels := simd.NewMat(rows, points), make([]float64, rows)
+	for row := range rows {
+		for i := range points {
+			curves.Set(row, i, into(value(i*rows+row)))
+		}
+		levels[row] = average(slices.Clone(curves.Row(row)))
+	}
+	level, values := average(slices.Clone(levels)), make([]float64, rows)
+	for i := range points {
 		for row := range values {
 			values[row] = curves.At(row, i) - levels[row] + level
 		}
-		r.typical = append(r.typical, trimmedMean(values))
-		r.low, r.high = append(r.low, quantile(values, 0.1)), append(r.high, quantile(values, 0.9))
+		slices.Sort(values)
+		r.typical = append(r.typical, back(average(values)))
+		r.shapes[0], r.shapes[1] = append(r.shapes[0], back(quantile(values, 0.1))), append(r.shapes[1], back(quantile(values, 0.9)))
 	}
 	return r
+}
+
+// band sets the rows' typical interval about a typical curve. A logged target's goes by ratios, and each part of a complex one has the radius.
+func (t trace) band(typical []float64, predicted, bounds simd.Mat) (band [2][]float64) {
+	offsets := make([]float64, predicted.Rows/len(typical))
+	for side, sign := range []float64{-1, 1} {
+		for i, centre := range typical {
+			for row := range offsets {
+				own, ends := predicted.At(i*len(offsets)+row, t.at), bounds.Row(i*len(offsets) + row)[2*t.target.index:]
+				switch {
+				case t.target.width == 2:
+					offsets[row] = sign * ends[1]
+				case t.target.isLogged:
+					offsets[row] = centre * (ends[side]/own - 1)
+				default:
+					offsets[row] = ends[side] - own
+				}
+			}
+			band[side] = append(band[side], centre+trimmedMean(offsets))
+		}
+	}
+	return band
 }
 
 // trimmedMean sorts values and averages the middle 80%. That is smoother than a median, and as safe from a pole.
@@ -182,8 +262,13 @@ func (r *report) responses(ctx context.Context) (sections []section, err error) 
 		}
 	}
 	for i := 0; i < len(targets) && sweeps != nil; i++ {
+		if r.hasOneInput() {
+			sections = append(sections, r.curveSection(targets[i], sweeps[0]))
+			continue
+		}
 		s := r.responseSection(targets[i], sweeps)
-		if s.Folded = i > 0 && len(sweeps) > 1; !all {
+		s.Folded = i > 0
+		if !all {
 			s.Text += " The least important inputs are left out."
 		}
 		sections = append(sections, s)
@@ -191,35 +276,41 @@ func (r *report) responses(ctx context.Context) (sections []section, err error) 
 	return sections, nil
 }
 
+func (r *report) responseAxis(target column) chart.Axis {
+	switch {
+	case target.Levels == nil:
+		return chart.Axis{Label: target.Name, Log: target.spansDecades()}
+	case r.HasProbabilities():
+		return chart.Axis{Label: "probability", Include: []float64{0}}
+	}
+	return chart.Axis{Label: "class score"}
+}
+
 func (r *report) responseSection(target column, sweeps []*sweep) section {
+	const rugRows = 150
 	out := section{Title: "Response of " + target.Name, Columns: min(4, max(2, len(sweeps))),
 		Text: "Each input runs over its training range while the others keep their values in some real rows. " +
 			"The ticks below show where the data lies."}
-	y := chart.Axis{Label: "class score"}
 	if target.Levels == nil {
-		out.Text, y.Label = out.Text+" A wide band means that the effect depends on the other inputs.", target.Name
-	}
-	if drawn := len(r.traces(target)); drawn < len(target.Levels) {
+		out.Text += " Where the dashed lines part, the effect depends on the other inputs. " + r.bandNote()
+	} else if drawn := len(r.traces(target)); drawn > 1 && drawn < len(target.Levels) {
 		out.Text += fmt.Sprintf(" These are the first %d classes.", drawn)
 	}
-	if r.model.InputWidth() == 1 {
-		out.Text, out.Columns = "The model over the input's training range.", 1
-	}
-	panels := make([]chart.Panel, len(sweeps))
+	y, panels := r.responseAxis(target), make([]chart.Panel, len(sweeps))
 	for i, s := range sweeps {
 		for _, t := range r.traces(target) {
-			panels[i].Series = append(panels[i].Series, r.curve(s, t, target.Levels == nil)...)
+			panels[i].Series = append(panels[i].Series, r.curve(s, t)...)
 		}
 		for _, series := range panels[i].Series { // one scale for all, so that they can be compared
 			y.Include = append(y.Include, slices.Min(series.Y), slices.Max(series.Y))
 		}
 	}
-	width := 880 / float64(out.Columns)
+	width, sample := fullWidth/float64(out.Columns), r.surveys[0].sample
 	for i, s := range sweeps {
 		panels[i].X, panels[i].Y = s.axis, y
-		if !s.isCategory && len(sweeps) > 1 {
+		if !s.isCategory {
 			rug := chart.Series{Style: chart.Rug, Colour: chart.Ink}
-			for _, e := range r.surveys[0].sample[:min(150, len(r.surveys[0].sample))] {
+			for _, e := range sample[:min(rugRows, len(sample))] {
 				rug.X, rug.Y = append(rug.X, e.inputs[s.at]), append(rug.Y, y.Include[0])
 			}
 			panels[i].Series = append(panels[i].Series, rug)
@@ -229,28 +320,39 @@ func (r *report) responseSection(target column, sweeps []*sweep) section {
 	return out.withSharedLegend()
 }
 
-func (r *report) curve(s *sweep, t trace, numeric bool) (series []chart.Series) {
-	low, typical, high := s.responses[t.at].low, s.responses[t.at].typical, s.responses[t.at].high
-	line := chart.Series{Name: t.name, X: s.x, Y: typical, Colour: t.colour}
-	band := func(x, low, high []float64) chart.Series {
-		outline := chart.Series{X: slices.Concat(x, x), Y: slices.Concat(low, high), Colour: t.colour, Style: chart.Area}
-		slices.Reverse(outline.X[len(x):])
-		slices.Reverse(outline.Y[len(x):])
-		return outline
+// curve returns a trace's band, the edges of its shapes, and its line. A category has a mark and a box for each level.
+func (r *report) curve(s *sweep, t trace) (series []chart.Series) {
+	response := s.responses[t.at]
+	line := chart.Series{Name: t.name, X: s.x, Y: response.typical, Colour: t.colour, Bold: true}
+	pieces := func(edge []float64) (xs, ys [][]float64) {
+		if !s.isCategory {
+			return [][]float64{s.x}, [][]float64{edge}
+		}
+		for i, x := range s.x {
+			xs, ys = append(xs, []float64{x - 0.25, x + 0.25}), append(ys, []float64{edge[i], edge[i]})
+		}
+		return xs, ys
 	}
 	if s.isCategory {
 		line.Style, line.Marker = chart.Marks, chart.Disc
 	}
-	switch {
-	case !numeric:
-	case r.model.InputWidth() == 1:
-		series = r.clouds(func(e example) (x, y float64) { return e.inputs[0], e.actual[t.at] })
-	case s.isCategory:
-		for i, x := range s.x {
-			series = append(series, band([]float64{x - 0.25, x + 0.25}, []float64{low[i], low[i]}, []float64{high[i], high[i]}))
+	if response.band[0] != nil {
+		xs, lows := pieces(response.band[0])
+		_, highs := pieces(response.band[1])
+		for i, x := range xs {
+			outline := chart.Series{X: slices.Concat(x, x), Y: slices.Concat(lows[i], highs[i]), Colour: t.colour, Style: chart.Area}
+			slices.Reverse(outline.X[len(x):])
+			slices.Reverse(outline.Y[len(x):])
+			series = append(series, outline)
 		}
-	default:
-		series = append(series, band(s.x, low, high))
+	}
+	if t.target.Levels == nil && !r.hasOneInput() {
+		for _, edge := range response.shapes {
+			xs, ys := pieces(edge)
+			for i, x := range xs {
+				series = append(series, chart.Series{X: x, Y: ys[i], Colour: t.colour, Style: chart.Dashed})
+			}
+		}
 	}
 	return append(series, line)
 }

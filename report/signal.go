@@ -9,6 +9,7 @@ import (
 
 	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/numeric/metric"
+	"github.com/newel-ml/newel/internal/radio/capture"
 	"github.com/newel-ml/newel/internal/radio/dsp"
 	"github.com/newel-ml/newel/internal/radio/receiver"
 	"github.com/newel-ml/newel/internal/support/chart"
@@ -19,8 +20,9 @@ func (r *report) signalSection(target column) section {
 	if len(r.targets) > 1 {
 		s.Title += " " + target.Name
 	}
+	s.Text = fmt.Sprintf("The plots and the checks leave out the delay, and %d samples at each end of a record.", capture.EdgeSamples)
 	if r.Signal.Inverse != nil {
-		s.Text = "A predistorter is judged here by how well it recovers the amplifier's input from its output, divided by the gain."
+		s.Text += " A predistorter is judged here by how well it recovers the amplifier's input from its output, divided by the gain."
 	}
 	if len(r.inputs) == 1 {
 		s.Plots = append(s.Plots, r.transfer(r.inputs[0], target)...)
@@ -55,10 +57,10 @@ func (r *report) drift(target column) plot {
 			series.X = append(series.X, 100*(float64(i)+0.5)/float64(len(series.Y)))
 		}
 		// A narrow scale would make chance look like drift.
-		panel.Y.Include = append(panel.Y.Include, s.NMSE-5, s.NMSE+5)
+		panel.Y.Include = append(panel.Y.Include, s.InsideNMSE-5, s.InsideNMSE+5)
 		panel.Series = append(panel.Series, series)
 	}
-	return draw("Error along the record", "A slope is drift, and a spike a glitch or an edge.", halfWidth, halfHeight, panel)
+	return draw("Error along the record", "A slope is drift, and a spike a glitch.", halfWidth, halfHeight, panel)
 }
 
 // transfer plots the actual and the predicted output against the input.
@@ -122,9 +124,8 @@ func (r *report) signalTable() table {
 }
 
 func (r *report) signalFigures() (figures []keyFigure) {
-	decibels := func(level float64) string { return fmt.Sprintf("%.2f dB", level) }
 	if r.test != nil {
-		figures = append(figures, keyFigure{"Test NMSE", decibels(r.test.NMSE), decibels(r.test.InsideNMSE) + " without the edges", hex(chart.Orange)})
+		figures = append(figures, keyFigure{"Test NMSE", decibels(r.test.InsideNMSE), decibels(r.test.NMSE) + " with the record's edges", hex(chart.Orange)})
 	}
 	if held := r.stair.HeldOut; held != nil {
 		figures = append(figures, keyFigure{"Held-out NMSE", decibels(r.nmse(metric.Mean(held.MSE))), "expected on a new record", hex(chart.Green)})
@@ -134,5 +135,7 @@ func (r *report) signalFigures() (figures []keyFigure) {
 		keyFigure{Label: "Parameters", Value: grouped(r.stair.Params), Note: "real numbers"},
 		keyFigure{Label: "Latency", Value: count(r.Latency(), "sample"), Note: "of look-ahead"})
 }
+
+func decibels(level float64) string { return fmt.Sprintf("%.2f dB", level) }
 
 func (r *report) nmse(mse float64) float64 { return dsp.Decibels(mse, r.Signal.Power) }

@@ -17,11 +17,11 @@ const halfWidth, halfHeight = 440, 270
 
 // staircase shows the errors of every size, beside what the chosen one depends on.
 func (r *report) staircase() section {
-	size, about := r.units(r.Chosen), r.inputTable
+	size, about := r.sizeOf(r.stair), r.inputTable
 	if r.Signal != nil {
 		size, about = count(r.stair.Params, "parameter"), r.signalTable
 	}
-	reason := fmt.Sprintf("The ringed stair, of %s, is in use because %s.", size, clip(r.Reason, 400))
+	reason := fmt.Sprintf("The ringed stair (%s) is in use because %s.", size, clip(r.Reason, 400))
 	if r.stair.HeldOut != nil && r.HeldOutBy != "" {
 		reason += fmt.Sprintf(" Held-out errors come from %s.", clip(r.HeldOutBy, 400))
 	}
@@ -38,7 +38,11 @@ func (r *report) makeUp() string {
 	}
 	const mostNames = 12
 	var text strings.Builder
-	text.WriteString("It has " + describe.BlockList(r.Model, count) + ".")
+	verb := "has"
+	if r.stair.Units == 0 {
+		verb = "is"
+	}
+	text.WriteString("It " + verb + " " + describe.BlockList(r.Model, count) + ".")
 	for _, reading := range describe.Readings(r.Model) {
 		var names []string
 		for _, name := range reading.Names[:min(mostNames, len(reading.Names))] {
@@ -47,7 +51,7 @@ func (r *report) makeUp() string {
 		if rest := len(reading.Names) - mostNames; rest > 0 {
 			names = append(names, "and "+grouped(rest)+" more")
 		}
-		text.WriteString(fmt.Sprintf(" %s: %s.", reading.Phrase, strings.Join(names, ", ")))
+		text.WriteString(" " + reading.Phrase + ": " + strings.Join(names, ", ") + ".")
 	}
 	return text.String()
 }
@@ -58,12 +62,15 @@ func (r *report) stairsPanel() chart.Panel {
 	panel := chart.Panel{X: chart.Axis{Label: "parameters", Whole: true}, Y: chart.Axis{Label: "RMSE", Log: true}}
 	panel.X.Log = stairs[len(stairs)-1].Params > 5*stairs[len(stairs)/2].Params && r.stair.Params > 0 // as on a ladder of doubling sizes
 	height := math.Sqrt
-	if r.HasProbabilities() {
+	switch {
+	case r.HasProbabilities():
 		panel.Y.Label, height = "log loss", func(logLoss float64) float64 { return logLoss }
-	} else if r.Classes() != nil {
+	case r.Classes() != nil:
 		panel.Y.Label = "RMSE of the class scores"
-	} else if r.Signal != nil {
+	case r.Signal != nil:
 		panel.Y, height = chart.Axis{Label: "NMSE, dB"}, r.nmse
+	case r.isRelative():
+		panel.Y.Label, height = "relative error, %", func(share float64) float64 { return 100 * share }
 	}
 	curves := []chart.Series{{Name: "training", Colour: chart.Blue}, {Name: "held-out", Colour: chart.Green}, {Name: "test", Colour: chart.Orange}}
 	chosen := chart.Series{Colour: chart.Ink, Style: chart.Marks, Marker: chart.Ring}
@@ -87,13 +94,21 @@ func (r *report) stairsPanel() chart.Panel {
 			panel.Series = append(panel.Series, curve)
 		}
 	}
-	panel.Y.Log = panel.Y.Log && chosen.Y[0] > 0
+	panel.Y.Log = panel.Y.Log && chosen.Y != nil && chosen.Y[0] > 0
 	panel.Series = append(panel.Series, chosen)
 	return panel
 }
 
-// lossesOf returns a stair's MSE, or log loss, on the training, the held-out and the test rows. Any that is unknown is NaN.
+// isRelative reports whether the size was chosen by the relative error alone.
+func (r *report) isRelative() bool {
+	return !slices.ContainsFunc(r.targets, func(c column) bool { return !c.isRelative })
+}
+
+// lossesOf returns a stair's MSE, relative error or log loss on the training, the held-out and the test rows. Any that is unknown is NaN.
 func (r *report) lossesOf(stair newel.Stair) []float64 {
+	if r.isRelative() {
+		return []float64{math.NaN(), cmp.Or(stair.HeldOutRelative, math.NaN()), math.NaN()}
+	}
 	if !r.HasProbabilities() {
 		return []float64{stair.TrainMSE, stair.HeldOutMSE, r.testMSE(stair.Units)}
 	}
@@ -113,7 +128,7 @@ func (r *report) testMSE(units int) float64 {
 	if r.test != nil {
 		if i := slices.IndexFunc(r.test.stairs, func(s newel.Score) bool { return s.Units == units }); i >= 0 {
 			if r.Signal != nil { // as it would be at the training record's power
-				return r.test.stairs[i].MSE * r.Signal.Power / r.test.power
+				return r.Signal.Power * math.Pow(10, r.test.stairs[i].InsideNMSE/10)
 			}
 			return r.test.stairs[i].MSE
 		}

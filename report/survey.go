@@ -36,9 +36,14 @@ type survey struct {
 	loss          float64
 	// outside counts the rows with an input beyond its training range.
 	outside int
-	// For each target, covered counts the rows within its interval, and residual sums actual less predicted.
-	covered  []int
-	residual []complex128
+	// isOutOfFold says that the predictions are the folds', and not the model's own.
+	isOutOfFold bool
+	// For each target, covered counts the rows within its interval. Misses sums its misses, and logSquares a logged one's squared log ratios.
+	covered    []int
+	misses     []complex128
+	logSquares []float64
+	// weight is that of all the rows, by which those sums are weighted.
+	weight float64
 	recording
 
 	seen   int
@@ -63,30 +68,57 @@ func (e example) clone() example {
 	return e
 }
 
-func (r *report) newSurvey(ctx context.Context, data newel.Data, options newel.EvaluateOptions) (*survey, error) {
+// A visitor is shown each row of a table, with its number from 0.
+type visitor func(row int, e example, place func() string)
+
+// blankSurvey returns a survey that has no rows yet.
+func (r *report) blankSurvey(data newel.Data, score newel.Score) *survey {
+	targets := len(r.targets)
+	return &survey{
+		path: data.Source.Name(), name: clip(filepath.Base(data.Source.Name()), 60), Score: score, random: rand.New(rand.NewPCG(0, 0)),
+		covered: make([]int, targets), misses: make([]complex128, targets), logSquares: make([]float64, targets),
+	}
+}
+
+// newSurvey runs the model on some data. Visit may be nil.
+func (r *report) newSurvey(ctx context.Context, data newel.Data, options newel.EvaluateOptions, visit visitor) (*survey, error) {
 	scores, err := r.model.Evaluate(ctx, data, options)
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{
-		path: data.Source.Name(), name: clip(filepath.Base(data.Source.Name()), 60), stairs: scores, random: rand.New(rand.NewPCG(0, 0)),
-		Score:   scores[slices.IndexFunc(scores, func(s newel.Score) bool { return s.Units == r.Chosen })],
-		covered: make([]int, len(r.targets)), residual: make([]complex128, len(r.targets)),
-	}
+	s := r.blankSurvey(data, scores[slices.IndexFunc(scores, func(s newel.Score) bool { return s.Units == r.Chosen })])
+	s.stairs = scores
 	examples, err := intake.Data(data).Match(r.Model, true)
 	if err != nil {
 		return nil, err
 	}
 	if r.Signal == nil {
-		err = r.surveyRows(ctx, s, encode.NewCoder(r.Model), examples)
+		err = r.surveyRows(ctx, s, encode.NewCoder(r.Model), examples, visit)
 	} else {
 		err = r.surveyRecord(ctx, s, encode.NewCoder(r.Model), examples)
 	}
-	s.random.Shuffle(len(s.sample), func(i, j int) { s.sample[i], s.sample[j] = s.sample[j], s.sample[i] })
+	s.shuffle()
 	return s, err
 }
 
-func (r *report) surveyRows(ctx context.Context, s *survey, coder *encode.Coder, examples *intake.Examples) error {
+func (s *survey) shuffle() {
+	s.random.Shuffle(len(s.sample), func(i, j int) { s.sample[i], s.sample[j] = s.sample[j], s.sample[i] })
+}
+
+// relativeError returns the root mean square of a logged target's log ratios.
+func (s *survey) relativeError(target column) float64 {
+	return math.Sqrt(s.logSquares[target.index] / s.weight)
+}
+
+// rate returns the root mean square of a numeric target's misses.
+func (s *survey) rate(target column) float64 {
+	if target.isRelative {
+		return s.relativeError(target)
+	}
+	return s.Targets[target.index].RMSE
+}
+
+func (r *report) surveyRows(ctx context.Context, s *survey, coder *encode.Coder, examples *intake.Examples, visit visitor) error {
 	for raw, err := range coder.ScanRaw(ctx, examples) {
 		if err != nil {
 			return err
@@ -97,7 +129,7 @@ func (r *report) surveyRows(ctx context.Context, s *survey, coder *encode.Coder,
 		if err != nil {
 			return err
 		}
-		bounds, err := r.bound(x)
+		bounds, err := r.bound(x, r.bandLevel())
 		if err != nil {
 			return err
 		}
@@ -105,6 +137,9 @@ func (r *report) surveyRows(ctx context.Context, s *survey, coder *encode.Coder,
 			place := func() string { return raw.Batch.Place(row) }
 			e := example{inputs: x.Row(row), predicted: predicted.Row(row), actual: y.Row(row), bounds: bounds.Row(row)}
 			e.weight = metric.WeightOf(raw.Weights, row)
+			if visit != nil {
+				visit(s.seen, e, place)
+			}
 			r.add(s, e, place)
 		}
 	}
@@ -116,14 +151,14 @@ func (r *report) predict(x simd.Mat) (simd.Mat, error) {
 	return y, r.model.Predict(y.Data, x.Data)
 }
 
-// bound returns the rows' intervals, which are empty if the model has none.
-func (r *report) bound(x simd.Mat) (simd.Mat, error) {
-	width := 2 * len(r.radii)
-	bounds := simd.Dense(x.Rows, width, make([]float64, x.Rows*width))
-	if width == 0 {
-		return bounds, nil
+// bound returns the rows' intervals of some probability. They are empty if that is 0.
+func (r *report) bound(x simd.Mat, probability float64) (simd.Mat, error) {
+	if probability == 0 {
+		return simd.Dense(x.Rows, 0, nil), nil
 	}
-	return bounds, r.model.Intervals(bounds.Data, x.Data, level)
+	width := 2 * len(r.targets)
+	bounds := simd.Dense(x.Rows, width, make([]float64, x.Rows*width))
+	return bounds, r.model.Intervals(bounds.Data, x.Data, probability)
 }
 
 // covers reports whether a row's interval holds one of its targets.
@@ -163,16 +198,20 @@ func (r *report) tally(s *survey, e example) (loss float64) {
 		return rival - e.predicted[class]
 	}
 	for t, target := range r.targets {
-		residual := target.residual(e)
-		size := cmplx.Abs(residual)
-		s.residual[t] += residual
+		miss := target.miss(e)
+		s.misses[t] += complex(e.weight, 0) * miss
+		if target.isLogged {
+			ratio := target.logRatio(e)
+			s.logSquares[t] += e.weight * ratio * ratio
+		}
 		if r.covers(e, t) {
 			s.covered[t]++
 		}
-		size /= r.spreads[t]
+		size := cmplx.Abs(miss) / target.spread
 		loss += size * size
 	}
 	s.loss += loss
+	s.weight += e.weight
 	return loss
 }
 

@@ -3,11 +3,11 @@ package report
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/newel-ml/newel/internal/model/describe"
+	"github.com/newel-ml/newel/internal/support/numeral"
 )
 
 // clip shortens users' text, and replaces what would not show or would reorder the text around it.
@@ -24,24 +24,21 @@ func clip(text string, most int) string {
 	return string(runes)
 }
 
-// grouped writes a count with commas.
-func grouped(n int) string {
-	text := strconv.Itoa(n)
-	for i := len(text) - 3; i > 0; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
-}
+func grouped(n int) string { return numeral.Grouped(n) }
 
 func count(n int, noun string) string { return grouped(n) + " " + describe.Noun(n, noun) }
 
-func figure(x float64) string { return fmt.Sprintf("%.4g", x) }
+func figure(x float64) string { return numeral.Spell(x, 4) }
 
 // percent adds digits near 100%, so that only a perfect score reads as one.
 func percent(share float64) string {
+	const mostDigits = 5
 	digits := 1
 	if share < 1 && share > 0.99 {
-		digits = min(6, int(-math.Log10(1-share)))
+		digits = int(-math.Log10(1 - share))
+	}
+	if digits > mostDigits {
+		return "over 99." + strings.Repeat("9", mostDigits-1) + "%"
 	}
 	return fmt.Sprintf("%.*f%%", digits, 100*share)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/support/numeral"
+	"github.com/newel-ml/newel/report"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -46,7 +47,7 @@ func (c *evalCmd) Run(env *environment) error {
 	}
 	score := scores[slices.IndexFunc(scores, func(s newel.Score) bool { return s.Units == model.Units() })]
 	env.note(score.Notes...)
-	if err := c.writeReport(env, model, newel.Data{}, data, c.Threads); err != nil {
+	if err := c.writeReport(env, model, report.Options{Test: data, Threads: c.Threads}); err != nil {
 		return err
 	}
 	if !c.AllStairs {

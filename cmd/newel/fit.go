@@ -10,6 +10,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/internal/support/atomicfile"
+	"github.com/newel-ml/newel/report"
 )
 
 type fitCmd struct {
@@ -118,7 +119,8 @@ func (c *fitCmd) Run(env *environment) error {
 	if err := watcher.writeTrace(); err != nil {
 		return err
 	}
-	if err := c.writeReport(env, result.Model, data, test, c.Threads); err != nil {
+	shown := report.Options{Train: data, OutOfFold: result.OutOfFold, Validation: options.Validation, Test: test, Threads: c.Threads}
+	if err := c.writeReport(env, result.Model, shown); err != nil {
 		return fmt.Errorf("the model is saved in %s, but its report could not be written: %w", path, err)
 	}
 	return presenter{c.JSON, c.Threads}.present(env, result, path, test, time.Since(watcher.began))

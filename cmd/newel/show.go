@@ -91,7 +91,7 @@ func expected(held *spec.HeldOut, target int, field dataset.Field) string {
 		return "accuracy " + describeClassified(held.Classified)
 	}
 	rmse := "RMSE " + figure(math.Sqrt(held.MSE[target]))
-	if held.Relative != nil && held.Relative[target] > 0 {
+	if held.IsRelative(target) {
 		return fmt.Sprintf("relative error %s, %s", numeral.Percent(held.Relative[target], 3), rmse)
 	}
 	return rmse

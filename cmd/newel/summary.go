@@ -77,7 +77,7 @@ func summarise(m *spec.Model, stairs []newel.Stair) modelSummary {
 		target.TrainRMSE = new(math.Sqrt(chosen.TrainMSE[t]))
 		if held := chosen.HeldOut; held != nil {
 			target.EstimatedRMSE = new(math.Sqrt(held.MSE[t]))
-			if held.Relative != nil && held.Relative[t] > 0 {
+			if held.IsRelative(t) {
 				target.EstimatedRelativeError = &held.Relative[t]
 			}
 			if m.Classes() != nil {

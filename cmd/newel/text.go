@@ -53,7 +53,6 @@ func stairTable(stairs []newel.Stair, chosen int, power float64) string {
 		return fmt.Sprintf(format, value)
 	}
 	column("units", func(s newel.Stair) string { return fmt.Sprint(s.Units) })
-	column("family", func(s newel.Stair) string { return s.Family })
 	column("params", func(s newel.Stair) string { return fmt.Sprint(s.Params) })
 	measure, spell := "MSE", figure
 	if power > 0 {
@@ -71,6 +70,7 @@ func stairTable(stairs []newel.Stair, chosen int, power float64) string {
 	column("searches", func(s newel.Stair) string { return when(s.Searches > 0, "%d", s.Searches) })
 	column("pruned", func(s newel.Stair) string { return when(s.Pruned > 0, "%d", s.Pruned) })
 	column("seconds", func(s newel.Stair) string { return when(s.Time > 0, "%.2f", s.Time.Seconds()) })
+	column("family", func(s newel.Stair) string { return s.Family })
 	column("", func(s newel.Stair) string { return when(s.Units == chosen, "%s", "<- chosen") })
 	return table(rows, alignRight)
 }

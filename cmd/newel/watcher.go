@@ -82,11 +82,11 @@ func describeLeader(s newel.Stair) string {
 	}
 	switch {
 	case s.HeldOutLogLoss > 0:
-		return "best so far: " + name + ", held-out log loss " + figure(s.HeldOutLogLoss)
+		return "leading: " + name + ", held-out log loss " + figure(s.HeldOutLogLoss)
 	case s.HeldOutRelative > 0:
-		return "best so far: " + name + ", held-out relative error " + numeral.Percent(s.HeldOutRelative, 3)
+		return "leading: " + name + ", held-out relative error " + numeral.Percent(s.HeldOutRelative, 3)
 	case !math.IsNaN(s.HeldOutMSE):
-		return "best so far: " + name + ", held-out MSE " + figure(s.HeldOutMSE)
+		return "leading: " + name + ", held-out MSE " + figure(s.HeldOutMSE)
 	}
 	return name + ", training MSE " + figure(s.TrainMSE)
 }

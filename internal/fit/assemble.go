@@ -23,6 +23,8 @@ type Result struct {
 	Model  *predict.Predictor
 	Stairs []Summary
 	Notes  []string
+	// OutOfFold is the chosen stair's, or nil.
+	OutOfFold *OutOfFold
 	// State is set if one was to be kept, and has all the rows. Frame is the model without stairs that goes with it.
 	State *instant.State
 	Frame *spec.Model
@@ -64,6 +66,7 @@ func (j *Job) result(stopped bool) (*Result, error) {
 	}
 	j.giveIntervals(model, stairs)
 	result := &Result{Model: model, Stairs: j.summarise(stairs), Notes: verdict.Notes}
+	result.OutOfFold = j.outOfFold(stairs[slices.IndexFunc(stairs, func(s search.Stair) bool { return s.Units == verdict.Units })])
 	if keeper, ok := j.search.(instant.Keeper); ok && j.options.KeepState && keeper.Kept() != nil {
 		result.State, result.Frame = keeper.Kept(), j.frame
 	}

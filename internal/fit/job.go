@@ -51,6 +51,8 @@ type Job struct {
 	// inputs is the raw planes of the problem's rows, and validationInputs of its validation rows.
 	inputs, validationInputs simd.Mat
 	problem                  search.Problem
+	// sample is the problem's rows as they were read. It is nil for a signal and for a state.
+	sample *encode.Sample
 	// signal is nil for a table.
 	signal *study.Study
 

@@ -40,7 +40,7 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 	}
 	survey.ModelGaps(ctx, j.frame, o.MaxParams)
 	raw := survey.Sample.Raw()
-	j.inputs = raw.Inputs
+	j.sample, j.inputs = survey.Sample, raw.Inputs
 	responds, err := j.mayRespond()
 	if err != nil {
 		return nil, err

@@ -13,6 +13,8 @@ type Classified struct {
 	spec.Classified
 	// Calibration turns the scores, or the logits as they were fitted, into those of the model.
 	Calibration *spec.Calibration
+	// Probabilities has those of the held-out rows. Two classes may have only the second's plane.
+	Probabilities simd.Mat
 }
 
 // Scores returns a least-squares classifier's score for each class on some rows, given its residuals there, and the rows' labels.
@@ -51,6 +53,7 @@ func classify(l loss.Loss, plan *Plan, held network.Rows, residuals simd.Mat) (c
 	var tally metric.Classes
 	tally.Add(loss.EveryClass(probabilities), classes, weights)
 	c.Classified = spec.Classified{Accuracy: tally.Accuracy(), Commonest: tally.Commonest(), LogLoss: tally.LogLoss()}
+	c.Probabilities = probabilities
 	c.AUC = rank(c.Calibration, scores, classes, weights, folds)
 	return c, deviances
 }

@@ -18,7 +18,7 @@ type HeldOut struct {
 	// Radii[k][i] bounds the modulus of output k's error with probability Coverage[i].
 	Coverage []float64
 	Radii    [][]float64
-	// OutOfFold is nil unless the errors are kept, to give each row its own interval.
+	// OutOfFold is nil unless the errors are kept. A classifier's has only the places.
 	OutOfFold *OutOfFold
 }
 

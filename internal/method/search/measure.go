@@ -96,9 +96,12 @@ func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 	return m
 }
 
-// Keep keeps a stair's errors on each held-out row, if the model is to have an interval for each row.
+// Keep keeps a stair's errors on each held-out row, if those are a table's. A classifier has its probabilities instead.
 func (p *Problem) Keep(held *validate.HeldOut, errors validate.OutOfFold) {
-	if held != nil && p.Signal == nil && p.Loss.Shares == nil {
+	if p.Loss.Shares != nil {
+		errors = validate.OutOfFold{Places: errors.Places}
+	}
+	if held != nil && p.Signal == nil {
 		held.OutOfFold = &errors
 	}
 }

@@ -9,22 +9,25 @@ import (
 	"github.com/newel-ml/newel/spec"
 )
 
-// Linear is the family of a stair that has only a constant and linear terms.
-const Linear = "linear"
+// The families of a stair that has only a constant, and only linear terms besides.
+const (
+	Constant = "constant"
+	Linear   = "linear"
+)
 
-// Family names a stair by the kinds of its blocks: "constant", "linear", "polynomial", or its units', as in "tanh + rough kernel".
+// Family names a stair by the kinds of its blocks: "constant", "linear", "polynomial", or its units', as in "kernel + tanh".
 func Family(kinds []network.Kind) string {
 	var units []string
-	terms := "constant"
+	terms := Constant
 	for _, kind := range kinds {
 		switch {
 		case kind.Unit() != nil:
 			units = append(units, string(kind))
 		case kind.Kernel() != nil:
-			units = append(units, string(kind)+" kernel")
+			units = append(units, "kernel")
 		case kind == network.Envelope:
 			terms = "polynomial"
-		case kind != network.Constant && terms == "constant":
+		case kind != network.Constant && terms == Constant:
 			terms = Linear
 		}
 	}

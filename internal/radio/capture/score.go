@@ -7,10 +7,15 @@ import (
 
 // Inside returns an output without its edges, or all of it if it has nothing else.
 func Inside(y simd.Mat, delay int) simd.Mat {
-	if count := y.Cols - 2*EdgeSamples - max(delay, -delay); count > 0 {
-		return y.ColRange(EdgeSamples+max(delay, 0), count)
+	return y.ColRange(InsideRange(y.Cols, delay))
+}
+
+// InsideRange returns the first of the samples that Inside keeps, and how many there are.
+func InsideRange(length, delay int) (first, count int) {
+	if count := length - 2*EdgeSamples - max(delay, -delay); count > 0 {
+		return EdgeSamples + max(delay, 0), count
 	}
-	return y
+	return 0, length
 }
 
 // NMSE returns the error's power over the targets', in dB.

@@ -34,6 +34,8 @@ type Series struct {
 	X, Y   []float64
 	Colour color.NRGBA
 	Style  Style
+	// Bold keeps a line of many points as thick as one of few.
+	Bold bool
 	// Marker, unless nil, is drawn at each point.
 	Marker draw.GlyphDrawer
 }
@@ -96,8 +98,9 @@ func (s Series) Thumbnail(c *draw.Canvas) {
 
 func (s Series) draw(c *draw.Canvas, points []vg.Point) {
 	const crowd = 300 // points, past which lines are thinner and dots smaller
+	const few = 60    // points, up to which dots are large
 	line := draw.LineStyle{Color: s.Colour, Width: 1.6}
-	if len(points) > crowd {
+	if len(points) > crowd && !s.Bold {
 		line.Width = 0.8
 	}
 	switch s.Style {
@@ -118,6 +121,9 @@ func (s Series) draw(c *draw.Canvas, points []vg.Point) {
 		c.Stroke(ticks)
 	case Dots:
 		line.Color, line.Width = s.translucent(0x90), 2+1.2*line.Width
+		if len(points) <= few {
+			line.Color, line.Width = s.translucent(0xd0), 5.5
+		}
 		c.SetLineStyle(line)
 		drawDots(c, points)
 	}

@@ -22,11 +22,12 @@ const (
 // hashes below a threshold, and so is even however the data is sorted.
 type Sample struct {
 	inputs, targets store
+	// Rows has each row's number among all that were read.
+	Rows []int
 	// Groups and Times have a value for each row, or are nil.
 	Groups    []uint64
 	Times     []float64
 	weights   []float64
-	hashes    []uint64
 	threshold uint64
 }
 
@@ -49,14 +50,14 @@ func sampleRows(width int) int { return min(maxSampleRows, max(minSampleRows, ma
 // add takes in rows that follow the given number, and lowers the threshold until the sample has at most limit.
 func (s *Sample) add(raw Raw, groups []string, times []float64, before, limit int) {
 	inputs, targets := raw.Inputs, raw.Targets
-	held := len(s.hashes)
+	held := len(s.Rows)
 	var fresh []int
 	for row := range inputs.Cols {
-		if hash := hashing.Mix(uint64(before + row)); hash <= s.threshold {
-			fresh, s.hashes = append(fresh, row), append(s.hashes, hash)
+		if s.passes(before + row) {
+			fresh, s.Rows = append(fresh, row), append(s.Rows, before+row)
 		}
 	}
-	if len(s.hashes) > limit {
+	if len(s.Rows) > limit {
 		kept := s.thin(limit)
 		old, _ := slices.BinarySearch(kept, held)
 		s.inputs.keep(kept[:old])
@@ -70,7 +71,7 @@ func (s *Sample) add(raw Raw, groups []string, times []float64, before, limit in
 		if s.weights != nil {
 			s.weights = keep(s.weights, kept[:old])
 		}
-		s.hashes = keep(s.hashes, kept)
+		s.Rows = keep(s.Rows, kept)
 		for i, place := range kept[old:] {
 			fresh[i] = fresh[place-held]
 		}
@@ -90,12 +91,14 @@ func (s *Sample) add(raw Raw, groups []string, times []float64, before, limit in
 	s.weights = append(s.weights, network.Pick(raw.Weights, fresh)...)
 }
 
-// thin lowers the threshold until at most limit hashes pass, and returns their places.
+func (s *Sample) passes(row int) bool { return hashing.Mix(uint64(row)) <= s.threshold }
+
+// thin lowers the threshold until at most limit rows pass, and returns their places.
 func (s *Sample) thin(limit int) (kept []int) {
 	for {
 		s.threshold, kept = s.threshold-s.threshold/8, kept[:0]
-		for place, hash := range s.hashes {
-			if hash <= s.threshold {
+		for place, row := range s.Rows {
+			if s.passes(row) {
 				kept = append(kept, place)
 			}
 		}
