@@ -94,6 +94,9 @@ func TestEachCheckFailsOnAFitThatDeservesIt(t *testing.T) {
 		}
 		return row
 	})
+	scattered := law(func(x float64, random *rand.Rand) []float64 {
+		return []float64{x, math.Exp(20*x + random.NormFloat64())}
+	})
 	bowl := curveOf(func(x float64) float64 { return x + 0.5*x*x }, 0.01)
 	// The folds miss the ends of this curve by far more than its middle, but by next to nothing.
 	clean := curveOf(func(x float64) float64 { return math.Exp(2 * x) }, 0)
@@ -102,22 +105,25 @@ func TestEachCheckFailsOnAFitThatDeservesIt(t *testing.T) {
 		options     newel.Options
 		want        []string
 	}{
-		"a sound line":         {line.rows(t, 200), line.rows(t, 150), linear, nil},
-		"a sound short line":   {line.rows(t, 9), none, linear, nil},
-		"a sound classifier":   {labelsOf(4, 0).rows(t, 300), labelsOf(4, 0).rows(t, 200), logistic, nil},
-		"a clean curve":        {clean.rows(t, 40), none, newel.Options{Method: newel.Instant, Units: new(8)}, []string{closer}},
-		"a battery":            {battery.rows(t, 21), none, linear, []string{little, dominated}},
-		"a battery as a test":  {lineOf(3.15, 0.2, 0.002).rows(t, 30), battery.rows(t, 21), linear, []string{little, worse, dominated}},
-		"a mistyped row":       {mistyped.rows(t, 3000), none, linear, []string{dominated}},
-		"a line through a bow": {bowl.rows(t, 60), none, linear, []string{pattern}},
-		"noise":                {lineOf(0, 0, 1).rows(t, 60), none, linear, []string{little}},
-		"drift":                {line.rows(t, 200), lineOf(0.1, 1, 0.05).rows(t, 150), linear, []string{worse, offset, narrow}},
-		"extrapolation":        {line.rows(t, 200), beyond.rows(t, 150), linear, []string{"Outside the training range"}},
-		"random labels":        {labelsOf(0, 0).rows(t, 100), none, newel.Options{Classify: true, MaxUnits: new(2)}, []string{confuses}},
-		"memorised labels":     {labelsOf(3, 0).rows(t, 80), none, memorising, []string{confuses, closer}},
-		"a rare class":         {labelsOf(2, -5).rows(t, 2000), none, logistic, []string{"A class is mostly missed"}},
-		"a test of six rows":   {labelsOf(9, 0).rows(t, 300), labelsOf(9, 0).rows(t, 6), logistic, []string{"Too few rows to judge"}},
-		"other shares":         {labelsOf(3, 0).rows(t, 300), labelsOf(3, 1.5).rows(t, 1000), logistic, []string{"The probabilities are off", worse}},
+		"a sound line":           {line.rows(t, 200), line.rows(t, 150), linear, nil},
+		"a short test":           {line.rows(t, 200), line.rows(t, 8), linear, nil},
+		"a test without noise":   {line.rows(t, 200), lineOf(0.005, 1, 0).rows(t, 50), linear, nil},
+		"a slight bow":           {curveOf(func(x float64) float64 { return x + 0.01*x*x }, 0).rows(t, 60), none, linear, nil},
+		"a wide scatter of logs": {scattered.rows(t, 300), scattered.rows(t, 1000), newel.Options{Units: new(0), Log: []string{"c1"}}, nil},
+		"a sound classifier":     {labelsOf(4, 0).rows(t, 300), labelsOf(4, 0).rows(t, 200), logistic, nil},
+		"a clean curve":          {clean.rows(t, 40), none, newel.Options{Method: newel.Instant, Units: new(8)}, []string{closer}},
+		"a battery":              {battery.rows(t, 21), none, linear, []string{little, dominated}},
+		"a battery as a test":    {lineOf(3.15, 0.2, 0.002).rows(t, 30), battery.rows(t, 21), linear, []string{little, worse, dominated}},
+		"a mistyped row":         {mistyped.rows(t, 3000), none, linear, []string{dominated}},
+		"a line through a bow":   {bowl.rows(t, 60), none, linear, []string{pattern}},
+		"noise":                  {lineOf(0, 0, 1).rows(t, 60), none, linear, []string{little}},
+		"drift":                  {line.rows(t, 200), lineOf(0.1, 1, 0.05).rows(t, 150), linear, []string{worse, offset, narrow}},
+		"extrapolation":          {line.rows(t, 200), beyond.rows(t, 150), linear, []string{"Outside the training range"}},
+		"random labels":          {labelsOf(0, 0).rows(t, 100), none, newel.Options{Classify: true, MaxUnits: new(2)}, []string{confuses}},
+		"memorised labels":       {labelsOf(3, 0).rows(t, 80), none, memorising, []string{confuses, closer}},
+		"a rare class":           {labelsOf(2, -5).rows(t, 2000), none, logistic, []string{"A class is mostly missed"}},
+		"a test of six rows":     {labelsOf(9, 0).rows(t, 300), labelsOf(9, 0).rows(t, 6), logistic, []string{"Too few rows to judge"}},
+		"other shares":           {labelsOf(3, 0).rows(t, 300), labelsOf(3, 1.5).rows(t, 1000), logistic, []string{"The probabilities are off", worse}},
 	} {
 		_, page := fitted(t, c.train, c.test, c.options)
 		if diff := cmp.Diff(c.want, warnings(page)); diff != "" {
