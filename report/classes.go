@@ -36,7 +36,8 @@ type calibrationBin struct {
 
 // calibration returns the bins that have rows. Of two classes it takes the second's probability, and of more the winner's.
 func (s *survey) calibration() []calibrationBin {
-	bins := make([]calibrationBin, 10)
+	const fewestBins, mostBins, rowsEach = 3, 10, 20
+	bins := make([]calibrationBin, max(fewestBins, min(mostBins, len(s.sample)/rowsEach)))
 	for _, e := range s.sample {
 		class := 1
 		if len(e.predicted) > 2 {

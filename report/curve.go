@@ -47,7 +47,7 @@ func (r *report) curveSection(target column, s *sweep) section {
 		}
 		panel.Series = append(panel.Series, r.curve(s, t)...)
 	}
-	out.Plots = []plot{draw("", "The line is the model, over the training range. "+r.bandNote(), fullWidth, 300, panel)}
+	out.Plots = []plot{draw("", "The model over the training range. "+r.bandNote(), fullWidth, 300, panel)}
 	if target.Levels == nil && target.width == 1 {
 		residuals := chart.Panel{X: s.axis, Y: chart.Axis{Label: target.missLabel()}, Series: along(r.judged(), target.plottedMiss)}
 		if !s.axis.Log {
