@@ -238,3 +238,18 @@ func TestThroughIsNearTheTruthOrSaysThatItCannotBe(t *testing.T) {
 		t.Errorf("got %+v and %v below the capture's noise", s, s.With.ACLR)
 	}
 }
+
+func TestAPredistortedDriveGetsANoteThatNamesRefine(t *testing.T) {
+	fitNamingRefine := func(x []complex128) (_ *newel.Model, named bool) {
+		options := inverseOptions(newel.SignalOptions{})
+		options.MaxParams = 12
+		options.Monitor.Start = func(plan newel.Plan) { named = strings.Contains(strings.Join(plan.Notes, ""), "--refine") }
+		model := fitModel(t, twoFiles(t, x, radioReceiver{noise: labNoise}.capture(1, synth.Amplify(x))), options)
+		return model, named
+	}
+	plain := waveform(1, labSamples/2)
+	predistorter, first := fitNamingRefine(plain)
+	if _, second := fitNamingRefine(respond(t, predistorter, plain)); first || !second {
+		t.Errorf("the note is given for the plain signal: %v, and for the drive: %v", first, second)
+	}
+}

@@ -53,6 +53,10 @@ func (j *Job) readSignal(ctx context.Context, data intake.Data) (notes []string,
 		notes = append(notes, "the output follows the conjugate of the input, so its distortion cannot be modelled; "+
 			"add or leave out --conjugate")
 	}
+	if options.Inverse && predistort.LooksPredistorted(aligned.Record) {
+		notes = append(notes, "the input leaks more beside its band than the output does, as a predistorted drive would, and such a capture "+
+			"hides the distortion; if it is one, fit the capture of the plain signal, and give this one with --refine DRIVE,OUTPUT")
+	}
 	signal, training, err := study.New(ctx, frame, record, options)
 	if errors.Is(err, study.ErrTooManyTaps) {
 		return nil, search.Refuse("%v", err)
