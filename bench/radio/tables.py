@@ -105,6 +105,21 @@ def offsets(names: Sequence[str], seeds: Sequence[int]) -> None:
         row(title, nmse.mean(), nmse.max(), aclr.mean(), aclr.max())
 
 
+def short(names: Sequence[str], seeds: Sequence[int], draws: int = 6) -> None:
+    """ACLR over several draws of the noise, from a whole period and from 0.7 of one that begins late."""
+    head("Amplifier", "Whole, mean", "Range", "0.7 periods, mean", "Range", "Loss", "Loss to a cut input")
+    for name, seed in zip(names, cycle(seeds)):
+        whole, part = set_up(name, seed), set_up(name, seed, **FAULTS["0.7 periods, begun late"])
+        x = whole.training
+        clean, late = (
+            np.array([b.judge(fit(x, b.play(x, n), "--inverse")).aclr for n in range(draws)]) for b in (whole, part)
+        )
+        # With the input cut to match, the first capture leaves no overlap to be found.
+        y = part.play(x)
+        matched = part.judge(fit(x[part.receiver.start :][: len(y)], y, "--inverse")).aclr
+        row(name, clean.mean(), np.ptp(clean), late.mean(), np.ptp(late), late.mean() - clean.mean(), late[0] - matched)
+
+
 def through(names: Sequence[str], seeds: Sequence[int]) -> None:
     """The figures of eval --through, each beside the true amplifier's. A star marks one that is near the floor."""
     head("Amplifier", "Noise", "Model's limit", "NMSE without", "ACLR without", "With 10 parameters", "With 40")
@@ -131,6 +146,7 @@ TABLES: dict[str, Callable[[Sequence[str], Sequence[int]], None]] = {
     "wide": captures,
     "narrow": narrow,
     "offsets": offsets,
+    "short": short,
     "through": through,
 }
 
