@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"math"
 	"math/cmplx"
 	"os"
@@ -234,4 +235,11 @@ func TestStoredMemberIsChecked(t *testing.T) {
 	data[at]++
 	_, err := loadBytes("a.npz", data)
 	wantError(t, err, "checksum error")
+}
+
+func TestAnOldNumPyHeaderIsLatin1(t *testing.T) {
+	file := bytes.Replace(npyFile("<f8", "(1,)", nil), []byte("<f8"), []byte("\xb5 8"), 1)
+	if header, _, err := npyHeader(io.NewSectionReader(bytes.NewReader(file), 0, int64(len(file)))); err != nil || !strings.Contains(header, "'µ 8'") {
+		t.Errorf("got %q, %v", header, err)
+	}
 }

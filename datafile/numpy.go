@@ -13,6 +13,8 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/flate"
+
+	"golang.org/x/text/encoding/charmap"
 )
 
 // The header of a .npy file is a Python dictionary, as numpy.lib.format describes.
@@ -135,7 +137,11 @@ func npyHeader(data *io.SectionReader) (header string, offset int64, err error) 
 	if length > min(data.Size()-start, 1<<20) {
 		return "", 0, fmt.Errorf("its header claims to be %d bytes long", length)
 	}
-	return string(readHead(io.NewSectionReader(data, start, length), length)), start + length, nil
+	text := readHead(io.NewSectionReader(data, start, length), length)
+	if head[6] < 3 { // only version 3 is UTF-8
+		text, err = charmap.ISO8859_1.NewDecoder().Bytes(text)
+	}
+	return string(text), start + length, err
 }
 
 // npyPlanes returns the planes of a type such as <c16 at a place in a record, and its size. Padding has none.

@@ -3,7 +3,6 @@ package datafile
 import (
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/newel-ml/newel/dataset"
 )
@@ -42,12 +41,9 @@ func (f *File) readTouchstone(data *io.SectionReader, ports int) error {
 	} else if 1+t.ports*t.ports > maxColumns {
 		return f.tooWide(1 + t.ports*t.ports)
 	}
-	if t.portOhms == nil {
-		t.portOhms = slices.Repeat([]float64{t.ohms}, t.ports)
-	} else if len(t.portOhms) != t.ports {
-		return f.errorf("[Reference] has %d impedances for %d ports", len(t.portOhms), t.ports)
+	if f.hints.Reference = t.reference(); f.hints.Reference == nil {
+		f.notef("it lacks a reference impedance above 0 for each port, so a circuit or a Touchstone file from its model will assume %d ohms", dataset.UsualOhms)
 	}
-	f.hints.Reference = &dataset.Reference{Ohms: t.portOhms, Normalised: !t.isSecond && t.parameter != "S", Modes: t.modes}
 	if t.modes != "" {
 		f.notef("its parameters are mixed-mode, and their ports are numbered in the order %s", t.modes)
 	}

@@ -65,9 +65,7 @@ func (t *touchstone) readOptions(text string) error {
 			t.parameter = word
 		case word == "R":
 		case holdsNumber([]byte(word)):
-			if err := t.readOhms(word); err != nil {
-				return err
-			}
+			t.readOhms(word)
 		default:
 			return fmt.Errorf("%s is not a Touchstone option, such as GHz, S or RI", quote([]byte(word)))
 		}
@@ -78,16 +76,27 @@ func (t *touchstone) readOptions(text string) error {
 	return nil
 }
 
-// readOhms reads some reference impedances.
-func (t *touchstone) readOhms(text string) error {
+// readOhms reads some reference impedances. One that is no number is 0.
+func (t *touchstone) readOhms(text string) {
 	for word := range strings.FieldsSeq(text) {
 		ohms, end := scanFloat([]byte(word), 0, '.')
-		if end < len(word) || !(ohms > 0) || math.IsInf(ohms, 1) {
-			return fmt.Errorf("%s is not a reference impedance, which is a number of ohms above 0", quote([]byte(word)))
+		if end < len(word) || !(ohms < math.MaxFloat64) {
+			ohms = 0
 		}
 		t.portOhms = append(t.portOhms, ohms)
 	}
-	return nil
+}
+
+// reference returns nil unless each port has an impedance above 0. Field solvers write 0 for parameters that they have not renormalised.
+func (t *touchstone) reference() *dataset.Reference {
+	ohms := t.portOhms
+	if ohms == nil {
+		ohms = slices.Repeat([]float64{t.ohms}, t.ports)
+	}
+	if len(ohms) != t.ports || slices.Min(ohms) <= 0 {
+		return nil
+	}
+	return &dataset.Reference{Ohms: ohms, Normalised: !t.isSecond && t.parameter != "S", Modes: t.modes}
 }
 
 func (t *touchstone) readKeyword(keyword, value string) error {
@@ -104,7 +113,7 @@ func (t *touchstone) readKeyword(keyword, value string) error {
 	case keyword == "MIXED-MODE ORDER":
 		t.modes = strings.TrimSpace(t.modes + " " + value)
 	case keyword == "REFERENCE":
-		return t.readOhms(value)
+		t.readOhms(value)
 	case keyword == "VERSION":
 		t.isSecond = true
 	case !slices.Contains([]string{"NUMBER OF NOISE FREQUENCIES", "BEGIN INFORMATION", "END INFORMATION", "NETWORK DATA"}, keyword):

@@ -77,6 +77,20 @@ func TestAReferenceIsReadBack(t *testing.T) {
 	}
 }
 
+func TestParametersThatWereNotRenormalisedAreReadWithANote(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.s1p")
+	if err := os.WriteFile(path, []byte("# GHz S MA R 0\n1 0.5 90\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	file, err := datafile.Open(path, datafile.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if hints := file.Hints(); file.Close() != nil || hints.Reference != nil || len(hints.Notes) != 1 {
+		t.Errorf("got %+v", hints)
+	}
+}
+
 func TestWhatTouchstoneCannotHoldIsRefused(t *testing.T) {
 	falling := parameters("S", 2)
 	falling[0].Re[0] = 2

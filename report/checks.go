@@ -37,7 +37,7 @@ func (r *report) checks() (checks []check) {
 		}
 		found = append(found, r.worstOf(targets[:min(len(targets), mostTargets)], r.checkPattern), r.checkOutliers())
 	}
-	for _, c := range append(found, r.checkRange()) {
+	for _, c := range append(found, r.checkRange(), r.checkPassivity()) {
 		if c != nil {
 			checks = append(checks, *c)
 		}

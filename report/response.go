@@ -247,6 +247,9 @@ func (r *report) responses(ctx context.Context) (sections []section, err error) 
 	if r.Signal != nil { // its transfer curves take their place
 		return nil, nil
 	}
+	if r.isFrequencyResponse() {
+		return r.frequencySections()
+	}
 	var traces []trace
 	targets := r.plotted()
 	for _, target := range targets {

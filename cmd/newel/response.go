@@ -84,8 +84,7 @@ func printPassivity(env *environment, model *newel.Model) {
 	env.printf("Not passive, so a simulation with it can blow up. For a passive device, fit with --passive. The gain is above 1:\n")
 	bands := slices.SortedStableFunc(slices.Values(passivity.Violations), func(a, b newel.Violation) int { return cmp.Compare(b.Gain, a.Gain) })
 	for _, v := range bands[:min(len(bands), mostBands)] {
-		digits := 3 + max(0, int(-math.Log10(v.Gain-1)))
-		env.printf("  from %s to %s, with a peak of %.*g at %s\n", describe.Hertz(v.From), describe.Hertz(v.To), digits, v.Gain, describe.Hertz(v.At))
+		env.printf("  from %s to %s, with a peak of %s at %s\n", describe.Hertz(v.From), describe.Hertz(v.To), describe.Gain(v.Gain), describe.Hertz(v.At))
 	}
 	if more := len(bands) - mostBands; more > 0 {
 		env.printf("  and lower peaks in %s\n", describe.Count(more, "other band"))

@@ -63,7 +63,7 @@ func pickMethod(p *search.Problem, logs, responds bool) (m method, why string) {
 	case logs:
 		return raceMethod, "only it takes logarithms"
 	case responds:
-		return raceMethod, "only it fits poles"
+		return raceMethod, "it fits poles to a frequency response"
 	case p.MaxUnits == 0 && p.Ridge != nil:
 		return instantMethod, "a fit with no units and a given ridge is linear least squares"
 	case race.Suits(p) || p.Factors != nil:

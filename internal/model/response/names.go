@@ -19,14 +19,20 @@ func Suits(s dataset.Schema) bool {
 }
 
 var (
-	hertzName   = regexp.MustCompile(`(?i)(?:^|[^a-z]|freq|frequency|^f)([kmgt]?)hz\b`)
-	angularName = regexp.MustCompile(`(?i)^w$|omega|ω|angular|(?:^|[^a-z])rad(?:[^a-z]|$)`)
+	frequencyName = regexp.MustCompile(`(?i)^f$|fr[eé]q`)
+	hertzName     = regexp.MustCompile(`(?i)(?:^|[^a-z]|freq|frequency|^f)([kmgt]?)hz(?:$|[^a-z])`)
+	angularName   = regexp.MustCompile(`(?i)^w$|omega|ω|angular|rad(?:/|_|_per_| per )s`)
 )
+
+// IsFrequency reports whether a column's name says that it holds frequencies.
+func IsFrequency(name string) bool {
+	return frequencyName.MatchString(name) || hertzName.MatchString(name) || angularName.MatchString(name)
+}
 
 // Hertz returns the unit of a column of frequencies, in Hz, and its symbol. It is the one that the name gives, or else Hz.
 func Hertz(name string) (hertz float64, symbol string) {
 	if match := hertzName.FindStringSubmatch(name); match != nil {
-		if strings.HasSuffix(match[0], "mHz") {
+		if strings.Contains(match[0], "mHz") {
 			return 1e-3, "mHz"
 		}
 		prefix := strings.Replace(strings.ToUpper(match[1]), "K", "k", 1)
