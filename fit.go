@@ -118,7 +118,7 @@ func (o *Options) roles() dataset.Roles {
 func (o *Options) problem() search.Problem {
 	p := search.Problem{
 		Unit: network.Kind(o.Unit), MaxUnits: o.limit(), Exactly: o.Units != nil, MaxParams: o.MaxParams,
-		Ensemble: o.Ensemble, Ridge: o.Ridge, Settings: o.Settings, Seed: o.Seed, KeepState: o.KeepState,
+		Ensemble: o.Ensemble, Ridge: o.Ridge, Settings: o.Settings, Seed: o.Seed, KeepState: o.KeepState, MaxError: o.MaxError,
 		Pool: parallel.NewPool(o.Threads), Progress: func(int, int) {},
 	}
 	var alone sync.Mutex

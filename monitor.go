@@ -67,6 +67,8 @@ type Stair struct {
 	// TrainLogLoss and HeldOutLogLoss are a classifier's, or 0 where they are not known.
 	// One that was fitted by least squares has the MSEs of its scores before they were calibrated.
 	TrainLogLoss, HeldOutLogLoss float64
+	// Worst is the largest error on any row, or zero unless the fit had an [Options.MaxError].
+	Worst spec.Worst
 	// Searches counts the starts tried, Pruned those given up early, and Time is
 	// how long they took. Only a fit knows these: the model file does not keep them.
 	Searches, Pruned int
@@ -76,6 +78,9 @@ type Stair struct {
 func summarise(stair spec.Stair, family string) Stair {
 	s := Stair{Units: stair.Units, Family: family, Params: stair.Params, TrainMSE: metric.Mean(stair.TrainMSE), HeldOutMSE: math.NaN()}
 	s.TrainLogLoss = stair.TrainLogLoss
+	if stair.Worst != nil {
+		s.Worst = *stair.Worst
+	}
 	if stair.HeldOut != nil {
 		s.HeldOutLogLoss = stair.HeldOut.LogLoss
 		s.HeldOutMSE, s.HeldOutRelative = metric.Mean(stair.HeldOut.MSE), metric.Relative(stair.HeldOut.Relative)

@@ -41,6 +41,9 @@ type Options struct {
 	MaxUnits, Units *int
 	// MaxParams stops the growth at a number of parameters.
 	MaxParams int
+	// MaxError chooses the smallest stair whose worst error is within it, on held-out rows too, and fits towards the worst error.
+	// If no stair is, the fit fails with [ErrMaxError].
+	MaxError Tolerance
 	// Time ends the search with the stairs finished by then. The model then depends on the machine's speed.
 	Time time.Duration
 	// Ensemble averages this many networks into one wider one.
@@ -132,6 +135,8 @@ func (o *Options) check() error {
 			names = append(names, string(unit.Kind))
 		}
 		return search.Refuse("unknown unit %q: choose from %s", o.Unit, strings.Join(append(names, string(race.KernelUnits), string(network.Pole)), ", "))
+	case o.MaxError != Tolerance{}:
+		return o.checkMaxError()
 	case o.Signal != nil:
 		return o.Signal.check(o)
 	}

@@ -24,6 +24,7 @@ const (
 	MATLAB Target = "matlab"
 	ONNX   Target = "onnx"
 	SPICE  Target = "spice"
+	Excel  Target = "excel"
 )
 
 // Options adjust an export.
@@ -36,9 +37,12 @@ type Options struct {
 
 // Write exports the stair in use. A fault in the target or the options wraps [newel.ErrOption].
 func Write(w io.Writer, model *newel.Model, target Target, options Options) error {
-	write, ok := map[Target]func(io.Writer, *network) error{C: writeC, Go: writeGo, Python: writePython, MATLAB: writeMATLAB, ONNX: writeONNX, SPICE: writeSPICE}[target]
+	write, ok := map[Target]func(io.Writer, *network) error{
+		C: writeC, Go: writeGo, Python: writePython, MATLAB: writeMATLAB, ONNX: writeONNX, SPICE: writeSPICE,
+		Excel: func(w io.Writer, n *network) error { return writeExcel(w, n, model) },
+	}[target]
 	if !ok {
-		return search.Refuse("cannot export to %q: choose from c, go, python, matlab, onnx and spice", target)
+		return search.Refuse("cannot export to %q: choose from c, go, python, matlab, onnx, spice and excel", target)
 	}
 	options.Name = cmp.Or(options.Name, "model")
 	if err := target.CheckName(options.Name); err != nil {

@@ -176,9 +176,11 @@ func (n *network) groupName(s signature) string {
 	return name
 }
 
-// weight returns number i in a list of the model's weights.
-func (n *network) weight(weights []float64, i int) complex128 {
-	if n.Model.Complex {
+func (n *network) weight(weights []float64, i int) complex128 { return weightOf(n.Model, weights, i) }
+
+// weightOf returns number i in a list of a model's weights.
+func weightOf(m *spec.Model, weights []float64, i int) complex128 {
+	if m.Complex {
 		return complex(weights[2*i], weights[2*i+1])
 	}
 	return complex(weights[i], 0)

@@ -47,6 +47,9 @@ type Model struct {
 	// Spread is set if each row has an interval of its own.
 	Spread *Spread `json:"spread,omitempty"`
 
+	// MaxError is set if the model was fitted to be within it. Each stair then has its Worst.
+	MaxError Tolerance `json:"max_error,omitzero"`
+
 	// Chosen is the Units of the stair in use, and Reason says why.
 	Chosen int    `json:"chosen"`
 	Reason string `json:"reason"`
@@ -177,6 +180,7 @@ type Stair struct {
 	// TrainLogLoss is set if the stair was fitted by its log loss.
 	TrainLogLoss float64  `json:"train_log_loss,omitempty"`
 	HeldOut      *HeldOut `json:"held_out,omitempty"`
+	Worst        *Worst   `json:"worst,omitempty"`
 	// Importance is each input's share in the variance of the predictions. Only the stair that the fit chose has it.
 	Importance []float64 `json:"importance,omitempty"`
 }

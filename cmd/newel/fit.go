@@ -42,6 +42,7 @@ type fitCmd struct {
 	MaxUnits   *int          `group:"Size" placeholder:"J" help:"Grow no further than this."`
 	Units      *int          `group:"Size" placeholder:"J" help:"Give exactly this size."`
 	MaxParams  int           `group:"Size" placeholder:"P" help:"Grow no further than this many real parameters."`
+	MaxError   toleranceFlag `group:"Size" placeholder:"E|P%" help:"Give the smallest model whose worst error is within this, such as 0.05 or 0.1%, or fail."`
 	Time       time.Duration `group:"Size" placeholder:"30s" help:"Stop after this long, with the stairs finished so far."`
 	Validation string        `group:"Size" placeholder:"DATA[,TARGETS]" help:"Choose the size on these rows."`
 
@@ -130,7 +131,7 @@ func (c *fitCmd) options() newel.Options {
 	return newel.Options{
 		Targets: c.Target, Inputs: c.Inputs, Ignore: c.Ignore, Group: c.Group, Order: c.Order, Classify: c.Classify, Log: c.Log,
 		Method: newel.Method(c.Method), Unit: c.Unit, Passive: c.Passive, Settings: c.Set,
-		MaxUnits: c.MaxUnits, Units: c.Units, MaxParams: c.MaxParams, Time: c.Time,
+		MaxUnits: c.MaxUnits, Units: c.Units, MaxParams: c.MaxParams, MaxError: c.MaxError.Tolerance, Time: c.Time,
 		Ensemble: c.Ensemble, Ridge: c.Ridge, NoScale: c.NoScale, Seed: c.Seed, Threads: c.Threads, KeepState: c.State != "",
 	}
 }

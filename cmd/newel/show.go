@@ -3,11 +3,13 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/export"
 	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/support/numeral"
@@ -16,13 +18,17 @@ import (
 
 type showCmd struct {
 	modelArgs
-	JSON bool `help:"Print the description as one JSON object."`
+	JSON    bool `xor:"form" help:"Print the description as one JSON object."`
+	Formula bool `xor:"form" help:"Print only the equation, in the columns' names."`
 }
 
 func (c *showCmd) Run(env *environment) error {
 	model, err := c.load()
 	if err != nil {
 		return err
+	}
+	if c.Formula {
+		return env.writeOutput("", func(w io.Writer) error { return export.WriteFormula(w, model) })
 	}
 	m := model.Spec()
 	if c.JSON {
@@ -59,14 +65,15 @@ func describeDomain(field dataset.Field, d spec.Domain) string {
 // printModel prints the staircase, and what is known about the stair in use.
 func printModel(env *environment, m *spec.Model, stairs []newel.Stair) {
 	chosen := m.Stair(m.Chosen)
-	env.printf("\n%s\nChose %s, with %s, because %s.\n", stairTable(stairs, m.Chosen, signalPower(m)), describeBlocks(m), describe.Count(chosen.Params, "parameter"), printable(m.Reason))
+	env.printf("\n%s\nChose %s, with %s, because %s.\n", stairTable(stairs, m.Chosen, signalPower(m), m.MaxError), describeBlocks(m), describe.Count(chosen.Params, "parameter"), printable(m.Reason))
 	for _, reading := range describe.Readings(m) {
 		env.printf("%s: %s\n", reading.Phrase, listSome(reading.Names, 16))
 	}
-	if small := describe.Compact(m); small != nil && small.Params < chosen.Params {
+	if small := describe.Compact(m); small != nil && small.Params < chosen.Params && chosen.Worst == nil {
 		size := describe.Count(small.Params, "parameter")
 		env.printf("The smallest within 10%% of the lowest held-out error is stair %d, with %s.\n", small.Units, size)
 	}
+	printWorst(env, m)
 	printSignal(env, m)
 	if held := chosen.HeldOut; held != nil {
 		env.printf("Expected on new data, from %s:\n", printable(m.HeldOutBy))

@@ -21,6 +21,7 @@ type modelSummary struct {
 	Inputs       []columnSummary `json:"inputs"`
 	Targets      []columnSummary `json:"targets"`
 	Signal       *signalSummary  `json:"signal,omitempty"`
+	MaxError     spec.Tolerance  `json:"max_error,omitzero"`
 	HeldOutBy    string          `json:"held_out_by,omitempty"`
 	Stairs       []stairSummary  `json:"stairs"`
 	Test         *newel.Score    `json:"test,omitempty"`
@@ -44,23 +45,24 @@ type columnSummary struct {
 }
 
 type stairSummary struct {
-	Units          int      `json:"units"`
-	Family         string   `json:"family"`
-	Params         int      `json:"params"`
-	TrainMSE       float64  `json:"train_mse"`
-	HeldOutMSE     *float64 `json:"held_out_mse,omitempty"`
-	TrainLogLoss   float64  `json:"train_log_loss,omitempty"`
-	HeldOutLogLoss float64  `json:"held_out_log_loss,omitempty"`
-	Searches       int      `json:"searches"`
-	Pruned         int      `json:"pruned"`
-	Seconds        float64  `json:"seconds"`
+	Units          int         `json:"units"`
+	Family         string      `json:"family"`
+	Params         int         `json:"params"`
+	TrainMSE       float64     `json:"train_mse"`
+	HeldOutMSE     *float64    `json:"held_out_mse,omitempty"`
+	TrainLogLoss   float64     `json:"train_log_loss,omitempty"`
+	HeldOutLogLoss float64     `json:"held_out_log_loss,omitempty"`
+	Worst          *spec.Worst `json:"worst,omitempty"`
+	Searches       int         `json:"searches"`
+	Pruned         int         `json:"pruned"`
+	Seconds        float64     `json:"seconds"`
 }
 
 func summarise(m *spec.Model, stairs []newel.Stair) modelSummary {
 	chosen := m.Stair(m.Chosen)
 	s := modelSummary{
 		Method: m.Method, Unit: m.Unit(), Units: chosen.Units, Params: chosen.Params, Reason: m.Reason,
-		Rows: m.Rows, Complex: m.Complex, Signal: summariseSignal(m), HeldOutBy: m.HeldOutBy,
+		Rows: m.Rows, Complex: m.Complex, Signal: summariseSignal(m), HeldOutBy: m.HeldOutBy, MaxError: m.MaxError,
 	}
 	if compact := describe.Compact(m); compact != nil {
 		s.CompactUnits = &compact.Units
@@ -96,6 +98,7 @@ func summarise(m *spec.Model, stairs []newel.Stair) modelSummary {
 		if !math.IsNaN(stair.HeldOutMSE) {
 			row.HeldOutMSE = &stair.HeldOutMSE
 		}
+		row.Worst = m.Stair(stair.Units).Worst
 		s.Stairs = append(s.Stairs, row)
 	}
 	return s

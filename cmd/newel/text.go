@@ -35,7 +35,7 @@ func table(rows [][]string, align uint) string {
 
 // stairTable lays out a staircase, with only the columns that it has figures for.
 // Errors are in dB relative to a signal's power, unless that is 0.
-func stairTable(stairs []newel.Stair, chosen int, power float64) string {
+func stairTable(stairs []newel.Stair, chosen int, power float64, limit newel.Tolerance) string {
 	rows := make([][]string, 1+len(stairs))
 	column := func(title string, cell func(newel.Stair) string) {
 		if !slices.ContainsFunc(stairs, func(s newel.Stair) bool { return cell(s) != "" }) {
@@ -67,6 +67,8 @@ func stairTable(stairs []newel.Stair, chosen int, power float64) string {
 	column("relative error", func(s newel.Stair) string {
 		return when(s.HeldOutRelative > 0, "%s", numeral.Percent(s.HeldOutRelative, 3))
 	})
+	column("train worst", func(s newel.Stair) string { return when(limit.Limit > 0, "%s", limit.Spell(s.Worst.Train)) })
+	column("held-out worst", func(s newel.Stair) string { return when(limit.Limit > 0, "%s", limit.Spell(s.Worst.HeldOut)) })
 	column("searches", func(s newel.Stair) string { return when(s.Searches > 0, "%d", s.Searches) })
 	column("pruned", func(s newel.Stair) string { return when(s.Pruned > 0, "%d", s.Pruned) })
 	column("seconds", func(s newel.Stair) string { return when(s.Time > 0, "%.2f", s.Time.Seconds()) })

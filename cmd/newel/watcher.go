@@ -125,7 +125,7 @@ func (w *watcher) redraw(status string) {
 	w.erase()
 	text := status + "\n"
 	if len(w.stairs) > 0 {
-		text = stairTable(w.stairs[max(0, len(w.stairs)-mostStairs):], -1, 0) + text
+		text = stairTable(w.stairs[max(0, len(w.stairs)-mostStairs):], -1, 0, w.command.MaxError.Tolerance) + text
 	}
 	w.env.logf("%s", text)
 	w.drawn, w.redrawn = strings.Count(text, "\n"), time.Now()

@@ -151,7 +151,7 @@ func appendBasis(key []byte, b network.Basis) []byte {
 // describeErrors returns a stair without its blocks, with errors in the targets' units.
 func (j *Job) describeErrors(stair search.Stair, verdict search.Verdict) spec.Stair {
 	described := spec.Stair{Units: stair.Units, Params: j.params(stair, verdict), TrainMSE: j.coder.TargetErrors(stair.Errors)}
-	described.TrainLogLoss = stair.LogLoss
+	described.TrainLogLoss, described.Worst = stair.LogLoss, stair.Worst
 	if held := stair.HeldOut; held != nil {
 		mse := j.coder.TargetErrors(held.Errors)
 		described.HeldOut = &spec.HeldOut{Rows: held.Rows, MSE: mse, Relative: held.Relative, Classified: held.Classified.Classified, Coverage: held.Coverage}

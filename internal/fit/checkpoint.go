@@ -87,7 +87,7 @@ func (j *Job) checkpointHeader() (checkpointHeader, error) {
 	o, p := &j.options, &j.problem
 	options, err := json.Marshal([]any{
 		j.method.name, o.Unit, fmt.Sprint(o.Settings), p.MaxUnits, p.Exactly, o.MaxParams, max(o.Ensemble, 1), o.Ridge, o.NoScale,
-		o.Seed, o.MaxUnits, o.KeepState, o.Signal, o.Log, o.Passive,
+		o.Seed, o.MaxUnits, o.KeepState, o.Signal, o.Log, o.Passive, o.MaxError,
 	})
 	if err != nil {
 		return header, err

@@ -181,6 +181,8 @@ func (j *Job) Run(ctx context.Context, began time.Time) (*Result, error) {
 		return nil, failure
 	case stopped && ctx.Err() != nil:
 		return result, ctx.Err()
+	case !meetsMaxError(result.Model.Spec):
+		return nil, j.explainMiss(result.Model.Spec, stopped)
 	case stopped:
 		top := result.Stairs[len(result.Stairs)-1]
 		result.Notes = append(result.Notes, fmt.Sprintf("time ran out after the stair of %d units", top.Units))

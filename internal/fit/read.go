@@ -30,6 +30,7 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 		return nil, search.Refuse("method %s weighs all rows alike, as its paper does; use the default method, or instant", j.method.name)
 	}
 	style := encode.Style{Unscaled: o.NoScale, RealForRealTargets: j.method.streams, Factors: j.mayRace() && race.HasKernels(&j.problem)}
+	style.Factors = style.Factors && !j.hasMaxError()
 	survey, err := encode.TakeSurvey(ctx, examples, style, data.NotMissing, !j.method.streams)
 	if err != nil {
 		return nil, err
@@ -53,6 +54,9 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 	p := &j.problem
 	p.Total, p.Factors = survey.Rows, factorsOf(j.frame)
 	if err := j.readValidation(ctx); err != nil {
+		return nil, err
+	}
+	if err := j.aimAtMaxError(raw); err != nil {
 		return nil, err
 	}
 	if j.method.name == auto {

@@ -29,7 +29,7 @@ func (j *Job) warp(ctx context.Context, data intake.Data, raw encode.Raw) error 
 	choice := table.Required()
 	// A fixed ridge or unscaled columns ask for a model of the columns as they are.
 	if !j.options.NoScale && p.Ridge == nil && p.MaxUnits != 0 {
-		choice = table.Choose(ctx)
+		choice = j.formsForMaxError(ctx, table, table.Choose(ctx))
 	}
 	if err := ctx.Err(); err != nil || slices.Max(choice) == warps.Plain {
 		return err

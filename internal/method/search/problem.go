@@ -8,9 +8,11 @@ import (
 	"github.com/newel-ml/newel/internal/model/loss"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/hashing"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/validate"
+	"github.com/newel-ml/newel/spec"
 )
 
 // A Problem is encoded data, and what the user asked of the method.
@@ -55,6 +57,9 @@ type Problem struct {
 	Pool      *parallel.Pool
 	// KeepState asks for a fit to which rows can be added later.
 	KeepState bool
+	// MaxError, unless it is zero, is the worst error to come within. Misses measures errors as it does, given residuals and their Y.
+	MaxError spec.Tolerance
+	Misses   func(residuals, y simd.Mat) simd.Mat
 
 	// InTargetUnits turns mean squared errors, by plane, into their mean in the units of the targets.
 	InTargetUnits func(errors []float64) float64

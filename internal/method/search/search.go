@@ -23,6 +23,8 @@ type Stair struct {
 	LogLoss float64
 	// HeldOut is the error on rows that the fit did not see, or nil.
 	HeldOut *validate.HeldOut
+	// Worst is nil unless the problem has a MaxError.
+	Worst *spec.Worst
 	// Calibration, unless nil, serves a classifier that has no held-out rows to calibrate it.
 	Calibration *spec.Calibration
 	// Searches counts the starts tried for this stair, and Pruned those of them given up early.

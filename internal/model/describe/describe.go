@@ -86,6 +86,8 @@ func Blocks(m *spec.Model) (tallies []Tally) {
 		noun := string(kind) + " term"
 		if kind.Unit() != nil {
 			noun = string(kind) + " unit"
+		} else if kind == network.Envelope && m.Signal == nil {
+			noun = "power term"
 		} else if kind.Kernel() != nil {
 			noun = string(kind) + " kernel unit"
 		}

@@ -21,7 +21,7 @@ func Transforms(m *spec.Model) (inputs, targets []Transform) {
 	inputs, targets = make([]Transform, len(m.Inputs)), make([]Transform, len(m.Targets))
 	for _, number := range m.Reads(m.Stair(m.Chosen)) {
 		if feature := m.Features[number-1]; inputs[feature.Column] == "" {
-			inputs[feature.Column] = transformOf(feature, m.Inputs[feature.Column])
+			inputs[feature.Column] = TransformOf(feature, m.Inputs[feature.Column])
 		}
 	}
 	for _, output := range m.Outputs {
@@ -30,8 +30,8 @@ func Transforms(m *spec.Model) (inputs, targets []Transform) {
 	return inputs, targets
 }
 
-// transformOf knows a logarithm or a root by a warp whose scaled inputs are so large that asinh u is log 2u.
-func transformOf(f spec.Feature, d spec.Domain) Transform {
+// TransformOf knows a logarithm or a root by a warp whose scaled inputs are so large that asinh u is log 2u.
+func TransformOf(f spec.Feature, d spec.Domain) Transform {
 	const large = 1e6
 	switch {
 	case f.Warp == nil || f.Part != spec.Whole:

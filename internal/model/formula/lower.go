@@ -20,11 +20,19 @@ func (z Complex) isReal() bool { return z.Im.is(0) }
 
 // Lower returns a formula in Go's syntax as real arithmetic on the parts of its variables.
 func Lower(formula string, variables map[string]Complex) (Complex, error) {
+	return lowering{variables: variables}.run(formula)
+}
+
+// LowerAsWritten is Lower for a person to read, of real variables. It keeps a form that may overflow.
+func LowerAsWritten(formula string, variables map[string]Complex) (Complex, error) {
+	return lowering{variables: variables, asWritten: true}.run(formula)
+}
+
+func (l lowering) run(formula string) (Complex, error) {
 	tree, err := parser.ParseExpr(formula)
 	if err != nil {
 		return Complex{}, fmt.Errorf("formula %q: %w", formula, err)
 	}
-	l := lowering{variables: variables}
 	value := l.lower(tree)
 	if l.unknown != nil {
 		return Complex{}, fmt.Errorf("formula %q: %s has no real form", formula, types.ExprString(l.unknown))
@@ -34,6 +42,7 @@ func Lower(formula string, variables map[string]Complex) (Complex, error) {
 
 type lowering struct {
 	variables map[string]Complex
+	asWritten bool
 	// unknown is the first part of the formula that could not be lowered.
 	unknown ast.Expr
 }
@@ -59,7 +68,7 @@ func (l *lowering) try(tree ast.Expr) (value Complex, ok bool) {
 	case *ast.UnaryExpr:
 		return l.lower(tree.X).negated(), tree.Op == token.SUB
 	case *ast.BinaryExpr:
-		if exponent := logisticExponent(tree); exponent != nil {
+		if exponent := logisticExponent(tree); exponent != nil && !l.asWritten {
 			return l.lower(exponent).negated().logistic(), true
 		}
 		return arithmetic(tree.Op, l.lower(tree.X), l.lower(tree.Y))
