@@ -1,11 +1,14 @@
 package export
 
 import (
+	"archive/zip"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/xuri/excelize/v2"
 
@@ -44,7 +47,25 @@ func writeExcel(w io.Writer, n *network, model *newel.Model) (err error) {
 	if b.err != nil {
 		return b.err
 	}
-	return file.Write(w)
+	return b.writeSorted(w)
+}
+
+// writeSorted puts the file's parts in order of name, since excelize writes streamed sheets in no fixed order.
+func (b *workbook) writeSorted(w io.Writer) error {
+	buffer, err := b.WriteToBuffer()
+	if err != nil {
+		return err
+	}
+	archive, err := zip.NewReader(bytes.NewReader(buffer.Bytes()), int64(buffer.Len()))
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(archive.File, func(a, b *zip.File) int { return cmp.Compare(a.Name, b.Name) })
+	sorted := zip.NewWriter(w)
+	for _, part := range archive.File {
+		b.keep(sorted.Copy(part))
+	}
+	return cmp.Or(b.err, sorted.Close())
 }
 
 func (c *calculation) checkSize() error {

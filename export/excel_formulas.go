@@ -85,7 +85,7 @@ func (c *calculation) hold(name, code string) string {
 	if c.inline {
 		return c.checked("(" + code + ")")
 	}
-	c.working = append(c.working, step{"working: " + name, c.checked(code)})
+	c.working = append(c.working, step{fmt.Sprintf("step %d: %s", len(c.working)+1, name), c.checked(code)})
 	return cellAt(c.width() - 1)
 }
 

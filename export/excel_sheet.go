@@ -91,7 +91,7 @@ func (b *workbook) guide(i, part int) {
 	shade, err := b.NewConditionalStyle(&excelize.Style{Fill: excelize.Fill{Type: "pattern", Pattern: 1, Color: []string{"FFD8A8"}}})
 	b.keep(err)
 	low, high := input.cellValue(input.Low[part]).(float64), input.cellValue(input.High[part]).(float64)
-	outside := fmt.Sprintf("AND(ISNUMBER(%s2),OR(%[1]s2<%s,%[1]s2>%s))", letter, literal(low), literal(high))
+	outside := fmt.Sprintf("AND(ISNUMBER(%s2),OR(%[1]s2<%[2]s,%[1]s2>%[3]s))", letter, literal(low), literal(high))
 	b.keep(b.SetConditionalFormat(predictionsSheet, cells, []excelize.ConditionalFormatOptions{{Type: "formula", Criteria: outside, Format: &shade}}))
 }
 
@@ -108,7 +108,7 @@ func (c *calculation) examples() []float64 {
 				}
 				*value = min(max(roundFor(*value, high-low), low), high)
 				if input.Time {
-					*value = math.Round(*value*1000) / 1000
+					*value = math.Round(*value) // as it is shown
 				}
 			}
 		}

@@ -211,6 +211,19 @@ func TestWorkbookHasNamesAsTextAndThenExamples(t *testing.T) {
 	}
 }
 
+func TestWorkbookShadesInputsOutsideTheirRanges(t *testing.T) {
+	book := exportWorkbook(t, testkit.Load(t, testkit.Layer(network.Tanh, false, 2, 1)))
+	rules := must(book.GetConditionalFormats(firstSheet))["B2:B1048576"]
+	for value, want := range map[float64]string{-1.5: "TRUE", -1: "FALSE", 2: "FALSE", 2.5: "TRUE"} {
+		if err := errors.Join(book.SetCellValue(firstSheet, "B2", value), book.SetCellFormula(firstSheet, "Z2", rules[0].Criteria)); err != nil {
+			t.Fatal(err)
+		}
+		if got := must(book.CalcCellValue(firstSheet, "Z2")); got != want {
+			t.Errorf("%s is %s for %v", rules[0].Criteria, got, value)
+		}
+	}
+}
+
 func TestWorkbookRefusesWhatItCannotHold(t *testing.T) {
 	// A sheet has a weight for every feature in every unit, though these units but one read none.
 	sparse := testkit.Layer(network.Tanh, false, 1000, 1)

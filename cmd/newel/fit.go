@@ -104,6 +104,9 @@ func (c *fitCmd) Run(env *environment) error {
 	}
 	result, err := newel.Fit(env.ctx, data, options)
 	watcher.erase()
+	if errors.Is(err, newel.ErrMaxError) && c.Time == 0 { // there is nothing left to resume
+		watcher.checkpoints.remove()
+	}
 	if err != nil && result != nil {
 		return c.savePartial(env, result, path)
 	} else if err != nil {

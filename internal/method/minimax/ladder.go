@@ -148,10 +148,17 @@ func (c climber) isNew(n net) bool {
 	return c.from < params && params <= c.to && (c.MaxUnits < 0 || n.Units() <= c.MaxUnits)
 }
 
+// params counts no bias in an exponential, which the model will not have.
 func (c climber) params(n net) int {
-	bases := slices.Concat(terms(n.Degree, c.rows), n.Bases())
-	blocks := network.NewBlocks(c.rows.Field, bases, c.rows.Outputs(), func(int, int) complex128 { return 0 })
-	return withoutExpBiases(blocks, c.rows.Features()).Params(c.rows.Field, c.rows.Features())
+	outputs := c.rows.Outputs()
+	count := outputs * len(terms(n.Degree, c.rows))
+	for _, unit := range n.Bases() {
+		count += network.CountParams(n.Field, []network.Block{{Basis: unit, Out: make([]float64, outputs)}})
+		if unit.Kind == network.Exp {
+			count--
+		}
+	}
+	return count
 }
 
 // dearestMove returns the most parameters that a unit or a degree adds.

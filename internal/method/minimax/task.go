@@ -68,11 +68,16 @@ func (t task) idleUnit(kind network.Kind) network.Layer {
 // bounded gives an exponential the bias that makes it 1 at most on the rows, as the other kinds are.
 func (t task) bounded(unit network.Layer) network.Layer {
 	if unit.Kind() == network.Exp {
-		exponents := simd.NewMat(1, t.rows.Len())
-		simd.Mul(exponents, simd.Dense(1, len(unit.Weights), unit.Weights), t.rows.X)
-		unit.Weights[0] -= slices.Max(exponents.Row(0))
+		unit.Weights[0] -= t.peak(unit.Weights)
 	}
 	return unit
+}
+
+// peak returns the highest value on the rows of a unit's weighted sum.
+func (t task) peak(weights []float64) float64 {
+	sums := simd.NewMat(1, t.rows.Len())
+	simd.Mul(sums, simd.Dense(1, len(weights), weights), t.rows.X)
+	return slices.Max(sums.Row(0))
 }
 
 // model returns a solved net as a model of the rows without their gains.
@@ -83,29 +88,28 @@ func (t task) model(n varpro.Net) encode.Net {
 			block.Out[k] /= gain
 		}
 	}
-	return withoutExpBiases(blocks, t.rows.Features())
+	return t.withoutExpBiases(blocks)
 }
 
 // withoutExpBiases takes over some blocks, and saves the parameter that is each exponential's bias by folding it into the output weights.
-// A large one would take those beyond single precision, so it goes into the scaling of a copy of a feature.
-func withoutExpBiases(blocks []network.Block, features int) encode.Net {
-	const largeBias = 30
+// A steep unit would then go beyond single precision, so it reads a copy of a feature whose scaling is centred where it peaks.
+func (t task) withoutExpBiases(blocks []network.Block) encode.Net {
+	const steep = 30
 	n := encode.Net{Blocks: blocks}
 	for i := range blocks {
 		b := &blocks[i]
 		if b.Kind != network.Exp {
 			continue
 		}
-		bias := b.Weights[0]
+		bias, rise := b.Weights[0], t.peak(b.Weights)-b.Weights[0]
 		b.Reads, b.Weights = slices.Clone(b.Reads[1:]), b.Weights[1:]
-		steepest := slices.MaxFunc(b.Weights, func(v, w float64) int { return cmp.Compare(math.Abs(v), math.Abs(w)) })
-		if math.Abs(bias) < largeBias || steepest == 0 {
-			simd.Scale(b.Out, math.Exp(bias), b.Out)
-			continue
+		if math.Abs(rise) > steep {
+			weight := slices.MaxFunc(b.Weights, func(v, w float64) int { return cmp.Compare(math.Abs(v), math.Abs(w)) })
+			read := &b.Reads[slices.Index(b.Weights, weight)]
+			n.Derived = append(n.Derived, encode.Derived{Plane: *read, Shift: rise / weight, Width: 1})
+			*read, bias = t.rows.Features()+len(n.Derived), bias+rise
 		}
-		read := &b.Reads[slices.Index(b.Weights, steepest)]
-		n.Derived = append(n.Derived, encode.Derived{Plane: *read, Shift: -bias / steepest, Width: 1})
-		*read = features + len(n.Derived)
+		simd.Scale(b.Out, math.Exp(bias), b.Out)
 	}
 	return n
 }
