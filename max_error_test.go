@@ -90,6 +90,16 @@ func TestMaxErrorReachesTheMinimaxPolynomial(t *testing.T) {
 	}
 }
 
+func TestMaxErrorHeedsOneRowAmongMany(t *testing.T) {
+	x := evenly(20_000, 0, 1)
+	options := within(0.55)
+	options.MaxParams, options.Validation = 2, tabulated(t, evenly(9, 0, 1), func(x float64) float64 { return 5 * x })
+	model := fitModel(t, tabulated(t, x, func(at float64) float64 { return 5*at + map[float64]float64{x[10_007]: 1}[at] }), options)
+	if worst := chosenStair(model).Worst.Train; math.Abs(worst-0.5) > 0.01 {
+		t.Errorf("a line misses a spike of 1 by %g", worst)
+	}
+}
+
 func TestMaxErrorAsksNoFoldToGuessAnEnd(t *testing.T) {
 	// Without its last row, a line would miss that by 0.1.
 	options := within(0.07)
