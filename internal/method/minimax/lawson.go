@@ -16,8 +16,6 @@ import (
 //
 // This is Lawson's iteration (1961): each row's weight is multiplied by its error, so the weight gathers on the worst rows.
 func (c climber) level(n net) (best encode.Net, worst float64) {
-	// No row's weight falls below this share of the mean, so that it can come back.
-	const leastShare = 1e-3
 	rows := c.rows.Select(c.tellingRows(n))
 	t, solver := c.newTask(rows, n.Degree), c.solvers.Take()
 	defer c.solvers.Return(solver)
@@ -40,12 +38,10 @@ func (c climber) level(n net) (best encode.Net, worst float64) {
 		}
 		simd.Times(shares, shares, misses)
 		mean := metric.Mean(shares)
-		if mean == 0 || !network.Finite(mean) {
+		if !network.Finite(mean, 1/mean) {
 			break
 		}
-		for row, share := range shares {
-			shares[row] = max(share/mean, leastShare)
-		}
+		simd.Scale(shares, 1/mean, shares)
 	}
 	if best.Blocks == nil {
 		return best, math.Inf(1)

@@ -21,7 +21,7 @@ var tuning = struct {
 	searchRows, rowsPerParam, polishSteps int
 	// Lawson's iteration takes so many steps, on at most levelRows rows and an eighth as many of the worst.
 	levelSteps, levelRows int
-	// decay is the penalty on each squared weight, as a share of the sum of squared errors. It keeps large weights from cancelling.
+	// decay is the penalty on each squared weight, as a share of the sum of squared errors. It only steadies a fit.
 	decay float64
 }{
 	kinds:      []network.Kind{network.Exp, network.Tanh, network.Radial, network.Sine},
