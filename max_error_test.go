@@ -157,6 +157,15 @@ func TestMaxErrorFallsBackOnARaceForAComplexTarget(t *testing.T) {
 	}
 }
 
+func TestMaxErrorChoosesAmongPoles(t *testing.T) {
+	f := evenly(60, 0.5, 2)
+	resonance := drawn(len(f), func(i int) complex128 { return 1 / complex(1, 5*(f[i]-1/f[i])) })
+	model := fitModel(t, tableData(t, dataset.Reals("f", f), dataset.Complexes("z", resonance)), within(1e-6))
+	if kinds := kindsOf(model); kinds["pole"] != 2 || chosenStair(model).Worst.Max() > 1e-6 {
+		t.Errorf("got %v, with the worst errors %+v", kinds, chosenStair(model).Worst)
+	}
+}
+
 // Forty rows of six inputs are too few for nets without a race's decay.
 func TestMaxErrorFallsBackOnARaceForFewRowsOfManyInputs(t *testing.T) {
 	data := inCube(t, 1, 40, 6, 0, func(x []float64) float64 { return math.Abs(x[0]) + x[1]*x[2] + x[3]*x[3] })

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-FUNCTIONS = {name: getattr(np, name) for name in ["exp", "log", "sqrt", "sin", "tanh", "abs", "conj", "real", "imag", "interp"]}
+FUNCTIONS = {
+    name: getattr(np, name) for name in ["exp", "log", "sqrt", "sin", "tanh", "abs", "conj", "real", "imag", "interp"]
+}
 TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|`[^`]*`|\^|(?<=\d)i\b|\n +')
 
 
@@ -27,7 +29,7 @@ def predict(job: dict[str, Any], row: list[float]) -> list[float]:
             value = complex(value, next(cells))
         values[field["name"]] = domain["levels"][int(value)] if field["kind"] == "text" else value
     scope = {**FUNCTIONS, "asinh": np.arcsinh, "pow": pow, **values, "values": values, "score": {}}
-    exec(TOKEN.sub(to_python, job["formula"]), scope)
+    exec(TOKEN.sub(to_python, job["formula"]), scope)  # noqa: S102 - running the printed text is the test
     if job["classes"]:
         scores = np.array([scope["score"][label] for label in job["classes"]])
         return list(np.exp(scores) / np.exp(scores).sum() if "probability" in job["formula"] else scores)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/method/instant"
+	"github.com/newel-ml/newel/internal/method/minimax"
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/metric"
@@ -137,6 +138,9 @@ func (j *Job) start(notes []string) (err error) {
 		j.problem.Ridge = new(*ridge / j.problem.MeanWeight)
 	}
 	j.problem.InTargetUnits = func(errors []float64) float64 { return metric.Mean(j.coder.TargetErrors(errors)) }
+	if j.hasMaxError() {
+		j.method.start = minimax.Before(j.method.start)
+	}
 	j.search, err = j.method.start(j.problem)
 	if err != nil {
 		return err

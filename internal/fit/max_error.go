@@ -19,12 +19,9 @@ import (
 // ErrMaxError marks a fit in which no stair is within the maximum error.
 var ErrMaxError = errors.New("no model is within the maximum error")
 
-// minimaxMethod is what the default method is with a maximum error, as signalMethod is for a signal.
-var minimaxMethod = method{name: raceMethod.name, start: minimax.New, streams: true}
-
 func (j *Job) hasMaxError() bool { return j.problem.MaxError.Limit > 0 }
 
-// aimAtMaxError sets up the search for a maximum error, if there is one and the rows suit it.
+// aimAtMaxError sets up the problem for a maximum error, if there is one and the rows suit it.
 func (j *Job) aimAtMaxError(raw encode.Raw) error {
 	limit := j.problem.MaxError
 	switch {
@@ -40,7 +37,7 @@ func (j *Job) aimAtMaxError(raw encode.Raw) error {
 			return fmt.Errorf("%q is 0 in some rows, so no error there is within %s of it; give the maximum error in its own units", field.Name, limit)
 		}
 	}
-	j.method, j.frame.MaxError = minimaxMethod, limit
+	j.method, j.frame.MaxError = raceMethod, limit
 	j.problem.Misses = func(residuals, y simd.Mat) simd.Mat { return j.coder.Misses(residuals, y, limit.Relative) }
 	return nil
 }

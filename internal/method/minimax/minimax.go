@@ -23,6 +23,7 @@ import (
 
 type searcher struct {
 	search.Problem
+	usual   func(search.Problem) (search.Search, error)
 	plan    *validate.Plan
 	kinds   []network.Kind
 	solvers parallel.Stock[*varpro.Solver]
@@ -43,13 +44,16 @@ type state struct {
 	ByRace *search.Verdict
 }
 
-// New returns a search for a problem that has a MaxError.
-func New(p search.Problem) (search.Search, error) {
-	s, err := newSearcher(p, validate.Limits{})
-	if err != nil {
-		return nil, err
+// Before returns a way to start a search for a problem that has a MaxError. It falls back on the usual one, which must be a Judge.
+func Before(usual func(search.Problem) (search.Search, error)) func(search.Problem) (search.Search, error) {
+	return func(p search.Problem) (search.Search, error) {
+		s, err := newSearcher(p, validate.Limits{})
+		if err != nil {
+			return nil, err
+		}
+		s.usual = usual
+		return s, nil
 	}
-	return s, nil
 }
 
 func newSearcher(p search.Problem, limits validate.Limits) (*searcher, error) {
@@ -83,7 +87,7 @@ func kindsFor(p *search.Problem) []network.Kind {
 // Step raises the budget. If that has stopped helping, its last step runs a race, whose decay and kernel units suit noise and many inputs.
 func (s *searcher) Step(ctx context.Context) (more bool, err error) {
 	next, step := s.state, s.climb
-	if s.isMet(&next) {
+	if s.kinds != nil && s.isMet(&next) {
 		return false, nil
 	}
 	if more = !next.Climbed; !more {
@@ -178,9 +182,9 @@ func (s *searcher) worthClimbing(next *state) bool {
 // unitCost returns the parameters of a usual unit.
 func unitCost(rows network.Rows) int { return 1 + rows.Features() + rows.Outputs() }
 
-// race takes a race's stairs if they come nearer to the limit.
+// race runs the usual search, and takes its stairs if they come nearer to the limit.
 func (s *searcher) race(ctx context.Context, next *state) error {
-	racer, err := race.New(s.Problem)
+	racer, err := s.usual(s.Problem)
 	for more := err == nil; more; {
 		more, err = racer.Step(ctx)
 	}
@@ -196,7 +200,7 @@ func (s *searcher) race(ctx context.Context, next *state) error {
 	if stairs, err = s.withWorst(ctx, stairs); err != nil || stairs == nil {
 		return err
 	}
-	if s.choose(stairs).Worst.Max() < s.choose(next.Stairs).Worst.Max() {
+	if s.kinds == nil || s.choose(stairs).Worst.Max() < s.choose(next.Stairs).Worst.Max() {
 		next.Stairs, next.ByRace = stairs, new(racer.(search.Judge).Verdict())
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 // BestForm returns which of some problems comes within its limit with the fewest parameters, or else nearest to it.
 // They are one table with its columns read in different forms. Each gets a short climb with one fold.
 func BestForm(ctx context.Context, problems []search.Problem) (best int) {
-	if len(problems) == 1 || problems[0].Rows.Features() > tuning.pilotFeatures {
+	if len(problems) == 1 || kindsFor(&problems[0]) == nil || problems[0].Rows.Features() > tuning.pilotFeatures {
 		return 0
 	}
 	var leader *standing

@@ -27,7 +27,7 @@ func largest(planes simd.Mat) []float64 {
 // withWorst gives stairs their worst errors: on every training row, of which Rows may be a sample, and on the held-out ones.
 // It leaves out those that overflow.
 func (s *searcher) withWorst(ctx context.Context, stairs []search.Measured) (measured []search.Measured, _ error) {
-	stairs = slices.DeleteFunc(stairs, func(m search.Measured) bool { return m.HeldOut == nil })
+	stairs = slices.DeleteFunc(stairs, func(m search.Measured) bool { return m.HeldOut == nil || m.HeldOut.OutOfFold == nil })
 	for i := range stairs {
 		held, y := stairs[i].HeldOut.OutOfFold, s.Validation.Y
 		if held.Places != nil {
