@@ -61,7 +61,8 @@ const zeroCelsius = 273.15
 func thermistorOhms(celsius float64) float64 {
 	const a, b, c = 1.129241e-3, 2.341077e-4, 8.775468e-8
 	half := (a - 1/(celsius+zeroCelsius)) / (2 * c)
-	root := math.Sqrt(math.Pow(b/(3*c), 3) + half*half)
+	const third = b / (3 * c)
+	root := math.Sqrt(third*third*third + half*half)
 	return math.Exp(math.Cbrt(root-half) - math.Cbrt(root+half))
 }
 

@@ -126,7 +126,7 @@ func (s *searcher) climb(ctx context.Context, next *state) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	next.Ladders = append(ladders, own)
+	next.Ladders = slices.Concat(ladders, []ladder{own})
 	stair := s.Measure(s.plan, search.Trial{Net: own.Best, Fold: func(fold int) encode.Net { return next.Ladders[fold].Best }})
 	stair.Searches = len(attempts)
 	measured, err := s.withWorst(ctx, []search.Measured{stair})
