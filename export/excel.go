@@ -15,6 +15,7 @@ import (
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/describe"
+	"github.com/newel-ml/newel/internal/support/numeral"
 )
 
 // A workbook's sheets. The first has the rows, and its formulas read the second.
@@ -141,11 +142,11 @@ func (c *calculation) about() [][]any {
 	}
 	rows = append(rows, nil, []any{"Target", "Error"})
 	for t, target := range c.Targets {
-		about := fmt.Sprintf("RMSE %.4g on the training rows", math.Sqrt(stair.TrainMSE[t]))
+		about := "RMSE " + numeral.Spell(math.Sqrt(stair.TrainMSE[t]), 4) + " on the training rows"
 		if held := stair.HeldOut; held != nil && target.Levels != nil {
 			about = fmt.Sprintf("accuracy %.2f%% on held-out rows", 100*held.Accuracy)
 		} else if held != nil {
-			about = fmt.Sprintf("RMSE %.4g on held-out rows", math.Sqrt(held.MSE[t]))
+			about = "RMSE " + numeral.Spell(math.Sqrt(held.MSE[t]), 4) + " on held-out rows"
 		}
 		if stair.Worst != nil {
 			about += "; the worst error on any row was " + limit.Spell(stair.Worst.Max())

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/newel-ml/newel/internal/model/network"
+	"github.com/newel-ml/newel/internal/support/numeral"
 )
 
 // A Tolerance is the most by which a prediction may miss. The zero value sets no limit.
@@ -40,14 +41,12 @@ func ParseTolerance(text string) (Tolerance, error) {
 // Spell gives an error of the tolerance's kind to three digits.
 func (t Tolerance) Spell(size float64) string { return t.spell(size, 3) }
 
-// String gives the limit as ParseTolerance reads it.
+// String gives the limit in full.
 func (t Tolerance) String() string { return t.spell(t.Limit, 12) }
 
 func (t Tolerance) spell(size float64, digits int) string {
-	unit := ""
 	if t.Relative {
-		size, unit = 100*size, "%"
+		return numeral.Percent(size, digits)
 	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(size, 'g', digits, 64), 64) // it reads all that is written
-	return strconv.FormatFloat(rounded, 'g', -1, 64) + unit
+	return numeral.Spell(size, digits)
 }
