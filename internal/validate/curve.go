@@ -9,7 +9,7 @@ import (
 // Along returns the specimens of a curve that was measured at some values of one input, and will be asked about between them.
 // Groups, times and clusters stay as they are.
 func (s Specimens) Along(values []float64) Specimens {
-	if s.Count != len(levelsOf(values)) || s.Time != nil {
+	if s.Count < 3 || s.Count != len(levelsOf(values)) || s.Time != nil {
 		return s
 	}
 	firsts := network.Pick(values, s.oneEach())

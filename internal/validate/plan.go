@@ -188,6 +188,9 @@ func (s Specimens) describe(folds, held int) string {
 	if folds == 1 || held < len(s.Of) && s.Swept == nil {
 		text = fmt.Sprintf("%d held-out rows", held)
 	}
+	if s.Ranks != nil {
+		text += ", each between two neighbours"
+	}
 	if s.Swept != nil {
 		return fmt.Sprintf("%s, holding out whole inner %s", text, s.By)
 	}

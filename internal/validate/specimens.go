@@ -99,14 +99,12 @@ func (s Specimens) by(what string) Specimens {
 	return s
 }
 
-const byGroups = "groups"
-
 // inGroups ties the rows of each group too. Groups that were all measured at the same inputs would become one, so those are tied by group alone.
 func (s Specimens) inGroups(sets disjointSets, groups []uint64) Specimens {
 	alone := newDisjointSets(len(groups))
 	alone.joinEqual(groups)
 	sets.joinEqual(groups)
-	tied, apart := sets.specimens(byGroups), alone.specimens(byGroups)
+	tied, apart := sets.specimens("groups"), alone.specimens("groups")
 	if apart.Count > 2*tied.Count || tied.Count == 1 {
 		return apart
 	}

@@ -62,6 +62,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             flags = _command.flags(output=os.path.abspath(path), to=to, name=name, float=bool(float32))
             _command.run(folder, "export", "model", *flags)
 
+    def formula(self) -> str:
+        """Return the model's equation, as `newel show --formula` prints it."""
+        check_is_fitted(self)
+        with self._model.workspace() as folder:
+            return _command.run(folder, "show", "model", "--formula").printed
+
     def evaluate(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **options: Any
     ) -> dict[str, Any]:

@@ -196,3 +196,13 @@ def test_a_frequency_response_is_made_passive(tmp_path: Path) -> None:
     np.testing.assert_allclose(model.jacobian(between)[:, 0], slopes, rtol=0.01)
     model.export(tmp_path / "circuit.cir", to="spice")
     assert ".subckt" in (tmp_path / "circuit.cir").read_text().lower()
+
+
+def test_a_calibration_is_within_its_limit_and_has_a_formula(tmp_path: Path) -> None:
+    x = np.linspace(1, 3, 41)
+    model = NewelRegressor(max_error="0.1%").fit(pd.DataFrame({"volts": x}), pd.Series(2 + x**2, name="kelvin"))
+    np.testing.assert_allclose(model.predict(pd.DataFrame({"volts": x})), 2 + x**2, rtol=1e-3)
+    assert "kelvin = " in model.formula()
+    assert "volts" in model.formula()
+    model.export(tmp_path / "model.xlsx")
+    assert list(pd.read_excel(tmp_path / "model.xlsx").columns) == ["volts", "kelvin"]

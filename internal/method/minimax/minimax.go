@@ -57,11 +57,13 @@ func Before(usual func(search.Problem) (search.Search, error)) func(search.Probl
 }
 
 func newSearcher(p search.Problem, limits validate.Limits) (*searcher, error) {
+	if p.Rows.Features() == 1 { // a fold that lacks a curve's end must guess beyond its rows
+		p.Specimens = p.Specimens.Along(p.Rows.X.Row(p.Rows.Field.Len(1)))
+	}
 	s := &searcher{Problem: p, plan: p.Plan(limits), kinds: kindsFor(&p)}
 	if s.plan.Held.Len() == 0 {
 		return nil, errors.New("there are too few distinct rows to hold any out, so a maximum error cannot be checked")
 	}
-	s.plan.KeepEnds()
 	s.solvers.New = func() *varpro.Solver { return varpro.NewSolver(p.Pool, 1e-6) }
 	s.state = state{Ladders: make([]ladder, len(s.plan.Folds)+1), Lowest: [2]float64{math.Inf(1), math.Inf(1)}}
 	if err := s.climb(context.Background(), &s.state); err != nil {
