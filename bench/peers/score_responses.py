@@ -72,7 +72,8 @@ def score(path: Path, folder: Path) -> None:
     print("  --passive ", newel(folder, test, "--passive"))
     if np.linalg.norm(train.s, 2, axis=(1, 2)).max() < 1.1:
         fit.passivity_enforce()
-        print(f"  enforced   {peer_error(fit, test):.1f} dB, {'passive' if fit.is_passive() else 'not passive'}", flush=True)
+        verdict = "passive" if fit.is_passive() else "not passive"
+        print(f"  enforced   {peer_error(fit, test):.1f} dB, {verdict}", flush=True)
 
 
 if __name__ == "__main__":

@@ -64,11 +64,12 @@ func NewPlan(rows, validation network.Rows, s Specimens, limits Limits, random *
 	if s.Count < 2 {
 		return p
 	}
-	if s.Swept != nil {
+	switch {
+	case s.Swept != nil:
 		p.Folds = s.sweepFolds(cmp.Or(limits.Folds, usualParts))
-	} else if s.Ranks != nil {
+	case s.Ranks != nil:
 		p.Folds = s.alternateFolds(limits)
-	} else {
+	default:
 		p.Folds = s.dealtFolds(limits, random)
 	}
 	held := p.HeldRows()

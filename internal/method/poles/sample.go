@@ -76,7 +76,7 @@ func (s *sample) meanSquare(f *fit) float64 { return f.Squares / float64(len(s.o
 
 func (s *sample) top() float64 { return s.omega[len(s.omega)-1] }
 
-// bottom returns the lowest frequency above 0.
+// bottom returns the lowest frequency or, if that is 0, one well below the next.
 func (s *sample) bottom() float64 { return max(s.distinct[0], s.distinct[1]*1e-3) }
 
 // spacing returns how far apart the frequencies are around one, or at the nearer end of the band.

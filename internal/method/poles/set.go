@@ -1,7 +1,6 @@
 package poles
 
 import (
-	"cmp"
 	"iter"
 	"math"
 	"math/cmplx"
@@ -108,9 +107,4 @@ func zeros(poles, weights []complex128) []complex128 {
 		}
 	}
 	return roots
-}
-
-func (set poleSet) sorted() poleSet {
-	slices.SortFunc(set, func(a, b complex128) int { return cmp.Or(cmp.Compare(imag(a), imag(b)), cmp.Compare(real(b), real(a))) })
-	return set
 }

@@ -89,7 +89,7 @@ func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 	}
 	if deviances != nil {
 		m.Scores = weighed(deviances, held)
-		m.Net = m.Net.Calibrated(m.HeldOut.Classified.Calibration)
+		m.Net = m.Calibrated(m.HeldOut.Classified.Calibration)
 		own = m.Residuals(p.Rows)
 		m.Errors, m.LogLoss = p.Rows.MeanSquares(p.Loss.Errors(own, p.Rows.Y)), metric.Mean(p.Scores(own, p.Rows))/2
 	}

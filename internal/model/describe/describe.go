@@ -84,11 +84,12 @@ func Blocks(m *spec.Model) (tallies []Tally) {
 			continue
 		}
 		noun := string(kind) + " term"
-		if kind.Unit() != nil {
+		switch {
+		case kind.Unit() != nil:
 			noun = string(kind) + " unit"
-		} else if kind == network.Envelope && m.Signal == nil {
+		case kind == network.Envelope && m.Signal == nil:
 			noun = "power term"
-		} else if kind.Kernel() != nil {
+		case kind.Kernel() != nil:
 			noun = string(kind) + " kernel unit"
 		}
 		i := slices.IndexFunc(tallies, func(t Tally) bool { return t.Noun == noun })

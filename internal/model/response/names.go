@@ -84,7 +84,7 @@ func (l *Layout) IsWhole() bool { return l != nil && len(l.Entries) == l.Ports*l
 func (l *Layout) IsScattering() bool { return l.IsWhole() && l.Parameter == "S" }
 
 // HasOneUnit reports whether there is a layout whose entries are all in the same unit, as those of G and H are not.
-func (l *Layout) HasOneUnit() bool { return l != nil && strings.Contains("SYZ", l.Parameter) }
+func (l *Layout) HasOneUnit() bool { return l != nil && l.Parameter != "G" && l.Parameter != "H" }
 
 // Mirrors lists the pairs of targets that are equal in a reciprocal device.
 func (l *Layout) Mirrors() (pairs [][2]int) {

@@ -17,7 +17,7 @@ func withRadii(m *spec.Model) *spec.Model {
 }
 
 // withSpread gives it an interval for each row, with curves of every place. Random rows lie both inside and outside its box.
-func withSpread(m *spec.Model) *spec.Model {
+func withSpread(m *spec.Model) {
 	held, b := withRadii(m).Stairs[len(m.Stairs)-1].HeldOut, newBuilder(false)
 	m.Spread = &spec.Spread{Reach: 0.2}
 	curve := func(place int) spec.Curve {
@@ -36,5 +36,4 @@ func withSpread(m *spec.Model) *spec.Model {
 		target.Unseen = []spec.Curve{{Place: m.InputWidth() - 1, From: []float64{-1, 0}, To: []float64{0.6, 0}}}
 		m.Spread.Targets = append(m.Spread.Targets, target)
 	}
-	return m
 }
