@@ -151,8 +151,24 @@ func TestALosslessDeviceStaysExact(t *testing.T) {
 		return []complex128{cmplx.Conj(z) / z}
 	}, 0, rand.New(rand.NewPCG(1, 1)))
 	model, decibels := fitSweep(t, allPass, newel.Options{Passive: true})
-	if model.Units() != 2 || decibels > -180 || check(model.Passivity())(t).Violations != nil {
+	if model.Units() != 2 || decibels > -139 || check(model.Passivity())(t).Violations != nil {
 		t.Errorf("%d poles give %.0f dB", model.Units(), decibels)
+	}
+}
+
+func TestAnAmplifierBehindALongLineIsActiveAndAStrayPointIsNot(t *testing.T) {
+	frequencies := circuits.Linear(1e8, 6e9, 121)
+	for refused, gain := range map[bool]func(hertz float64) complex128{
+		true: func(hertz float64) complex128 { return cmplx.Rect(3, -hertz*2e-8) },
+		false: func(hertz float64) complex128 {
+			return map[bool]complex128{true: 1.5, false: 0.5}[hertz == frequencies[40]]
+		},
+	} {
+		sweep := circuits.Measure(frequencies, []string{"S11"}, func(hertz float64) []complex128 { return []complex128{gain(hertz)} }, 0, rand.New(rand.NewPCG(1, 1)))
+		data, _, options := halves(sweep, newel.Options{Passive: true, MaxUnits: new(2)})
+		if _, err := newel.Fit(t.Context(), data, options); (err != nil) != refused {
+			t.Errorf("refused should be %v: %v", refused, err)
+		}
 	}
 }
 

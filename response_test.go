@@ -155,6 +155,48 @@ func TestAnImpedanceOverDecadesInAnyOrder(t *testing.T) {
 	}
 }
 
+// Each has a term that is far larger outside the band than in it. The errors are relative, and so are the weights.
+func TestACapacitorOrAnInductorIsOnePole(t *testing.T) {
+	frequencies := circuits.Logarithmic(1, 1e6, 61)
+	for name, impedance := range map[string]func(s complex128) complex128{
+		"capacitor": func(s complex128) complex128 { return 10 + 1e6/s },
+		"inductor":  func(s complex128) complex128 { return 0.1 + 1e-3*s },
+		"leaky":     func(s complex128) complex128 { return 10 + 1e5/(1+0.1*s) },
+	} {
+		random := rand.New(rand.NewPCG(1, 8))
+		truth := drawn(len(frequencies), func(i int) complex128 { return impedance(complex(0, 2*math.Pi*frequencies[i])) })
+		z := drawn(len(truth), func(i int) complex128 {
+			return truth[i] * complex(1+0.01*random.NormFloat64(), 0.01*random.NormFloat64())
+		})
+		weights := drawn(len(z), func(i int) float64 { return math.Pow(cmplx.Abs(z[i]), -2) })
+		data := tableData(t, dataset.Reals("f", frequencies), dataset.Reals("w", weights), dataset.Complexes("z", z))
+		data.Weights = "w"
+		model, y := fitModel(t, data, byPoles), make([]float64, 2*len(z))
+		if err := model.Predict(y, frequencies); err != nil || model.Units() > 2 {
+			t.Errorf("the %s has %d poles (%v)", name, model.Units(), err)
+		}
+		for i, want := range truth {
+			if got := complex(y[2*i], y[2*i+1]); cmplx.Abs(got/want-1) > 0.02 {
+				t.Fatalf("the %s is %v at %g Hz, want %v", name, got, frequencies[i], want)
+			}
+		}
+	}
+}
+
+func TestAWrongSignAndAGapInTheBandAreNamed(t *testing.T) {
+	frequencies := slices.Concat(circuits.Linear(1, 10, 40), circuits.Linear(40, 50, 40))
+	for _, sign := range []float64{1, -1} {
+		z := drawn(len(frequencies), func(i int) complex128 { return 1 / complex(1, sign*frequencies[i]/5) })
+		var notes []string
+		options := newel.Options{Unit: "pole", Monitor: newel.Monitor{Start: func(p newel.Plan) { notes = p.Notes }}}
+		result := check(newel.Fit(t.Context(), tableData(t, dataset.Reals("f", frequencies), dataset.Complexes("z", z)), options))(t)
+		text := strings.Join(append(notes, result.Notes...), "\n")
+		if !strings.Contains(text, "between 10 and 40") || strings.Contains(text, "change that sign") != (sign < 0) {
+			t.Errorf("with the sign %g: %s", sign, text)
+		}
+	}
+}
+
 func TestPolesWinWhereTheyPredictBetter(t *testing.T) {
 	t.Parallel()
 	if model, decibels := fitSweep(t, circuits.NewSystem(3, 20, 1e-3).Sweep, newel.Options{}); model.Rational() == nil || decibels > -59 {

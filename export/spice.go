@@ -100,19 +100,29 @@ func (c *netlist) addPorts() (pins, about []string) {
 		c.addStates(port + 1)
 	}
 	for k, entry := range c.layout.Entries {
-		gain := 1.0
-		if ohms := c.reference.Ohms; c.layout.Parameter == "S" {
-			gain = math.Sqrt(ohms[entry.To] / ohms[entry.From]) // the nodes have waves in volts
-		} else if c.reference.Normalised {
-			gain = c.layout.Unit(entry, ohms)
-		}
-		c.addEntry(k, entry, gain)
+		c.addEntry(k, entry, c.gain(k))
 	}
 	about = []string{fmt.Sprintf("It has the fitted %s-parameters. Each pin is a port, against node 0.", c.layout.Parameter)}
 	if c.layout.Parameter == "S" {
 		about = append(about, fmt.Sprintf("The reference impedance is %v. %s", c.reference, c.passivity()))
+	} else {
+		about = append(about, "Only S-parameters are checked for passivity, so a transient simulation with this model can blow up.")
 	}
 	return pins, about
+}
+
+// gain returns the factor that takes a target to volts and amperes.
+func (c *netlist) gain(target int) float64 {
+	entry, ohms := c.layout.Entries[target], c.reference.Ohms
+	switch {
+	case c.layout.Parameter == "S":
+		return math.Sqrt(ohms[entry.To] / ohms[entry.From]) // the nodes have waves in volts
+	case c.reference.Normalised:
+		return c.layout.Unit(entry, ohms)
+	case c.layout.Parameter == "Z":
+		return response.Ohms(c.Targets[target].Name + " " + c.Targets[target].Pair[0])
+	}
+	return 1
 }
 
 func (c *netlist) passivity() string {

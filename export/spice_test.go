@@ -83,6 +83,7 @@ func TestEveryKindOfPortGivesItsParametersInSPICE(t *testing.T) {
 		{"H11 H21 H12 H22", &dataset.Reference{Ohms: []float64{4, 4}, Normalised: true}, "I1 0 a AC 1\nV2 0 b 0\nX1 a b model", "v(a)/4 i(V2)", []int{0, 1}},
 		{"G11 G21 G12 G22", nil, "V1 0 a AC -1\nX1 a b model", "i(V1) v(b)", []int{0, 1}},
 		{"z", nil, "I1 0 a AC 1\nX1 a model", "v(a)", []int{0}},
+		{"Z_kOhm", nil, "I1 0 a AC 1\nX1 a model", "v(a)/1000", []int{0}},
 		{"gain S21", nil, "V1 a 0 AC 1\nR1 b 0 3\nX1 a b c model", "v(b) v(c)", []int{0, 1}},
 	} {
 		t.Run(c.targets, func(t *testing.T) {

@@ -195,7 +195,7 @@ func (m *Model) checkStair(i int, s Stair) error {
 		return fmt.Errorf("it is larger than the limit of %d weights", MaxWeights)
 	case len(s.Out) != want || !network.Finite(s.Out...):
 		return fmt.Errorf("it should have %d finite output weights, and has %d", want, len(s.Out))
-	case len(s.TrainMSE) != len(m.Targets) || !network.Finite(s.TrainMSE...):
+	case len(s.TrainMSE) != len(m.Targets) || !network.Finite(s.TrainMSE...) || slices.Min(s.TrainMSE) < 0:
 		return errors.New("it should have a finite error for each target")
 	case s.Calibration != nil && (!m.HasProbabilities() || !s.Calibration.Suits(len(m.Outputs))):
 		return errors.New("its calibration does not match the classes")
@@ -231,5 +231,5 @@ func (h *HeldOut) suits(targets int) bool {
 	if h.Bands != nil && (len(h.Bands) != targets || len(h.Powers) != targets) {
 		return false
 	}
-	return len(h.MSE) == targets && !slices.ContainsFunc(slices.Concat(h.Radii, h.Bands), func(r []float64) bool { return len(r) != len(h.Coverage) })
+	return len(h.MSE) == targets && slices.Min(h.MSE) >= 0 && !slices.ContainsFunc(slices.Concat(h.Radii, h.Bands), func(r []float64) bool { return len(r) != len(h.Coverage) })
 }

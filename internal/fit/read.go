@@ -59,6 +59,9 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 	if err := j.aimAtMaxError(raw); err != nil {
 		return nil, err
 	}
+	if j.onlyPoles() {
+		j.method = raceMethod
+	}
 	if j.method.name == auto {
 		var why string
 		j.method, why = pickMethod(p, len(o.Log) > 0, responds)
@@ -89,6 +92,7 @@ func (j *Job) read(ctx context.Context, data intake.Data) (notes []string, err e
 	}
 	if responds {
 		j.respond(raw)
+		notes = append(notes, j.gapNotes()...)
 		if err := j.readValidation(ctx); err != nil {
 			return nil, err
 		}

@@ -35,7 +35,8 @@ func (j *Job) mayRespond() (bool, error) {
 // checkResponse says why the columns are no frequency response.
 func (j *Job) checkResponse() error {
 	if !response.Suits(j.frame.Schema) {
-		return errors.New("poles need one input, a frequency, and complex targets; name the columns with --inputs and --target")
+		return errors.New("poles need one input, a frequency, and complex targets; " +
+			"choose them with --inputs and --target, and name the two parts of a target as z_re and z_im")
 	}
 	name, domain := j.frame.Schema.Inputs[0].Name, j.frame.Inputs[0]
 	switch {
@@ -49,6 +50,24 @@ func (j *Job) checkResponse() error {
 		return errors.New("only S-parameters can be made passive, and the targets must be all of them, named as S11, S21 and so on")
 	}
 	return nil
+}
+
+// gapNotes names the widest gap in the band, if it is far wider than the steps on either side of it.
+func (j *Job) gapNotes() []string {
+	const farWider = 20
+	frequencies := metric.Distinct(j.inputs.Row(0))
+	step := func(i int) float64 { return frequencies[i+1] - frequencies[i] }
+	widest := 0
+	for i := 1; i+2 < len(frequencies); i++ {
+		if step(i) > farWider*max(step(i-1), step(i+1)) && (widest == 0 || step(i) > step(widest)) {
+			widest = i
+		}
+	}
+	if widest == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("no row has %q between %.4g and %.4g, so the model and its error estimate say nothing of that stretch",
+		j.frame.Schema.Inputs[0].Name, frequencies[widest], frequencies[widest+1])}
 }
 
 // shareScale gives network parameters of one unit one scale. Otherwise the noise in a well isolated port would count as much as the through path.

@@ -132,7 +132,7 @@ func (c *contest) Verdict() search.Verdict {
 		return byPoles
 	}
 	v, stairs := c.race.Verdict(), c.poles.Stairs()
-	if held := stairs[slices.IndexFunc(stairs, func(s search.Stair) bool { return s.Units == byPoles.Units })].HeldOut; c.Response.Layout != nil {
+	if held := stairs[slices.IndexFunc(stairs, func(s search.Stair) bool { return s.Units == byPoles.Units })].HeldOut; held != nil && c.Response.Layout != nil {
 		v.Notes = append(v.Notes, fmt.Sprintf("poles did no better, with a held-out RMSE of %.3g; --unit pole gives that model, which a circuit simulator can run",
 			c.RMSE(held.Errors)))
 	}

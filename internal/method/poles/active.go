@@ -9,16 +9,23 @@ import (
 	"github.com/newel-ml/newel/internal/model/response"
 )
 
-// checkPassive refuses S-parameters whose gain is above 1 by more than noise and calibration explain.
+// checkPassive refuses S-parameters whose gain is above 1 by more than noise and calibration explain, at more than a stray point.
 func (s *sample) checkPassive() error {
 	// An analyser's calibration is good to about 0.1 dB.
-	const calibration, deviations = 0.01, 4
-	gauge, values := response.NewGauge(s.Layout), s.parameters()
-	gains := make([]float64, len(values))
-	for row, outputs := range values {
-		gains[row] = gauge.Gain(outputs)
+	const calibration, deviations = 0.01, 6
+	gauge := response.NewGauge(s.Layout)
+	var raw []float64
+	for _, outputs := range s.parameters() {
+		raw = append(raw, gauge.Gain(outputs))
 	}
-	allowed := 1 + calibration + deviations*math.Sqrt(float64(s.Layout.Ports))*noiseOf(values)
+	// The gain's own scatter shows the noise, where the entries' would show their turning phase too. Noise also raises it, the more for more ports.
+	gains, bends := make([]float64, len(raw)), []float64{0}
+	for i := 1; i+1 < len(raw); i++ {
+		gains[i] = median(raw[i-1 : i+2])
+		bends = append(bends, math.Abs(raw[i-1]-2*raw[i]+raw[i+1]))
+	}
+	const bendPerDeviation = 1.65
+	allowed := 1 + calibration + deviations*math.Sqrt(float64(s.Layout.Ports))*median(bends)/bendPerDeviation
 	worst := slices.Index(gains, slices.Max(gains))
 	if gains[worst] <= allowed {
 		return nil
@@ -41,25 +48,4 @@ func (s *sample) parameters() (values [][]complex128) {
 	return values
 }
 
-// noiseOf estimates the RMS noise in an entry from fourth differences, in which a smooth response all but cancels.
-func noiseOf(values [][]complex128) float64 {
-	stencil := []complex128{1, -4, 6, -4, 1}
-	const stencilSquares = 70
-	var squares []float64
-	for first := 0; first+len(stencil) <= len(values); first++ {
-		sum := 0.0
-		for k := range values[first] {
-			var difference complex128
-			for i, weight := range stencil {
-				difference += weight * values[first+i][k]
-			}
-			sum += real(difference)*real(difference) + imag(difference)*imag(difference)
-		}
-		squares = append(squares, sum/float64(stencilSquares*len(values[first])))
-	}
-	if squares == nil {
-		return 0
-	}
-	slices.Sort(squares)
-	return math.Sqrt(squares[len(squares)/2])
-}
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -41,7 +41,7 @@ type enforcer struct {
 }
 
 // makePassive changes a fit's coefficients as little as gives a gain of at most 1 at every frequency.
-func (s *solver) makePassive(ctx context.Context, f *fit, coefficients simd.Mat, shared bool) error {
+func (s *solver) makePassive(ctx context.Context, f *fit, coefficients simd.Mat, shared bool) {
 	s.project(s.trial, f.Poles, poleSet{}, f.Squares)
 	e := &enforcer{
 		sample: s.sample, poles: f.Poles, triangle: s.trial.triangle(), fitted: coefficients.Clone(), shared: shared,
@@ -49,14 +49,23 @@ func (s *solver) makePassive(ctx context.Context, f *fit, coefficients simd.Mat,
 	}
 	// The last of the excess is taken off by scaling, which adds a small share of the fit's own error.
 	rmse := s.Scale * math.Sqrt(s.meanSquare(f)/float64(s.y.Rows))
-	tolerance, level := max(tuning.leastExcess, tuning.excessShare*rmse), 1.0+response.Rounding/2
-	for round := 1; ctx.Err() == nil; round++ {
-		r := e.scattering(coefficients)
+	tolerance := max(tuning.leastExcess, tuning.excessShare*min(rmse, 1))
+	if r := e.scattering(coefficients); slices.Max(e.gains(r)) < 1-tolerance {
+		if violations, err := r.Violations(s.Layout, 1); err == nil && violations == nil {
+			return
+		}
+	}
+	for round := 1; ctx.Err() == nil && tolerance < 1; round++ {
+		r, level := e.scattering(coefficients), 1+tolerance
 		if !e.cutPeaks(r, level) {
 			violations, err := r.Violations(s.Layout, level)
-			if err != nil || violations == nil {
+			if err != nil { // more slack makes the proof shorter
+				tolerance *= 16
+				continue
+			}
+			if violations == nil {
 				coefficients.Scale(1 / level)
-				return err
+				return
 			}
 			e.watch(violations)
 			e.cutPeaks(r, level)
@@ -65,9 +74,8 @@ func (s *solver) makePassive(ctx context.Context, f *fit, coefficients simd.Mat,
 		if round%tuning.patientRounds == 0 {
 			tolerance *= 2
 		}
-		level = 1 + tolerance
 	}
-	return nil
+	coefficients.Clear() // passive, and too poor to become a stair
 }
 
 // landmarks returns frequencies that outline each pole's peak, with 0 and infinity.
@@ -97,13 +105,19 @@ func (e *enforcer) scattering(coefficients simd.Mat) *response.Rational {
 	return e.rational(e.poles, coefficients)
 }
 
-// cutPeaks adds the cuts of each peak among the watched frequencies that passes a level, and reports whether there are any.
-func (e *enforcer) cutPeaks(r *response.Rational, level float64) (found bool) {
+// gains returns those at the watched frequencies.
+func (e *enforcer) gains(r *response.Rational) []float64 {
 	outputs, gains := make([]complex128, len(r.Constant)), make([]float64, len(e.watched))
 	for i, omega := range e.watched {
 		r.At(outputs, omega)
 		gains[i] = e.gauge.Gain(outputs)
 	}
+	return gains
+}
+
+// cutPeaks adds the cuts of each peak among the watched frequencies that passes a level, and reports whether there are any.
+func (e *enforcer) cutPeaks(r *response.Rational, level float64) (found bool) {
+	outputs, gains := make([]complex128, len(r.Constant)), e.gains(r)
 	for i, omega := range e.watched {
 		if gains[i] <= level || gains[i] < slices.Max(gains[max(0, i-1):min(len(gains), i+2)]) {
 			continue

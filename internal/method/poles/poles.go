@@ -4,13 +4,13 @@ package poles
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"sync/atomic"
 
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/validate"
 )
@@ -35,6 +35,8 @@ type state struct {
 	Stairs  []stair
 	Choice  validate.Choice
 	search.Climb
+	// Conjugated says that the targets' conjugates are far easier to fit.
+	Conjugated bool
 }
 
 // New returns a search for the poles of a problem's response.
@@ -62,7 +64,8 @@ func NewClimb(p search.Problem) (*Climb, error) {
 		c.state.Ladders = append(c.state.Ladders, ladder{s.polish(ctx, nil, 0)})
 		c.solvers.Return(s)
 	}
-	return c, c.measure(ctx, &c.state)
+	c.measure(ctx, &c.state)
+	return c, nil
 }
 
 // solver lends one for a sample, which must be returned to the stock.
@@ -77,6 +80,9 @@ func (c *Climb) setLimit() error {
 	c.limit = tuning.mostOrder
 	for _, s := range c.samples {
 		c.limit = min(c.limit, len(s.distinct)-1)
+	}
+	if c.limit < 1 {
+		return errors.New("a fold is left with only one frequency; give more groups or stretches of time")
 	}
 	if c.Exactly && c.MaxUnits > c.limit {
 		return search.Refuse("at most %d poles can be fitted to these frequencies, not %d", c.limit, c.MaxUnits)
@@ -118,14 +124,16 @@ func (c *Climb) Step(ctx context.Context) (more bool, err error) {
 		return s.grow(ctx, c.state.Ladders[i], next.Order, limit, c.Exactly)
 	})
 	c.borrow(ctx, next.Ladders)
-	if err := cmp.Or(c.measure(ctx, &next), ctx.Err()); err != nil {
-		return false, err
-	}
+	c.measure(ctx, &next)
 	next.Climb = search.Stop(c.worthClimbing(&next), next.Order >= c.limit, c.asked)
+	if next.Climbed {
+		next.Conjugated = c.seemsConjugated(ctx, &next)
+	}
 	if next.Climbed && c.Total > c.Rows.Len() {
-		if err := c.measureOnAll(ctx, next.Stairs); err != nil {
-			return false, err
-		}
+		err = c.measureOnAll(ctx, next.Stairs)
+	}
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return false, err
 	}
 	c.state = next
 	return !next.Climbed, nil
@@ -171,25 +179,6 @@ func (c *Climb) worthClimbing(s *state) bool {
 // patienceAt returns how many poles beyond some order may still change the picture.
 func patienceAt(order int) int { return max(tuning.patience, order/3) }
 
-// LeavesNoise reports whether the chosen stair explains the rows, and its error at one frequency says nothing of that at the next.
-func (c *Climb) LeavesNoise() bool {
-	chosen, ground := &c.state.Stairs[c.state.Choice.Chosen], &c.state.Stairs[0]
-	if chosen.Loss <= c.rule().Exact {
-		return true
-	}
-	if !(chosen.HeldOutLoss() < tuning.explainedShare*ground.HeldOutLoss()) {
-		return false
-	}
-	errors := network.Gather(chosen.Residuals(c.Rows), validate.OrderOf(c.Rows.X.Row(network.Complex.Len(c.Response.Feature))))
-	// An echo turns the error's phase from point to point, so the correlation is complex.
-	agreement := 0.0
-	for k := range c.Rows.Outputs() {
-		re, im := errors.Row(2*k), errors.Row(2*k+1)
-		agreement += math.Hypot(simd.Dot(re[1:], re)+simd.Dot(im[1:], im), simd.Dot(im[1:], re)-simd.Dot(re[1:], im))
-	}
-	return agreement < tuning.whiteDeviations*errors.SumSquares()/math.Sqrt(float64(errors.Cols))
-}
-
 // Stairs implements search.Search.
 func (c *Climb) Stairs() []search.Stair { return search.StairsOf(measuredOf(c.state.Stairs)) }
 
@@ -202,6 +191,9 @@ func (c *Climb) Latest() int { return c.state.Order }
 // Verdict implements search.Judge.
 func (c *Climb) Verdict() search.Verdict {
 	v := c.Conclude(c.plan, measuredOf(c.state.Stairs), c.state.Choice, c.rule(), c.state.Capped)
+	if c.state.Conjugated {
+		v.Notes = append(v.Notes, "stable poles fit far better with the sign of the imaginary parts changed; if the file has -Im, or the convention exp(-iωt), change that sign")
+	}
 	if used := len(c.samples[0].omega); used < c.Rows.Len() {
 		v.Notes = append(v.Notes, fmt.Sprintf("the poles and residues were fitted to %d rows spread over the band", used))
 	}

@@ -125,11 +125,13 @@ func (s *solver) linearise(p *projection) simd.Mat {
 			}
 		}
 	}
-	// Both prices fall as a pole widens.
+	// The prices change as a pole widens.
 	for at, pole := range p.Poles.all() {
-		size := p.ridge * weights.RowRange(at, orderOf(pole)).SumSquares()
-		system.Add(at, at, size)
-		system.Add(at, order, size)
+		size := p.ridges[1+at] * weights.RowRange(at, orderOf(pole)).SumSquares()
+		_, slope := s.exposure(pole)
+		fall := 1 - slope/2
+		system.Add(at, at, size*fall*fall)
+		system.Add(at, order, size*fall)
 		if narrowness := s.narrowness(pole); narrowness > 0 {
 			price := tuning.narrowPrice * (p.Squares + s.floor())
 			system.Add(at, at, price)

@@ -31,7 +31,7 @@ func (s *solver) additions(from *fit, room int) (added poleSet) {
 	for i, c := range pool {
 		order := orderOf(c.pole)
 		own := columns.slice(at, order)
-		pool[i].gain = explained(p.products(own, own), p.ridge, pulls.RowRange(at, order)) / float64(order)
+		pool[i].gain = explained(p.products(own, own), s.ridges(poleSet{c.pole}, from.Squares)[1], pulls.RowRange(at, order)) / float64(order)
 		at += order
 	}
 	slices.SortStableFunc(pool, func(a, b candidate) int { return cmp.Compare(b.gain, a.gain) })

@@ -20,8 +20,8 @@ type sample struct {
 	distinct []float64
 	// y has a row for each output. A pair of mirrors has their sum and their difference, over √2.
 	y simd.Mat
-	// energy is the sum of the squares of y, and asymmetry that of the differences alone.
-	energy, asymmetry float64
+	// energy is the sum of the squares of y, and asymmetry that of the differences alone. Bulk is the energy without the rows' weights.
+	energy, asymmetry, bulk float64
 }
 
 func newSample(p *search.Problem, places []int) *sample {
@@ -36,6 +36,7 @@ func newSample(p *search.Problem, places []int) *sample {
 		for part, shift := range [2]float64{real(offset), imag(offset)} {
 			y := s.y.Row(k)[part*count:][:count]
 			simd.Affine(y, rows.Y.Row(2*k+part), shift, 1, 0)
+			s.bulk += simd.Dot(y, y)
 			simd.Times(y, y, s.factors)
 		}
 	}

@@ -22,7 +22,8 @@ type fit struct {
 // A projection is a fit, and what its terms leave unexplained of y and of some other columns.
 type projection struct {
 	fit
-	ridge float64
+	// ridges has one for each term.
+	ridges []float64
 	// planes has the terms, then y, then the other columns. Factor has the first rows of the triangular factor of them all, with the ridge.
 	planes, factor simd.Mat
 	// reflected says that the planes have been replaced by what is left of them.
@@ -41,26 +42,21 @@ func newSolver() *solver { return &solver{current: new(projection), trial: new(p
 // floor is a sum of squares that is only rounding.
 func (s *sample) floor() float64 { return tuning.exactShare*s.energy + math.SmallestNonzeroFloat64 }
 
-// ridgeAt returns the ridge under which least squares lowers the merit of a fit that has some squares.
-func (s *sample) ridgeAt(squares float64) float64 {
-	return tuning.sizePrice * (squares + s.floor()) / (s.energy + s.floor())
-}
-
 // project solves for the coefficients of some poles, whose squares are about as given.
 // It carries their slopes along or, unless that is nil, the terms of a pool of others.
 func (s *solver) project(p *projection, poles, pool poleSet, squares float64) {
-	p.Poles, p.ridge, p.reflected = poles, s.ridgeAt(squares), false
+	p.Poles, p.ridges, p.reflected = poles, s.ridges(poles, squares), false
 	s.layOut(p, pool)
-	// A Gram matrix takes a third of the time, but has only half the digits.
-	if least := tuning.gramShare * s.energy; squares >= least && p.factorGram(s.y.Rows) {
+	// A Gram matrix takes a third of the time, but has only half the digits, and fewer where large terms cancel.
+	if squares >= tuning.gramShare*s.energy && p.factorGram(s.y.Rows) {
 		s.solve(p)
-		if p.Squares >= least {
+		if terms := p.Coefficients.SumSquares() * s.energy / (s.bulk + s.floor()); p.Squares >= tuning.gramShare*(s.energy+terms) {
 			return
 		}
 	}
 	p.factor.Clear()
 	for i := range p.factor.Rows {
-		p.factor.Set(i, i, math.Sqrt(p.ridge))
+		p.factor.Set(i, i, math.Sqrt(p.ridges[i]))
 	}
 	linalg.Absorb(p.factor, p.planes, &s.scratch)
 	p.reflected = true
@@ -101,7 +97,7 @@ func (p *projection) factorGram(outputs int) bool {
 	simd.GramAdd(p.triangle(), terms)
 	simd.MulAddT(p.factor.ColRange(count, outputs), terms, p.planes.RowRange(count, outputs))
 	for i := range count {
-		p.factor.Add(i, i, p.ridge)
+		p.factor.Add(i, i, p.ridges[i])
 	}
 	return linalg.Cholesky(p.factor.ColRange(0, count+outputs))
 }
@@ -148,9 +144,12 @@ func (s *sample) solve(p *projection) {
 	p.Coefficients = p.factor.ColRange(p.factor.Rows, s.y.Rows).Transposed()
 	linalg.SolveRows(p.triangle(), p.Coefficients)
 	squares, misses := make([]float64, s.y.Rows), p.misses()
+	exposures, exposed, size := s.exposures(p.Poles), make([]float64, p.factor.Rows), 0.0
 	for k := range squares {
-		own := misses.slice(k, 1)
-		squares[k] = own.planes.SumSquares() - p.ridge*p.Coefficients.RowRange(k, 1).SumSquares()
+		own, coefficients := misses.slice(k, 1), p.Coefficients.Row(k)
+		simd.Times(exposed, coefficients, coefficients)
+		size += simd.Dot(exposed, exposures)
+		squares[k] = own.planes.SumSquares() - simd.Dot(exposed, p.ridges)
 		for i := 0; i < own.factor.Rows && !p.reflected; i++ {
 			squares[k] -= own.factor.At(i, 0) * own.factor.At(i, 0)
 		}
@@ -161,17 +160,9 @@ func (s *sample) solve(p *projection) {
 	for _, pair := range s.Mirrors {
 		p.SharedSquares -= squares[pair[1]]
 	}
-	p.Merit = math.Log(p.Squares+s.floor()) + tuning.sizePrice*p.Coefficients.SumSquares()/(s.energy+s.floor())
+	p.Merit = math.Log(p.Squares+s.floor()) + s.sizePrice()*size
 	for _, pole := range p.Poles {
 		narrowness := s.narrowness(pole)
 		p.Merit += tuning.narrowPrice * narrowness * narrowness
 	}
-}
-
-// narrowness is the logarithm of how many times too narrow a pair's peak is for the frequencies around it to show, or 0.
-func (s *sample) narrowness(p complex128) float64 {
-	if imag(p) == 0 {
-		return 0
-	}
-	return math.Log(max(1, tuning.widthShare*s.spacing(imag(p))/-real(p)))
 }

@@ -2,7 +2,6 @@ package poles
 
 import (
 	"context"
-	"errors"
 	"math"
 	"math/cmplx"
 	"slices"
@@ -41,9 +40,8 @@ func (c *Climb) measureOnAll(ctx context.Context, stairs []stair) error {
 }
 
 // measure makes a stair of each of the model's rungs that does better than those below, and chooses among them.
-func (c *Climb) measure(ctx context.Context, s *state) error {
+func (c *Climb) measure(ctx context.Context, s *state) {
 	rungs, before := s.Ladders[0], s.Stairs
-	failures := make([]error, len(rungs))
 	stairs := parallel.Map(c.Pool, len(rungs), func(at int) (made stair) {
 		fits := c.standIns(s.Ladders, at)
 		for _, f := range fits {
@@ -52,12 +50,9 @@ func (c *Climb) measure(ctx context.Context, s *state) error {
 		if old := slices.IndexFunc(before, func(old stair) bool { return slices.Equal(old.Merits, made.Merits) }); old >= 0 {
 			return before[old]
 		}
-		made.Measured, failures[at] = c.measureFits(ctx, fits)
+		made.Measured = c.measureFits(ctx, fits)
 		return made
 	})
-	if err := errors.Join(failures...); err != nil {
-		return err
-	}
 	s.Stairs = stairs[:1:1]
 	for _, next := range stairs[1:] {
 		if next.Loss < s.Stairs[len(s.Stairs)-1].Loss || c.Exactly && next.Units == c.MaxUnits {
@@ -65,7 +60,6 @@ func (c *Climb) measure(ctx context.Context, s *state) error {
 		}
 	}
 	s.Choice = search.Choose(c.plan, measuredOf(s.Stairs), c.rule())
-	return nil
 }
 
 // standIns returns one of the model's rungs, and the rung of each fold that is nearest in order. A fold that has missed
@@ -91,25 +85,21 @@ func (c *Climb) lags(sample int, f, model *fit) bool {
 }
 
 // measureFits measures a fit of each sample. With validation rows, the model stands for fold 0.
-func (c *Climb) measureFits(ctx context.Context, fits []*fit) (search.Measured, error) {
+func (c *Climb) measureFits(ctx context.Context, fits []*fit) search.Measured {
 	order := fits[0].Poles.order()
 	mustShare := order > c.affordable(false)
 	nets := make([]encode.Net, len(fits))
 	for i, f := range fits {
-		blocks, err := c.blocks(ctx, i, f, mustShare)
-		if err != nil {
-			return search.Measured{}, err
-		}
-		nets[i].Blocks = blocks
+		nets[i].Blocks = c.blocks(ctx, i, f, mustShare)
 	}
 	fold := func(fold int) encode.Net { return nets[min(1+fold, len(nets)-1)] }
 	m := c.Measure(c.plan, search.Trial{Net: nets[0], Fold: fold})
 	m.Params = effectiveParams(order, m.Errors)
-	return m, nil
+	return m
 }
 
 // blocks returns a fit to a sample as it would be saved.
-func (c *Climb) blocks(ctx context.Context, sample int, f *fit, mustShare bool) ([]network.Block, error) {
+func (c *Climb) blocks(ctx context.Context, sample int, f *fit, mustShare bool) []network.Block {
 	s := c.solver(sample)
 	defer c.solvers.Return(s)
 	coefficients, shared := f.Coefficients.Clone(), mustShare || s.isReciprocal(f)
@@ -117,11 +107,9 @@ func (c *Climb) blocks(ctx context.Context, sample int, f *fit, mustShare bool) 
 		s.dropDifferences(coefficients)
 	}
 	if s.Passive {
-		if err := s.makePassive(ctx, f, coefficients, shared); err != nil {
-			return nil, err
-		}
+		s.makePassive(ctx, f, coefficients, shared)
 	}
-	return s.rational(f.Poles, coefficients).Blocks(s.Feature, s.Offsets), nil
+	return s.rational(f.Poles, coefficients).Blocks(s.Feature, s.Offsets)
 }
 
 // effectiveParams returns what a fit costs in the choice of order, given its error in each plane.

@@ -19,29 +19,40 @@ func Suits(s dataset.Schema) bool {
 }
 
 var (
-	frequencyName = regexp.MustCompile(`(?i)^f$|fr[eé]q`)
-	hertzName     = regexp.MustCompile(`(?i)(?:^|[^a-z]|freq|frequency|^f)([kmgt]?)hz(?:$|[^a-z])`)
-	angularName   = regexp.MustCompile(`(?i)^w$|omega|ω|angular|rad(?:/|_|_per_| per )s`)
+	frequencyName = regexp.MustCompile(`(?i)^[fw]$|fr[eé]q|omega|ω|rad(?:/|_|_per_| per )s`)
+	// A symbol in its own case may stand anywhere, and otherwise only apart from other letters.
+	hertzName   = regexp.MustCompile(`(mHz|[kMGT]Hz)|(?i:(?:^|[^a-z]|freq|frequency|^f)([kmgt]?hz)(?:$|[^a-z]))`)
+	angularName = regexp.MustCompile(`(?i)^w$|omega|ω|angular|(?:^|[^a-z])rad(?:s|ians)?(?:$|[^a-z])`)
+	ohmName     = regexp.MustCompile(`([mkKM])(?i:ohm|Ω)`)
 )
 
 // IsFrequency reports whether a column's name says that it holds frequencies.
 func IsFrequency(name string) bool {
-	return frequencyName.MatchString(name) || hertzName.MatchString(name) || angularName.MatchString(name)
+	return frequencyName.MatchString(name) || hertzName.MatchString(name)
 }
 
 // Hertz returns the unit of a column of frequencies, in Hz, and its symbol. It is the one that the name gives, or else Hz.
 func Hertz(name string) (hertz float64, symbol string) {
 	if match := hertzName.FindStringSubmatch(name); match != nil {
-		if strings.Contains(match[0], "mHz") {
-			return 1e-3, "mHz"
+		spelt := match[1] + match[2]
+		if spelt == "mHz" {
+			return 1e-3, spelt
 		}
-		prefix := strings.Replace(strings.ToUpper(match[1]), "K", "k", 1)
+		prefix := strings.Replace(strings.ToUpper(spelt[:len(spelt)-2]), "K", "k", 1)
 		return map[string]float64{"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}[prefix], prefix + "Hz"
 	}
 	if angularName.MatchString(name) {
 		return 1 / (2 * math.Pi), "rad/s"
 	}
 	return 1, "Hz"
+}
+
+// Ohms returns the unit of a column of impedances. It is the one that the name gives, or else 1.
+func Ohms(name string) float64 {
+	if match := ohmName.FindStringSubmatch(name); match != nil {
+		return map[string]float64{"m": 1e-3, "k": 1e3, "K": 1e3, "M": 1e6}[match[1]]
+	}
+	return 1
 }
 
 // An Entry is a place in a matrix of network parameters. Its ports count from 0.
