@@ -9,6 +9,7 @@ package simd
 
 //go:generate go run -C _gen . -target AVX2 -out ../avx2_amd64.s -stubs ../avx2_amd64.go -set ../avx2_set_amd64.go -pkg simd
 //go:generate go run -C _gen . -target AVX512 -out ../avx512_amd64.s -stubs ../avx512_amd64.go -set ../avx512_set_amd64.go -pkg simd
+//go:generate go run -C _gen . -target NEON -assembly ../neon_arm64.s -declarations ../neon_arm64.go -set ../neon_set_arm64.go
 
 // A kernelSet is one implementation of every kernel. Its callers check lengths.
 type kernelSet struct {

@@ -29,7 +29,7 @@ func (g *generator) activations() {
 		{name: "sinCos", results: "x cos", arguments: "x", ways: 2, body: g.sineAndCosine},
 		{name: "complexExp", results: "re im", arguments: "re im", ways: 2, body: g.complexExp},
 		{name: "complexSigmoid", results: "re im", arguments: "re im", ways: 2, body: g.complexSigmoid},
-		{name: "complexTanh", results: "re im", arguments: "re im", ways: 2, body: g.complexTanh},
+		{name: "complexTanh", results: "re im", arguments: "re im", ways: 2, neonWays: 3, body: g.complexTanh},
 	} {
 		g.elementwise(k)
 	}
@@ -118,7 +118,7 @@ func (g *generator) sigmoid(in ...value) []value {
 func (g *generator) tanh(in ...value) []value {
 	const saturated = 20
 	x := atMost(atLeast(in[0], g.number(-saturated)), g.number(saturated))
-	offset := inRegisters(g.number(rounder + exponentBias - 1))
+	offset := cpu.inRegisters(g.number(rounder + exponentBias - 1))
 	biased := mulAdd(x, g.number(2*math.Log2E), offset)
 	// The function flattens faster than the tail of ln 2 adds up.
 	r := mulSub(sub(biased, offset), g.number(math.Ln2), add(x, x))

@@ -18,7 +18,7 @@ func (g *generator) vectors() {
 	} {
 		g.elementwise(k)
 	}
-	g.dot()
+	g.register("dot", cpu.dot())
 }
 
 func axpy(in ...value) []value {

@@ -1,11 +1,6 @@
 package main
 
-import (
-	"math"
-
-	. "github.com/mmcloughlin/avo/build"
-	. "github.com/mmcloughlin/avo/operand"
-)
+import "math"
 
 // farthest bounds the exponent of a profile. Products of two values then stay normal numbers, which are far faster on some CPUs.
 const farthest = 300
@@ -17,7 +12,7 @@ func (g *generator) kernelUnits() {
 	for _, k := range []elementwise{
 		{name: "gaps", results: "y", arguments: "x", scalars: "centre", ways: maxWays, body: g.gaps},
 		{name: "fade", results: "z", arguments: "z", ways: 2, body: g.fade},
-		{name: "matern", results: "z", arguments: "z", scalars: "c0 c1 c2", ways: 1, body: g.matern},
+		{name: "matern", results: "z", arguments: "z", scalars: "c0 c1 c2", ways: 1, neonWays: 3, body: g.matern},
 	} {
 		g.elementwise(k)
 	}
@@ -35,34 +30,4 @@ func (g *generator) fade(in ...value) []value {
 func (g *generator) matern(in ...value) []value {
 	distance := atMost(sqrt(in[0]), g.number(farthest))
 	return times(g.fade(distance)[0], quadratic(distance, in[1], in[2], in[3])[0])
-}
-
-// distances emits y = Σₖ of a function of x[k*stride:] - centre[k], added in the order of k.
-func (g *generator) distances(name string, accumulate func(sum, gap value) value) {
-	g.register(name, kernel(name, "func(y, centre, x []float64, stride int)"))
-	y, x := Load(Param("y").Base(), GP64()), Load(Param("x").Base(), GP64())
-	stride := loadBytes("stride")
-	g.sweep(Load(Param("y").Len(), GP64()), target.width, []int{maxWays, 1}, func(s span) {
-		g.span = s
-		sums := s.width.zeros(1, s.vectors)[0]
-		centreAt, xAt, count := Load(Param("centre").Base(), GP64()), copied(x), Load(Param("centre").Len(), GP64())
-		Label(s.label("deeper"))
-		centre := g.repeat(s.width.broadcast(Mem{Base: centreAt}))
-		values := make(value, s.vectors)
-		for j := range values {
-			values[j] = s.load(Mem{Base: xAt}, j)
-		}
-		for j, sum := range accumulate(sums, sub(values, centre)) {
-			VMOVUPD(sum, sums[j])
-		}
-		ADDQ(Imm(8), centreAt)
-		ADDQ(stride, xAt)
-		DECQ(count)
-		JNZ(LabelRef(s.label("deeper")))
-		for j, sum := range sums {
-			s.store(sum, Mem{Base: y}, j)
-		}
-		s.advance(y, x)
-	})
-	finish()
 }

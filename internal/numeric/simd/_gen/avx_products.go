@@ -8,23 +8,6 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func (g *generator) products() {
-	var combines, dots []string
-	for i, vectors := range target.combineVectors {
-		combines = append(combines, g.combine(i+1, vectors))
-	}
-	for rows := 1; rows <= target.dotsRows; rows++ {
-		var byCols []string
-		for cols := 1; cols <= target.dotsCols; cols++ {
-			byCols = append(byCols, g.dots(rows, cols))
-		}
-		dots = append(dots, list(byCols))
-	}
-	g.register("combine", "[]combineTile"+list(combines))
-	g.register("dots", "[][]dotsTile"+list(dots))
-	g.eliminate()
-}
-
 // rowsPerBase rows are within reach of one pointer, given the stride and its triple.
 const rowsPerBase = 4
 
@@ -107,14 +90,11 @@ func outerProduct(sums []value, fromA, fromB func(int) Op, hold bool) {
 	}
 }
 
-// combine emits c = a·b, or c += scale·a·b for a scale other than 0, for a
-// fixed number of rows of c. Along a row, a's elements are aStep apart.
-func (g *generator) combine(rows int, vectors []int) string {
-	name := kernel(fmt.Sprint("combine", rows),
-		"func(c []float64, cStride int, a []float64, aStride, aStep int, b []float64, bStride, depth, cols int, scale float64)")
+func (e *avx) combine(rows int, vectors []int) string {
+	name := kernel(fmt.Sprint("combine", rows), combineSignature)
 	c, b := Load(Param("c").Base(), GP64()), Load(Param("b").Base(), GP64())
 	aStep, bStride := loadBytes("aStep"), loadBytes("bStride")
-	g.sweep(Load(Param("cols"), GP64()), target.width, vectors, func(s span) {
+	e.sweep(Load(Param("cols"), GP64()), target.width, vectors, func(s span) {
 		sums := s.width.zeros(rows, s.vectors)
 		a, bAt, depth := loadStrided("a", rows), copied(b), Load(Param("depth"), GP64())
 		fromA := func(i int) Op { return s.width.broadcast(a.rows()[i]) }
@@ -152,12 +132,11 @@ func (g *generator) combine(rows int, vectors []int) string {
 	return name
 }
 
-// eliminate emits y -= Σₖ weights[k*step]·x[k*stride:], rounded as an axpy for each k in turn.
-func (g *generator) eliminate() {
-	g.register("eliminate", kernel("eliminate", "func(y, weights []float64, step int, x []float64, stride, count int)"))
+func (e *avx) eliminate() string {
+	name := kernel("eliminate", eliminateSignature)
 	y, x := Load(Param("y").Base(), GP64()), Load(Param("x").Base(), GP64())
 	step, stride := loadBytes("step"), loadBytes("stride")
-	g.sweep(Load(Param("y").Len(), GP64()), target.width, []int{maxWays, 1}, func(s span) {
+	e.sweep(Load(Param("y").Len(), GP64()), target.width, []int{maxWays, 1}, func(s span) {
 		sums := make(value, s.vectors)
 		for j := range sums {
 			sums[j] = s.load(Mem{Base: y}, j)
@@ -178,4 +157,35 @@ func (g *generator) eliminate() {
 		s.advance(y, x)
 	})
 	finish()
+	return name
+}
+
+func (e *avx) distances(name string, accumulate func(sum, gap value) value) string {
+	name = kernel(name, distancesSignature)
+	y, x := Load(Param("y").Base(), GP64()), Load(Param("x").Base(), GP64())
+	stride := loadBytes("stride")
+	e.sweep(Load(Param("y").Len(), GP64()), target.width, []int{maxWays, 1}, func(s span) {
+		e.span = s
+		sums := s.width.zeros(1, s.vectors)[0]
+		centreAt, xAt, count := Load(Param("centre").Base(), GP64()), copied(x), Load(Param("centre").Len(), GP64())
+		Label(s.label("deeper"))
+		centre := e.repeat(s.width.broadcast(Mem{Base: centreAt}))
+		values := make(value, s.vectors)
+		for j := range values {
+			values[j] = s.load(Mem{Base: xAt}, j)
+		}
+		for j, sum := range accumulate(sums, sub(values, centre)) {
+			VMOVUPD(sum, sums[j])
+		}
+		ADDQ(Imm(8), centreAt)
+		ADDQ(stride, xAt)
+		DECQ(count)
+		JNZ(LabelRef(s.label("deeper")))
+		for j, sum := range sums {
+			s.store(sum, Mem{Base: y}, j)
+		}
+		s.advance(y, x)
+	})
+	finish()
+	return name
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -73,7 +72,7 @@ func loop(remaining reg.Register, s span, step func(span)) {
 
 // sweep emits loops that cover remaining elements: one for each number of vectors,
 // the last of which is 1, and then one masked vector. An element is computed alike in all of them.
-func (g *generator) sweep(remaining reg.Register, w width, vectors []int, step func(span)) {
+func (e *avx) sweep(remaining reg.Register, w width, vectors []int, step func(span)) {
 	for _, count := range vectors {
 		loop(remaining, span{width: w, vectors: count}, step)
 	}
@@ -87,33 +86,14 @@ func (g *generator) sweep(remaining reg.Register, w width, vectors []int, step f
 		JMP(LabelRef("swept"))
 		Label("masked")
 	}
-	step(span{width: w, vectors: 1, mask: g.tailMask(remaining)})
+	step(span{width: w, vectors: 1, mask: e.tailMask(remaining)})
 	Label("swept")
 }
 
-// An elementwise kernel computes each element of its results from the same
-// element of its arguments. Slices named in both are changed in place.
-type elementwise struct {
-	name                        string
-	results, arguments, scalars string // names, with spaces between
-	ways                        int
-	// body takes the arguments, then the scalars.
-	body func(in ...value) []value
-}
-
-func (g *generator) elementwise(k elementwise) {
-	results, arguments, scalars := strings.Fields(k.results), strings.Fields(k.arguments), strings.Fields(k.scalars)
-	planes := slices.Clone(results)
-	for _, name := range arguments {
-		if !slices.Contains(planes, name) {
-			planes = append(planes, name)
-		}
-	}
-	signature := strings.Join(planes, ", ") + " []float64"
-	if len(scalars) > 0 {
-		signature += ", " + strings.Join(scalars, ", ") + " float64"
-	}
-	g.register(k.name, kernel(k.name, "func("+signature+")"))
+func (e *avx) elementwise(k elementwise) string {
+	results, arguments, scalars := k.names()
+	planes := k.planes()
+	name := kernel(k.name, k.signature())
 
 	base := map[string]reg.Register{}
 	for _, name := range planes {
@@ -127,8 +107,8 @@ func (g *generator) elementwise(k elementwise) {
 	XORQ(offset, offset)
 	at := func(name string) Mem { return Mem{Base: base[name], Index: offset, Scale: 1} }
 	ways := slices.Compact([]int{k.ways, 1})
-	g.sweep(Load(Param(planes[0]).Len(), GP64()), target.width, ways, func(s span) {
-		g.span = s
+	e.sweep(Load(Param(planes[0]).Len(), GP64()), target.width, ways, func(s span) {
+		e.span = s
 		var in []value
 		for _, name := range arguments {
 			v := make(value, s.vectors)
@@ -138,7 +118,7 @@ func (g *generator) elementwise(k elementwise) {
 			in = append(in, v)
 		}
 		for _, scalar := range broadcast {
-			in = append(in, g.repeat(s.width.lowPart(scalar)))
+			in = append(in, e.repeat(s.width.lowPart(scalar)))
 		}
 		for i, v := range k.body(in...) {
 			for way := range v {
@@ -148,4 +128,5 @@ func (g *generator) elementwise(k elementwise) {
 		s.advance(offset)
 	})
 	finish()
+	return name
 }

@@ -10,10 +10,8 @@ import (
 	"github.com/mmcloughlin/avo/x86"
 )
 
-// dot sums in 16 lanes, and what is left of the length in the first 4 of them, at any width.
-func (g *generator) dot() {
-	const sumLanes = 16
-	g.register("dot", kernel("dot", "func(x, y []float64) float64"))
+func (e *avx) dot() string {
+	name := kernel("dot", dotSignature)
 	x, y := Load(Param("x").Base(), GP64()), Load(Param("y").Base(), GP64())
 	remaining := Load(Param("x").Len(), GP64())
 	sums := target.width.zeros(1, sumLanes/int(target.width))[0]
@@ -25,7 +23,7 @@ func (g *generator) dot() {
 	}
 	loop(remaining, span{width: target.width, vectors: len(sums)}, accumulate)
 	sums = quartets(sums)
-	g.sweep(remaining, ymm, []int{1}, accumulate)
+	e.sweep(remaining, ymm, []int{1}, accumulate)
 
 	total, half := YMM(), XMM()
 	VADDPD(sums[2], sums[0], sums[0])
@@ -37,13 +35,12 @@ func (g *generator) dot() {
 	VZEROUPPER() // before Store's SSE instruction
 	Store(half, ReturnIndex(0))
 	RET()
+	return name
 }
 
-// dots emits c += a·bᵀ for one tile of c. At any width an element is summed in
-// four lanes s, and gains (s₀+s₁) + (s₂+s₃). So a ZMM register serves two rows of c.
-func (g *generator) dots(rows, cols int) string {
-	name := kernel(fmt.Sprintf("dots%dx%d", rows, cols),
-		"func(c []float64, cStride int, a []float64, aStride int, b []float64, bStride, depth int)")
+// In dots, a ZMM register serves two rows of c.
+func (e *avx) dots(rows, cols int) string {
+	name := kernel(fmt.Sprintf("dots%dx%d", rows, cols), dotsSignature)
 	// A large c is out of the cache, and has the whole loop to arrive.
 	for _, row := range loadStrided("c", rows).rows() {
 		PREFETCHT0(row.Offset(8 * (cols - 1)))
@@ -52,7 +49,7 @@ func (g *generator) dots(rows, cols int) string {
 	aRows := slices.Collect(slices.Chunk(a.rows(), int(target.width/ymm)))
 	bRows := b.rows()
 	sums := target.width.zeros(len(aRows), cols)
-	g.sweep(Load(Param("depth"), GP64()), ymm, []int{2, 1}, func(s span) {
+	e.sweep(Load(Param("depth"), GP64()), ymm, []int{2, 1}, func(s span) {
 		for way := range s.vectors {
 			fromA := func(i int) Op { return s.loadAbreast(aRows[i], way) }
 			fromB := func(j int) Op { return s.loadAbreast(slices.Repeat(bRows[j:j+1], len(aRows[0])), way) }
