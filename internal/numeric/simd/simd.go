@@ -1,6 +1,6 @@
-// Package simd holds the numerical kernels. Each has an AVX-512 and an AVX2 form,
-// which give the same bits, and a portable twin, used on other CPUs and under
-// the purego build tag. GODEBUG=cpu.avx512f=off turns the AVX-512 forms off.
+// Package simd holds the numerical kernels. Each has an AVX-512, an AVX2 and a
+// NEON form, which give the same bits, and a portable twin, used on other CPUs and
+// under the purego build tag. GODEBUG=cpu.avx512f=off turns the AVX-512 forms off.
 //
 // Complex vectors are two planes, of real and of imaginary parts. A kernel
 // works on as many elements as its first argument has, and an element's result
@@ -53,5 +53,5 @@ type dotsTile func(c []float64, cStride int, a []float64, aStride int, b []float
 // kernels is set once, before any other package runs.
 var kernels = supported()[0]
 
-// Name returns the name of the kernels in use: AVX-512, AVX2 or portable.
+// Name returns the name of the kernels in use: AVX-512, AVX2, NEON or portable.
 func Name() string { return kernels.name }
