@@ -183,6 +183,20 @@ func TestACapacitorOrAnInductorIsOnePole(t *testing.T) {
 	}
 }
 
+func TestNoiseInProportionToAnImpedanceEarnsFewPoles(t *testing.T) {
+	frequencies, poles := circuits.Logarithmic(0.01, 1e5, 71), 0
+	for seed := range uint64(10) {
+		random := rand.New(rand.NewPCG(seed, 9))
+		z := drawn(len(frequencies), func(i int) complex128 {
+			return complex(10, -1e6/(2*math.Pi*frequencies[i])) * complex(1+1e-3*random.NormFloat64(), 1e-3*random.NormFloat64())
+		})
+		poles += fitModel(t, tableData(t, dataset.Reals("f", frequencies), dataset.Complexes("z", z)), byPoles).Units()
+	}
+	if poles > 25 {
+		t.Errorf("ten fits of one pole have %d", poles)
+	}
+}
+
 func TestAWrongSignAndAGapInTheBandAreNamed(t *testing.T) {
 	frequencies := slices.Concat(circuits.Linear(1, 10, 40), circuits.Linear(40, 50, 40))
 	for _, sign := range []float64{1, -1} {

@@ -59,7 +59,29 @@ func (c *Climb) measure(ctx context.Context, s *state) {
 			s.Stairs = append(s.Stairs, next)
 		}
 	}
-	s.Choice = search.Choose(c.plan, measuredOf(s.Stairs), c.rule())
+	s.Choice = c.choose(measuredOf(s.Stairs))
+}
+
+// choose counts only the rows that have most of the error. Where the noise is louder at some frequencies,
+// poles go to those, and take far more from it than their share of all the rows.
+func (c *Climb) choose(stairs []search.Measured) validate.Choice {
+	rule := c.rule()
+	lowest := &stairs[search.Choose(c.plan, stairs, rule).Lowest]
+	errors := c.Scores(lowest.Residuals(c.Rows), c.Rows)
+	const evenShare = 0.5 // of the rows, which even noise on one output gives
+	share, isNoisy := participation(errors)/float64(len(errors)), stairs[len(stairs)-1].Loss > rule.Exact
+	if isNoisy && share < evenShare {
+		rule.Values = max(1, int(float64(rule.Values)*share/evenShare))
+	}
+	return search.Choose(c.plan, stairs, rule)
+}
+
+// participation returns how many equal values would be as concentrated as some that are not negative.
+func participation(values []float64) float64 {
+	if squares := simd.Dot(values, values); squares > 0 {
+		return math.Pow(metric.Sum(values), 2) / squares
+	}
+	return float64(len(values))
 }
 
 // standIns returns one of the model's rungs, and the rung of each fold that is nearest in order. A fold that has missed
@@ -115,10 +137,7 @@ func (c *Climb) blocks(ctx context.Context, sample int, f *fit, mustShare bool) 
 // effectiveParams returns what a fit costs in the choice of order, given its error in each plane.
 // A pole is placed to suit the outputs that have most error, so it takes more from the noise where those are few.
 func effectiveParams(order int, errors []float64) float64 {
-	outputs, noisy := float64(len(errors)/2), 1.0
-	if squares := simd.Dot(errors, errors); squares > 0 {
-		noisy = max(1, math.Pow(metric.Sum(errors), 2)/squares/2)
-	}
+	outputs, noisy := float64(len(errors)/2), max(1, participation(errors)/2)
 	return outputs * (1 + float64(order)*(1+tuning.polePrice/noisy))
 }
 
