@@ -12,6 +12,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/support/testkit"
 )
 
 // inCube has inputs that are uniform from 0 to 1, and a target with noise.
@@ -50,6 +51,7 @@ func hills(x []float64) (sum float64) {
 }
 
 func TestKernelUnitsBeatNetsOnStepsAndHills(t *testing.T) {
+	testkit.Long(t)
 	for name, f := range map[string]func([]float64) float64{"terraces": terraces, "hills": hills} {
 		train, test := inCube(t, 1, 200, 3, 0.005, f), inCube(t, 2, 2000, 3, 0.005, f)
 		model, net := fitModel(t, train, newel.Options{}), fitModel(t, train, newel.Options{Unit: "tanh"})
@@ -67,6 +69,7 @@ func TestKernelUnitsBeatNetsOnStepsAndHills(t *testing.T) {
 }
 
 func TestANetAndKernelUnitsBlendWhereEachMissesSomething(t *testing.T) {
+	testkit.Long(t)
 	f := func(x []float64) float64 { return math.Tanh(9*(x[0]-x[1]+x[2]-x[3])) + terraces(x) }
 	train, test := inCube(t, 1, 300, 4, 0.1, f), inCube(t, 2, 3000, 4, 0, f)
 	model := fitModel(t, train, newel.Options{})
@@ -91,6 +94,7 @@ func TestATaughtNetBeatsOneOfItsSizeThatHasOnlyTheRows(t *testing.T) {
 }
 
 func TestTheWholeRaceGivesOneFileOnAnyThreadsAndWhenResumed(t *testing.T) {
+	testkit.Long(t)
 	data := inCube(t, 3, 60, 2, 0.01, hills)
 	var checkpoints []*bytes.Buffer
 	options := newel.Options{Threads: 1}
@@ -107,6 +111,7 @@ func TestTheWholeRaceGivesOneFileOnAnyThreadsAndWhenResumed(t *testing.T) {
 }
 
 func TestCurvesAreMetBetweenTheirPoints(t *testing.T) {
+	testkit.Long(t)
 	for name, c := range map[string]struct {
 		rows         int
 		noise, limit float64
@@ -140,6 +145,7 @@ func TestASumOfManyWavesIsFoundThoughKernelUnitsLeadAtFirst(t *testing.T) {
 }
 
 func TestAComplexModelHasNoPoleThatHeldOutRowsDoNotSupport(t *testing.T) {
+	testkit.Long(t)
 	for seed := range uint64(3) {
 		random := rand.New(rand.NewPCG(seed, 41))
 		x := drawn(120, func(int) complex128 { return complex(2*random.Float64()-1, 2*random.Float64()-1) })
@@ -173,6 +179,7 @@ func TestKernelUnitsDoNotLeanOnTheMeanOfHeldOutRows(t *testing.T) {
 }
 
 func TestOneIdleInputMoreMakesNoCliff(t *testing.T) {
+	testkit.Long(t)
 	f := func(x []float64) float64 { return math.Sin(6*x[0]) + 4*(x[1]-0.5)*(x[2]-0.5) }
 	model := fitModel(t, inCube(t, 1, 400, 90, 0.05, f), newel.Options{MaxUnits: new(48), Unit: "kernel"})
 	if got := scoreOf(t, model, inCube(t, 2, 500, 90, 0, f)).RMSE; got > 0.04 {
@@ -181,6 +188,7 @@ func TestOneIdleInputMoreMakesNoCliff(t *testing.T) {
 }
 
 func TestACategoryCostsAParameterForEachLevel(t *testing.T) {
+	testkit.Long(t)
 	const levels = 700
 	draw := func(seed uint64, rows int) newel.Data {
 		random := rand.New(rand.NewPCG(seed, 43))
@@ -201,6 +209,7 @@ func TestACategoryCostsAParameterForEachLevel(t *testing.T) {
 }
 
 func TestACategoryOfManyLevelsAloneIsFitted(t *testing.T) {
+	testkit.Long(t)
 	for _, levels := range []int{70, 300} {
 		noise := normals(rand.New(rand.NewPCG(1, 44)), 6*levels)
 		names := drawn(len(noise), func(i int) string { return fmt.Sprint("L", i%levels) })

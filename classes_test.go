@@ -14,6 +14,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/support/testkit"
 )
 
 // A labelling is rows of normal inputs, each with a class that was drawn by known probabilities.
@@ -88,7 +89,7 @@ func TestEveryMethodGivesProbabilitiesAtEveryStair(t *testing.T) {
 }
 
 func TestRareEventsAreRankedAndGetTheirRate(t *testing.T) {
-	t.Parallel()
+	testkit.Long(t)
 	rare := func(x []float64) []float64 { return []float64{0, 3*x[0] - 8} }
 	train, test := drawLabels(4, 2000, 3, rare), drawLabels(5, 20_000, 3, rare)
 	model := fitModel(t, train.data(t), newel.Options{})
@@ -105,7 +106,7 @@ func TestRareEventsAreRankedAndGetTheirRate(t *testing.T) {
 
 // The inputs all matter a little, and the classes lie apart. A fit is then too unsure unless it is sharpened and tempered.
 func TestClassesThatLieApartGetSureProbabilities(t *testing.T) {
-	t.Parallel()
+	testkit.Long(t)
 	shells := func(x []float64) []float64 { return []float64{0, 1e3 * (floats.Dot(x, x) - 3.36)} }
 	model := fitModel(t, drawLabels(6, 400, 4, shells).data(t), newel.Options{Unit: "kernel"})
 	if s := scoreOf(t, model, drawLabels(7, 4000, 4, shells).data(t)); s.LogLoss > 0.1 {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"testing"
 
@@ -77,6 +78,9 @@ func TestEveryMethodResumesToTheSameFile(t *testing.T) {
 		}
 		want := saved(t, check(newel.Fit(t.Context(), data, watched))(t).Model)
 		for step, checkpoint := range checkpoints {
+			if step%3 != 0 && step < len(checkpoints)-2 && os.Getenv("CI") != "true" { // each costs the rest of a fit
+				continue
+			}
 			options.Resume = checkpoint
 			if !bytes.Equal(saved(t, check(newel.Fit(t.Context(), data, options))(t).Model), want) {
 				t.Errorf("the file differs when resumed after step %d", step+1)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/support/testkit"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -157,6 +158,7 @@ func TestAColumnOfNearlyAllGapsIsUsedAndOneOfAllIsRefused(t *testing.T) {
 }
 
 func TestTheImputationCountsInTheParameters(t *testing.T) {
+	testkit.Long(t)
 	data := linked(t, 1, 200, 0.02, sumWithGaps)
 	if m := fitModel(t, data, linearFit).Spec(); m.Stair(0).Params != 7+6*(4+2) {
 		t.Errorf("a linear model with %d latent values has %d parameters", m.Imputation.Latents(), m.Stair(0).Params)

@@ -10,6 +10,7 @@ import (
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/model/describe"
+	"github.com/newel-ml/newel/internal/support/testkit"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -125,6 +126,7 @@ func TestANegativeValidationTargetBarsALink(t *testing.T) {
 }
 
 func TestATargetThatRestsOnAFloorIsNotLogged(t *testing.T) {
+	testkit.Long(t)
 	for _, floor := range []func(x float64) float64{
 		func(float64) float64 { return 1e-9 },
 		func(x float64) float64 { return 1e-6 * (1 + x) },

@@ -14,6 +14,7 @@ import (
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/radio/synth"
+	"github.com/newel-ml/newel/internal/support/testkit"
 )
 
 const (
@@ -79,6 +80,7 @@ func branched(x []complex128) []complex128 {
 }
 
 func TestOneCaptureLinearisesManyKindsOfAmplifier(t *testing.T) {
+	testkit.Long(t)
 	ringing := func(x []complex128) []complex128 {
 		return times(synth.Saturate(synth.Paths{0: 0.6, 1: 0.3, 2: 0.1, 8: 0.06i}.Filter(x)), 9)
 	}
@@ -116,6 +118,7 @@ func TestAnEchoAfterTheAmplifierIsModelled(t *testing.T) {
 }
 
 func TestANarrowReceiverIsNotUndoneAndASecondCaptureHelps(t *testing.T) {
+	testkit.Long(t)
 	narrow := func(x []complex128) []complex128 {
 		return shapedBy(synth.Amplify(x), func(f float64) float64 { return 1 / (1 + math.Exp((math.Abs(f)-0.19)/0.012)) })
 	}
@@ -139,6 +142,7 @@ func TestANarrowReceiverIsNotUndoneAndASecondCaptureHelps(t *testing.T) {
 }
 
 func TestAnImageOrAMirrorNeverGoesSilentlyIntoTheDrive(t *testing.T) {
+	testkit.Long(t)
 	const image = 0.02 + 0.02i
 	modulated := func(x []complex128) []complex128 {
 		return synth.Amplify(drawn(len(x), func(n int) complex128 { return x[n] + image*cmplx.Conj(x[n]) + 0.01 }))
@@ -218,6 +222,7 @@ func withNoise(y []float64) []float64 {
 }
 
 func TestThroughIsNearTheTruthOrSaysThatItCannotBe(t *testing.T) {
+	testkit.Long(t)
 	x, band := times(waveform(7, labSamples), 0.85), newel.Band{SampleRate: 1, Bandwidth: 0.18}
 	sent := waveform(3, labSamples)
 	data := twoFiles(t, sent, radioReceiver{start: -0.45, dc: 0.1, noise: labNoise}.capture(1, synth.Amplify(sent)))

@@ -16,6 +16,7 @@ import (
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/papers"
+	"github.com/newel-ml/newel/internal/support/testkit"
 )
 
 func heldOutRMSE(model *newel.Model) float64 {
@@ -177,6 +178,7 @@ func TestRaceMixesUnitsForATargetThatIsPartlyHolomorphic(t *testing.T) {
 }
 
 func TestMistypedTargetsDoNotSpoilTheFitAndStillCount(t *testing.T) {
+	testkit.Long(t)
 	for name, draw := range map[string]func(uint64, int) []dataset.Column{"real": realColumns, "complex": complexColumns} {
 		columns := draw(9, 300)
 		y := columns[len(columns)-1].Re
@@ -218,6 +220,7 @@ func TestMistypedTargetsDoNotSpoilTheFitAndStillCount(t *testing.T) {
 }
 
 func TestAPoleDoesNotExcuseAWildTarget(t *testing.T) {
+	testkit.Long(t)
 	for _, seed := range []uint64{106, 110} {
 		columns := complexColumns(seed, 300)
 		columns[1].Re[17], columns[1].Re[200] = columns[1].Re[17]+40, map[uint64]float64{106: -99999, 110: -999}[seed]
@@ -251,6 +254,7 @@ func TestRaceKeepsRareTargetsThatItCanPredict(t *testing.T) {
 }
 
 func TestRaceFindsAFewMixturesOfManyInputs(t *testing.T) {
+	testkit.Long(t)
 	const inputs = 40
 	for seed := range uint64(3) {
 		random := rand.New(rand.NewPCG(seed, 12))
@@ -281,6 +285,7 @@ func TestRaceFindsAnInteractionAmongManyIdleInputs(t *testing.T) {
 
 // A fold seldom finds all four units from one start, and must still vouch for them. Rounding decides the odd draw.
 func TestFoldsVouchForThePapersNetwork(t *testing.T) {
+	testkit.Long(t)
 	var chosen []int
 	for seed := range uint64(3) {
 		data := tableData(t, check(papers.FindSample("teacher"))(t).Train(4+seed)...)
@@ -324,6 +329,7 @@ func TestRaceSpendsNoUnitOnALinearPart(t *testing.T) {
 }
 
 func TestTheModelTakesUpANetworkThatOnlyFoldsFound(t *testing.T) {
+	testkit.Long(t)
 	data := tableData(t, check(papers.FindSample("teacher"))(t).Train(971)...)
 	if mse := fitModel(t, data, newel.Options{MaxUnits: new(4)}).Stairs()[4].TrainMSE; mse > 2.3e-4 {
 		t.Errorf("MSE %g at 4 units, want the noise floor of 2e-4", mse)

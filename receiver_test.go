@@ -14,6 +14,7 @@ import (
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/radio/synth"
+	"github.com/newel-ml/newel/internal/support/testkit"
 )
 
 // sampled returns a periodic signal at the times start + n·step, from its Fourier series.
@@ -64,6 +65,7 @@ func waveform(seed uint64, samples int) []complex128 {
 }
 
 func TestAReceiversOffsetsAreFoundAndCostAForwardModelNothing(t *testing.T) {
+	testkit.Long(t)
 	const period, noise = 4096, 0.005
 	x, fresh := waveform(1, period), waveform(2, period)
 	for name, r := range map[string]radioReceiver{

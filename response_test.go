@@ -52,6 +52,13 @@ func TestPolesRecoverASystemWithoutNoise(t *testing.T) {
 	}
 }
 
+// A fold at times needs a few poles more than the model to find a system.
+func TestAnExactFitIsEstimatedSo(t *testing.T) {
+	if model, _ := fitSweep(t, circuits.NewSystem(101, 35, 0).Sweep, byPoles); estimateOf(model) > -200 {
+		t.Errorf("the estimate is %.0f dB", estimateOf(model))
+	}
+}
+
 func TestPolesStopAtTheNoise(t *testing.T) {
 	t.Parallel()
 	for seed := range 12 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/support/testkit"
 )
 
 // These tests hold an estimate against the error on new rows, where it is easily wrong.
@@ -64,6 +65,7 @@ func TestAConstantTargetHasNoOutliers(t *testing.T) {
 }
 
 func TestRowsThatDriftAreHeldOutInStretches(t *testing.T) {
+	testkit.Long(t)
 	random := rand.New(rand.NewPCG(2, 22))
 	drift := func(name string) dataset.Column {
 		level := random.NormFloat64()
@@ -78,6 +80,7 @@ func TestRowsThatDriftAreHeldOutInStretches(t *testing.T) {
 }
 
 func TestAnOrderColumnFindsTheTimeInShuffledRows(t *testing.T) {
+	testkit.Long(t)
 	const rows = 600
 	random := rand.New(rand.NewPCG(3, 23))
 	days := random.Perm(rows)
@@ -102,6 +105,7 @@ func TestAnOrderColumnFindsTheTimeInShuffledRows(t *testing.T) {
 
 // A unit that turns once more between two swept values fits the grid as well as the right one.
 func TestASweepIsJudgedBetweenItsValues(t *testing.T) {
+	testkit.Long(t)
 	draw := func(settings ...float64) newel.Data {
 		const points = 200
 		f := drawn(points*len(settings), func(i int) float64 { return float64(i%points) / points })
@@ -119,6 +123,7 @@ func TestASweepIsJudgedBetweenItsValues(t *testing.T) {
 }
 
 func TestCleanCurvesAreFittedInEveryRow(t *testing.T) {
+	testkit.Long(t)
 	for name, c := range map[string]struct {
 		rows        int
 		noise, rmse float64
@@ -184,6 +189,7 @@ func TestRareClaimsAreNotNoiseAndTheirIntervalHolds(t *testing.T) {
 
 // A slope of 0.1 in 2,000 rows has p near 1e-5, and lowers the held-out error by only 1%.
 func TestAWeakTrendIsKept(t *testing.T) {
+	testkit.Long(t)
 	forBothDefaults(t, func(t *testing.T, options newel.Options) {
 		for seed := range uint64(4) {
 			random := rand.New(rand.NewPCG(seed, 26))

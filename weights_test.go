@@ -15,6 +15,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/support/testkit"
 )
 
 func weighted(t *testing.T, columns []dataset.Column, weight func(row int) float64) newel.Data {
@@ -76,7 +77,7 @@ func TestOnlyTheRatiosOfWeightsCount(t *testing.T) {
 }
 
 func TestPreciseRowsOutweighNoisyOnes(t *testing.T) {
-	t.Parallel()
+	testkit.Long(t)
 	random := rand.New(rand.NewPCG(4, 32))
 	sigma := func(row int) float64 { return []float64{0.01, 1, 1}[row%3] }
 	a, b := normals(random, 450), normals(random, 450)
@@ -94,7 +95,7 @@ func TestPreciseRowsOutweighNoisyOnes(t *testing.T) {
 }
 
 func TestWeightsBalanceClasses(t *testing.T) {
-	t.Parallel()
+	testkit.Long(t)
 	l := drawLabels(5, 1000, 1, func(x []float64) []float64 { return []float64{0, x[0] - math.Log(9)} })
 	data := weighted(t, l.columns, func(row int) float64 { return float64(1 + 8*l.classes[row]) })
 	forBothDefaults(t, func(t *testing.T, options newel.Options) {

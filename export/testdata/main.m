@@ -20,7 +20,7 @@ function X = columns_of(name)
 end
 
 function show(name, what, Y)
-  if any(strcmp(name, {'complexes', 'complexkernels', 'complexgaps', 'flat', 'curve', 'amplifier', 'short', 'channels'}))
+  if any(strcmp(name, {'complexes', 'complexkernels', 'complexgaps', 'flat', 'curve', 'response', 'amplifier', 'short', 'channels'}))
     Y = [real(Y(:, 1, :)), imag(Y(:, 1, :)), Y(:, 2:end, :)];
   end
   printf([name ' ' what ' %.17g\n'], permute(Y, [3 2 1]));

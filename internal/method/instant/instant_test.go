@@ -14,6 +14,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/support/testkit"
 )
 
 func must[T any](value T, err error) T {
@@ -231,6 +232,7 @@ func TestThreadsAndResumingChangeNothing(t *testing.T) {
 }
 
 func TestAutoLeavesWideDataToInstant(t *testing.T) {
+	testkit.Long(t)
 	var plan newel.Plan
 	line := func(x []float64) float64 { return x[0] - x[2099] }
 	options := newel.Options{MaxUnits: new(64), Monitor: newel.Monitor{Start: func(p newel.Plan) { plan = p }}}

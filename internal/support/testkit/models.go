@@ -37,7 +37,7 @@ func Cases(t testing.TB) (cases []Case) {
 		"reals": mixed(false), "complexes": mixed(true), "classes": classifier(), "wide": Layer(network.Tanh, false, 3, 2000),
 		"curve": Layer(network.Exp, true, 1, 2), "tails": extreme(false), "poles": extreme(true), "flat": mixed(true),
 		"kernels": curved(false), "complexkernels": curved(true), "kernelclasses": kernelClassifier(), "centres": Kernels(4, 70, spec.Exp),
-		"response": Response([]string{Hostile()[0], "y"}),
+		"response": Response(Hostile()[:1]),
 	}
 	models["flat"].Chosen = 0
 	withRadii(models["wide"])

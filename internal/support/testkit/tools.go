@@ -24,6 +24,15 @@ func Need(t testing.TB, command ...string) {
 	}
 }
 
+// Long marks a test of several seconds. It runs only under CI=true, so that the others stay quick.
+func Long(t *testing.T) {
+	t.Helper()
+	if os.Getenv("CI") != "true" {
+		t.Skip("it takes long; set CI=true to run it")
+	}
+	t.Parallel()
+}
+
 // Run runs a command in a folder, and returns its standard output.
 func Run(t testing.TB, dir string, command ...string) string {
 	t.Helper()
