@@ -50,7 +50,8 @@ func (s *solver) project(p *projection, poles, pool poleSet, squares float64) {
 	// A Gram matrix takes a third of the time, but has only half the digits, and fewer where large terms cancel.
 	if squares >= tuning.gramShare*s.energy && p.factorGram(s.y.Rows) {
 		s.solve(p)
-		if terms := p.Coefficients.SumSquares() * s.energy / (s.bulk + s.floor()); p.Squares >= tuning.gramShare*(s.energy+terms) {
+		terms := p.Coefficients.SumSquares() * float64(len(s.omega))
+		if p.Squares >= tuning.gramShare*s.energy+tuning.termShare*terms {
 			return
 		}
 	}

@@ -3,8 +3,8 @@ package poles
 // tuning has the numbers that steer a search. Judge a change to one on bench/responses.
 var tuning = struct {
 	// Squares under exactShare of the energy are rounding, and a fit within exactFactor of that is exact.
-	// Above gramShare, a Gram matrix leaves them enough digits.
-	exactShare, exactFactor, gramShare float64
+	// Above gramShare of it, and termShare of the terms' own squares, a Gram matrix leaves them enough digits.
+	exactShare, exactFactor, gramShare, termShare float64
 
 	// sizePrice is on the squared peaks of the terms. It says that a peak of three times the response's RMS is ordinary.
 	// Without it, huge terms cancel in the band and blow up outside it.
@@ -40,7 +40,7 @@ var tuning = struct {
 	excessShare, leastExcess float64
 	patientRounds            int
 }{
-	exactShare: 1e-28, exactFactor: 1e5, gramShare: 1e-8,
+	exactShare: 1e-28, exactFactor: 1e5, gramShare: 1e-8, termShare: 1e-11,
 	sizePrice: 0.05, widthShare: 1, narrowPrice: 0.05,
 	damping: 1e-3, tolerance: 0.02, mostSteps: 30,
 	growth: 0.2, widthRatio: 4, companionShare: 0.2, spareSites: 1, leastGap: 0.05, keepShare: 0.5,
