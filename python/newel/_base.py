@@ -66,7 +66,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """Return the model's equation, as `newel show --formula` prints it."""
         check_is_fitted(self)
         with self._model.workspace() as folder:
-            return _command.run(folder, "show", "model", "--formula").printed
+            return _command.run(folder, "show", "model", "--formula").printed.decode()
 
     def evaluate(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **options: Any
