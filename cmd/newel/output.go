@@ -49,10 +49,23 @@ func sameFileAs(path string) func(other string) bool {
 			b, errB = os.Stdin.Stat()
 		}
 		if errA == nil && errB == nil {
-			return os.SameFile(a, b)
+			// Another process may replace the file between the two looks.
+			return os.SameFile(a, b) || other != "-" && sameEntry(path, other)
 		}
 		return filepath.Clean(path) == filepath.Clean(other)
 	}
+}
+
+// sameEntry reports whether two paths lead to one name in one folder, whichever file has that name.
+func sameEntry(path, other string) bool {
+	path, errA := filepath.EvalSymlinks(path)
+	other, errB := filepath.EvalSymlinks(other)
+	if errA != nil || errB != nil || filepath.Base(path) != filepath.Base(other) {
+		return false
+	}
+	a, errA := os.Stat(filepath.Dir(path))
+	b, errB := os.Stat(filepath.Dir(other))
+	return errA == nil && errB == nil && os.SameFile(a, b)
 }
 
 // isStream reports whether path is a device or a pipe.
