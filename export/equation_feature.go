@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/newel-ml/newel/internal/model/describe"
 	"github.com/newel-ml/newel/spec"
@@ -69,11 +70,11 @@ func (e *equation) part(number int, name string) affine {
 // isDistant reports whether a column lies so far from 0 for its width, as a time does, that folding its offset in would lose digits.
 func isDistant(d spec.Domain) bool { return math.Abs(d.Low[0]) > 1000*(d.High[0]-d.Low[0]) }
 
-var plainName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\pN_]*$`) })
 
 // spellName puts a name in backquotes, with its control characters escaped, unless it is one word.
 func spellName(name string) string {
-	if plainName.MatchString(name) {
+	if plainName().MatchString(name) {
 		return name
 	}
 	quoted := strconv.Quote(name)

@@ -7,6 +7,7 @@ import (
 	"math"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/newel-ml/newel/dataset"
 	"github.com/newel-ml/newel/internal/model/describe"
@@ -25,8 +26,8 @@ type netlist struct {
 }
 
 var (
-	impedanceName  = regexp.MustCompile(`(?i)^(z|impedance)($|[^a-z0-9])`)
-	admittanceName = regexp.MustCompile(`(?i)^admittance($|[^a-z0-9])`)
+	impedanceName  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(z|impedance)($|[^a-z0-9])`) })
+	admittanceName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^admittance($|[^a-z0-9])`) })
 )
 
 // portsOf returns the layout of targets that describe every port of a circuit, or nil.
@@ -34,7 +35,7 @@ func portsOf(targets []dataset.Field) *response.Layout {
 	if layout := response.LayoutOf(targets); layout.IsWhole() {
 		return layout
 	}
-	for parameter, name := range map[string]*regexp.Regexp{"Z": impedanceName, "Y": admittanceName} {
+	for parameter, name := range map[string]*regexp.Regexp{"Z": impedanceName(), "Y": admittanceName()} {
 		if len(targets) == 1 && name.MatchString(targets[0].Name) {
 			return &response.Layout{Parameter: parameter, Ports: 1, Entries: make([]response.Entry, 1)}
 		}

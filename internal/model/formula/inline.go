@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sync"
 )
 
 // Inline spells an expression as one piece of code that can be a factor, with its common parts repeated.
@@ -45,11 +46,11 @@ func factors(e Expr) []Expr {
 	return append(factors(e.Operands()[0]), factors(e.Operands()[1])...)
 }
 
-var identifier = regexp.MustCompile(`[a-z]+`)
+var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[a-z]+`) })
 
 // Substitute returns a formula as it is written, with code that needs no brackets in place of its variables.
 func Substitute(formula string, variables map[string]string) string {
-	return identifier.ReplaceAllStringFunc(formula, func(name string) string {
+	return identifier().ReplaceAllStringFunc(formula, func(name string) string {
 		if code, ok := variables[name]; ok {
 			return code
 		}
@@ -59,5 +60,5 @@ func Substitute(formula string, variables map[string]string) string {
 
 // Uses counts how often a formula names a variable.
 func Uses(formula, variable string) int {
-	return len(slices.DeleteFunc(identifier.FindAllString(formula, -1), func(name string) bool { return name != variable }))
+	return len(slices.DeleteFunc(identifier().FindAllString(formula, -1), func(name string) bool { return name != variable }))
 }

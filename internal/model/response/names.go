@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/newel-ml/newel/dataset"
 )
@@ -19,21 +20,27 @@ func Suits(s dataset.Schema) bool {
 }
 
 var (
-	frequencyName = regexp.MustCompile(`(?i)^[fw]$|fr[eé]q|omega|ω|rad(?:/|_|_per_| per )s`)
+	frequencyName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^[fw]$|fr[eé]q|omega|ω|rad(?:/|_|_per_| per )s`)
+	})
 	// A symbol in its own case may stand anywhere, and otherwise only apart from other letters.
-	hertzName   = regexp.MustCompile(`(mHz|[kMGT]Hz)|(?i:(?:^|[^a-z]|freq|frequency|^f)([kmgt]?hz)(?:$|[^a-z]))`)
-	angularName = regexp.MustCompile(`(?i)^w$|omega|ω|angular|(?:^|[^a-z])rad(?:s|ians)?(?:$|[^a-z])`)
-	ohmName     = regexp.MustCompile(`([mkKM])(?i:ohm|Ω)`)
+	hertzName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(mHz|[kMGT]Hz)|(?i:(?:^|[^a-z]|freq|frequency|^f)([kmgt]?hz)(?:$|[^a-z]))`)
+	})
+	angularName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^w$|omega|ω|angular|(?:^|[^a-z])rad(?:s|ians)?(?:$|[^a-z])`)
+	})
+	ohmName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([mkKM])(?i:ohm|Ω)`) })
 )
 
 // IsFrequency reports whether a column's name says that it holds frequencies.
 func IsFrequency(name string) bool {
-	return frequencyName.MatchString(name) || hertzName.MatchString(name)
+	return frequencyName().MatchString(name) || hertzName().MatchString(name)
 }
 
 // Hertz returns the unit of a column of frequencies, in Hz, and its symbol. It is the one that the name gives, or else Hz.
 func Hertz(name string) (hertz float64, symbol string) {
-	if match := hertzName.FindStringSubmatch(name); match != nil {
+	if match := hertzName().FindStringSubmatch(name); match != nil {
 		spelt := match[1] + match[2]
 		if spelt == "mHz" {
 			return 1e-3, spelt
@@ -41,7 +48,7 @@ func Hertz(name string) (hertz float64, symbol string) {
 		prefix := strings.Replace(strings.ToUpper(spelt[:len(spelt)-2]), "K", "k", 1)
 		return map[string]float64{"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}[prefix], prefix + "Hz"
 	}
-	if angularName.MatchString(name) {
+	if angularName().MatchString(name) {
 		return 1 / (2 * math.Pi), "rad/s"
 	}
 	return 1, "Hz"
@@ -49,7 +56,7 @@ func Hertz(name string) (hertz float64, symbol string) {
 
 // Ohms returns the unit of a column of impedances. It is the one that the name gives, or else 1.
 func Ohms(name string) float64 {
-	if match := ohmName.FindStringSubmatch(name); match != nil {
+	if match := ohmName().FindStringSubmatch(name); match != nil {
 		return map[string]float64{"m": 1e-3, "k": 1e3, "K": 1e3, "M": 1e6}[match[1]]
 	}
 	return 1
@@ -66,13 +73,15 @@ type Layout struct {
 	Entries   []Entry
 }
 
-var entryName = regexp.MustCompile(`(?i)^([SYZGH])[(\[]?(?:([1-9])([1-9])|([1-9][0-9]{0,3})[_,]([1-9][0-9]{0,3}))[)\]]?$`)
+var entryName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^([SYZGH])[(\[]?(?:([1-9])([1-9])|([1-9][0-9]{0,3})[_,]([1-9][0-9]{0,3}))[)\]]?$`)
+})
 
 // LayoutOf reads names such as S21 or S10_2. It returns nil unless the targets are different entries of one matrix.
 func LayoutOf(targets []dataset.Field) *Layout {
 	l, seen := new(Layout), map[Entry]bool{}
 	for _, target := range targets {
-		match := entryName.FindStringSubmatch(target.Name)
+		match := entryName().FindStringSubmatch(target.Name)
 		if match == nil {
 			return nil
 		}
