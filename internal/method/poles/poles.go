@@ -32,8 +32,9 @@ type state struct {
 	// Order is how far the ladders have been grown, and Ladders has one for each sample.
 	Order   int
 	Ladders []ladder
-	Stairs  []stair
-	Choice  validate.Choice
+	// Idle has the rungs that do no better than a stair below them. They are kept so as not to be measured again.
+	Stairs, Idle []stair
+	Choice       validate.Choice
 	search.Climb
 	// Conjugated says that the targets' conjugates are far easier to fit.
 	Conjugated bool

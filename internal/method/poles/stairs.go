@@ -41,7 +41,7 @@ func (c *Climb) measureOnAll(ctx context.Context, stairs []stair) error {
 
 // measure makes a stair of each of the model's rungs that does better than those below, and chooses among them.
 func (c *Climb) measure(ctx context.Context, s *state) {
-	rungs, before := s.Ladders[0], s.Stairs
+	rungs, before := s.Ladders[0], slices.Concat(s.Stairs, s.Idle)
 	stairs := parallel.Map(c.Pool, len(rungs), func(at int) (made stair) {
 		fits := c.standIns(s.Ladders, at)
 		for _, f := range fits {
@@ -53,10 +53,12 @@ func (c *Climb) measure(ctx context.Context, s *state) {
 		made.Measured = c.measureFits(ctx, fits)
 		return made
 	})
-	s.Stairs = stairs[:1:1]
+	s.Stairs, s.Idle = stairs[:1:1], nil
 	for _, next := range stairs[1:] {
 		if next.Loss < s.Stairs[len(s.Stairs)-1].Loss || c.Exactly && next.Units == c.MaxUnits {
 			s.Stairs = append(s.Stairs, next)
+		} else {
+			s.Idle = append(s.Idle, next)
 		}
 	}
 	s.Choice = c.choose(measuredOf(s.Stairs))
