@@ -66,7 +66,7 @@ func (j *Job) result(stopped bool) (*Result, error) {
 	}
 	j.giveIntervals(model, stairs)
 	result := &Result{Model: model, Stairs: j.summarise(stairs), Notes: verdict.Notes}
-	result.OutOfFold = j.outOfFold(stairs[slices.IndexFunc(stairs, func(s search.Stair) bool { return s.Units == verdict.Units })])
+	result.OutOfFold = j.outOfFold(search.WithUnits(stairs, verdict.Units))
 	if keeper, ok := j.search.(instant.Keeper); ok && j.options.KeepState && keeper.Kept() != nil {
 		result.State, result.Frame = keeper.Kept(), j.frame
 	}

@@ -49,7 +49,7 @@ func (j *Job) verdict() (v search.Verdict) {
 
 // explain words a choice by held-out rows from the errors that the user is shown, so that it is true of them.
 func (j *Job) explain(stairs []search.Stair, v search.Verdict) string {
-	chosen := stairs[slices.IndexFunc(stairs, func(s search.Stair) bool { return s.Units == v.Units })]
+	chosen := search.WithUnits(stairs, v.Units)
 	if chosen.HeldOut == nil {
 		return "no stair has a finite held-out error"
 	}

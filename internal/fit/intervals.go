@@ -1,8 +1,6 @@
 package fit
 
 import (
-	"slices"
-
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/table/predict"
@@ -11,7 +9,7 @@ import (
 
 // giveIntervals gives a model an interval for each row, if the chosen stair has its errors on held-out rows.
 func (j *Job) giveIntervals(model *predict.Predictor, stairs []search.Stair) {
-	chosen := stairs[slices.IndexFunc(stairs, func(s search.Stair) bool { return s.Units == model.Stair.Units })].HeldOut
+	chosen := search.WithUnits(stairs, model.Stair.Units).HeldOut
 	if chosen == nil || chosen.OutOfFold == nil || len(chosen.Coverage) == 0 {
 		return
 	}

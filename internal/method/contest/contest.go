@@ -86,7 +86,7 @@ type finalist struct {
 }
 
 func (c *contest) finalist(stairs []search.Stair, units int) finalist {
-	stair := stairs[slices.IndexFunc(stairs, func(s search.Stair) bool { return s.Units == units })]
+	stair := search.WithUnits(stairs, units)
 	if stair.HeldOut == nil {
 		return finalist{rmse: math.Inf(1)}
 	}
@@ -131,8 +131,8 @@ func (c *contest) Verdict() search.Verdict {
 	if !c.raceWins() {
 		return byPoles
 	}
-	v, stairs := c.race.Verdict(), c.poles.Stairs()
-	if held := stairs[slices.IndexFunc(stairs, func(s search.Stair) bool { return s.Units == byPoles.Units })].HeldOut; held != nil && c.Response.Layout != nil {
+	v := c.race.Verdict()
+	if held := search.WithUnits(c.poles.Stairs(), byPoles.Units).HeldOut; held != nil && c.Response.Layout != nil {
 		v.Notes = append(v.Notes, fmt.Sprintf("poles did no better, with a held-out RMSE of %.3g; --unit pole gives that model, which a circuit simulator can run",
 			c.RMSE(held.Errors)))
 	}

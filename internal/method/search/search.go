@@ -5,6 +5,7 @@ package search
 
 import (
 	"context"
+	"slices"
 
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
@@ -29,6 +30,11 @@ type Stair struct {
 	Calibration *spec.Calibration
 	// Searches counts the starts tried for this stair, and Pruned those of them given up early.
 	Searches, Pruned int
+}
+
+// WithUnits returns the stair of some size, which must be among them.
+func WithUnits(stairs []Stair, units int) Stair {
+	return stairs[slices.IndexFunc(stairs, func(s Stair) bool { return s.Units == units })]
 }
 
 // NewStair measures a network on the rows.
