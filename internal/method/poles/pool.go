@@ -105,7 +105,7 @@ func (s *solver) leastUseful(f *fit) (place int, loss float64) {
 	p, terms := s.trial, f.Coefficients.Cols
 	s.project(p, f.Poles, poleSet{}, f.Squares)
 	covariance := simd.NewMat(terms, terms)
-	linalg.Inverse(covariance, p.triangle(), simd.NewMat(terms, terms))
+	linalg.Inverse(nil, covariance, p.triangle(), simd.NewMat(terms, terms))
 	weights, at, least := p.Coefficients.Transposed(), 1, math.Inf(1)
 	for i, pole := range f.Poles {
 		order := orderOf(pole)

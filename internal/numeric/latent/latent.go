@@ -151,7 +151,7 @@ func (p *posterior) expect(m *Model) {
 		factor.Copy(covariance)
 		factorise(factor, 1)
 		linalg.SolveCholesky(factor, mean[:k])
-		linalg.Inverse(covariance, factor, scratch)
+		linalg.Inverse(nil, covariance, factor, scratch)
 		mean[k] = 1
 		setOuter(p.products.Row(row), mean, mean)
 		square(k+1, p.products.Row(row)).View(0, 0, k, k).AddScaled(1, covariance)

@@ -15,9 +15,8 @@ func LargeCholesky(pool *parallel.Pool, a simd.Mat) bool {
 		rows, width := min(strip, a.Rows-first), a.Cols-first
 		above = above.Reuse(first, rows)
 		above.Copy(a.View(0, first, first, rows))
-		pool.For((width+piece-1)/piece, func(i int) {
-			from := first + i*piece
-			cols := min(piece, a.Cols-from)
+		pool.Pieces(width, piece, func(skipped, cols int) {
+			from := first + skipped
 			simd.TMulSub(a.View(first, from, rows, cols), above, a.View(0, from, first, cols))
 		})
 		if !Cholesky(a.View(first, first, rows, width)) {

@@ -1,6 +1,9 @@
 package linalg
 
-import "github.com/newel-ml/newel/internal/numeric/simd"
+import (
+	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/support/parallel"
+)
 
 // inverseStrip is how many columns of R⁻ᵀ are found together.
 const inverseStrip = 48
@@ -15,13 +18,12 @@ func solveStrip(columns, r simd.Mat, first int) {
 }
 
 // Inverse sets inverse to (RᵀR)⁻¹, for the upper triangle R of r. It uses scratch, of the same shape, as working memory.
-func Inverse(inverse, r, scratch simd.Mat) {
-	for first := 0; first < r.Rows; first += inverseStrip {
-		rows, cols := r.Rows-first, min(inverseStrip, r.Rows-first)
-		columns := scratch.View(first, first, rows, cols)
-		solveStrip(columns, r, first)
-		simd.TMul(inverse.View(0, first, first+cols, cols), scratch.View(first, 0, rows, first+cols), columns)
-	}
+func Inverse(pool *parallel.Pool, inverse, r, scratch simd.Mat) {
+	strip := func(first, cols int) simd.Mat { return scratch.View(first, first, r.Rows-first, cols) }
+	pool.Pieces(r.Rows, inverseStrip, func(first, cols int) { solveStrip(strip(first, cols), r, first) })
+	pool.Pieces(r.Rows, inverseStrip, func(first, cols int) {
+		simd.TMul(inverse.View(0, first, first+cols, cols), scratch.View(first, 0, r.Rows-first, first+cols), strip(first, cols))
+	})
 	inverse.Mirror()
 }
 

@@ -98,7 +98,17 @@ func (m Mat) SumSquares() float64 {
 
 // Mirror copies the upper triangle of a square matrix into the lower.
 func (m Mat) Mirror() {
-	for i := range m.Rows {
+	i := 0
+	for ; i+4 <= m.Rows; i += 4 {
+		transposeFour(m.View(i, 0, 4, i), m.Data[i:], m.Stride)
+		m.View(i, i, 4, 4).mirrorFrom(1)
+	}
+	m.mirrorFrom(i)
+}
+
+// mirrorFrom is Mirror for the rows from the given one on.
+func (m Mat) mirrorFrom(first int) {
+	for i := first; i < m.Rows; i++ {
 		row := m.Row(i)
 		for j := range i {
 			row[j] = m.At(j, i)

@@ -58,9 +58,9 @@ func (p *Pool) Threads() int { return cap(p.idle) }
 
 // For runs task(0) to task(n-1), starting them in that order, and waits for
 // them all. A task may call For itself, and then gets whichever threads are idle.
-// A panic in a task goes on in the caller.
+// A panic in a task goes on in the caller. A nil pool runs them in turn.
 func (p *Pool) For(n int, task func(i int)) {
-	if n == 1 || p.Threads() == 1 {
+	if n <= 1 || p == nil || p.Threads() == 1 {
 		for i := range n {
 			task(i)
 		}
@@ -74,6 +74,11 @@ func (p *Pool) For(n int, task func(i int)) {
 		}
 	}
 	l.faults.Raise()
+}
+
+// Pieces cuts n things into runs of at most size, and is For on those.
+func (p *Pool) Pieces(n, size int, task func(first, count int)) {
+	p.For((n+size-1)/size, func(i int) { task(i*size, min(size, n-i*size)) })
 }
 
 // Map returns task(0) to task(n-1), computed in parallel.
