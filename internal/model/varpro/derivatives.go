@@ -55,28 +55,8 @@ func (s *Solver) gradient() []float64 {
 // Output k's Jacobian is D times the output weights v, so whatever the number of
 // outputs the matrix is (Σₖ conj(v) vᵀ) ∘ (DᴴD - DᴴΦ (ΦᴴΦ + decay)⁻¹ ΦᴴD).
 func (s *Solver) linearise() {
-	d, f := s.data, s.data.field
-	terms, linear, width := d.fixed.Rows, s.linear.Rows, len(d.reads)
-	columns := f.Len(len(s.hidden.Slopes) * width)
-	dots := s.sum(linear+columns, columns, func(sum simd.Mat, b *block, scratch *share) {
-		slopes := s.slopes(b, scratch)
-		scratch.products = scratch.products.Reuse(columns, b.rows)
-		for c, slope := range s.hidden.Slopes {
-			times := f.Times
-			if slope.Conjugate {
-				times = f.ConjugateTimes
-			}
-			times(f.Planes(scratch.products, c*width, width), b.of(d.x), f.Planes(slopes, c, 1))
-		}
-		simd.MulAddT(sum.RowRange(0, terms), b.of(d.fixed), scratch.products)
-		simd.MulAddT(sum.RowRange(terms, linear-terms), b.values, scratch.products)
-		simd.GramAdd(sum.RowRange(linear, columns), scratch.products)
-	})
-	cross, gram := dots.RowRange(0, linear), dots.RowRange(linear, columns)
-	if f == network.Complex {
-		gram.Mirror()
-		f.ToInner(dots)
-	}
+	cross, gram := s.jacobianProducts()
+	linear, columns := cross.Rows, cross.Cols
 	linalg.SolveTransposed(s.linear, cross)
 	const strip = 48
 	s.share(float64(columns*columns*linear), (columns+strip-1)/strip, func(i int) {

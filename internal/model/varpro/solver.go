@@ -59,9 +59,9 @@ type block struct {
 
 // A share is one task's blocks and working memory.
 type share struct {
-	blocks                              []block
-	sum, slopes, bends, blame, products simd.Mat
-	activity                            network.Activity
+	blocks                                     []block
+	sum, slopes, bends, blame, products, pairs simd.Mat
+	activity                                   network.Activity
 }
 
 // NewSolver returns a solver that spreads many rows over the pool's idle threads.

@@ -12,8 +12,8 @@ import (
 
 // A stepper is a Solver's working memory for steps.
 type stepper struct {
-	out, reach, gaussNewton, factor, scratch simd.Mat
-	column, errors                           []float64
+	out, reach, gram, gaussNewton, factor, scratch simd.Mat
+	column, errors                                 []float64
 	// damped is what was last added to the diagonal.
 	damped float64
 	timid  bool
