@@ -23,11 +23,13 @@ func (e *evidence) at(shape *network.Kernel, s setting) point {
 	return point{shape, s, e.cost(s) + e.prior(s, nil, simd.Mat{})}
 }
 
+func (e *evidence) meetsGoal(p point) bool { return p.cost <= e.goal }
+
 // descend takes damped Newton steps, until they gain little.
 func (e *evidence) descend(ctx context.Context, from point, steps int) point {
 	here, damping, slow := e.settle(e.at(from.shape, from.setting), 3), 1.0, 0
-	enough := tuning.enoughGain + tuning.enoughGainPerValue*float64(e.rows*len(e.squares))
-	for ; steps > 0 && slow < 2 && !math.IsInf(here.cost, 1) && ctx.Err() == nil; steps-- {
+	enough := tuning.enoughGain + tuning.enoughGainPerValue*e.values()
+	for ; steps > 0 && slow < 2 && !math.IsInf(here.cost, 1) && !e.meetsGoal(here) && ctx.Err() == nil; steps-- {
 		gradient, information := e.derivatives(here.setting)
 		e.prior(here.setting, gradient, information)
 		next := point{cost: math.Inf(1)}

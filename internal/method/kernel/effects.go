@@ -28,7 +28,7 @@ func (t *Task) tuneWithEffects(ctx context.Context, shape network.Kind) Metric {
 	}
 	var m Metric
 	for range tunings {
-		m = t.tune(ctx, shape, effects)
+		m, _ = t.tune(ctx, Guide{Shape: shape}, effects)
 		m.Effects = effects
 		t.backfit(ctx, &m)
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/internal/numeric/hashing"
 	"github.com/newel-ml/newel/internal/numeric/linalg"
 	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
@@ -49,12 +48,18 @@ type evidence struct {
 	shape   *network.Kernel
 	patches []*patch
 	rows    int
+	// goal is a cost at which a descent ends, or -Inf.
+	goal float64
 	// squares has yᵀK⁻¹y for each output, as of the last cost.
 	squares []float64
 }
 
+// stripRows is how many rows of a patch's matrices make a thread's task.
+const stripRows = 48
+
 // A patch is some neighbouring rows, and their covariance at the last setting.
 type patch struct {
+	pool        *parallel.Pool
 	rows        []int
 	x, ranks, y simd.Mat
 	// variances has the inverse of each row's weight.
@@ -72,10 +77,10 @@ type patch struct {
 
 // newEvidence cuts the rows into patches that are compact in the planes of by. All has every input, and x those that the kernels read.
 func (u *tuner) newEvidence(all, x, ranks, by simd.Mat) *evidence {
-	e := &evidence{pulls: tuning.valuePulls, pool: u.Pool, squares: make([]float64, u.y.Rows)}
+	e := &evidence{pulls: tuning.valuePulls, pool: u.Pool, goal: math.Inf(-1), squares: make([]float64, u.y.Rows)}
 	weights := u.rows.RowWeights()
 	add := func(rows []int) *patch {
-		p := &patch{rows: rows, x: network.Gather(x, rows), ranks: network.Gather(ranks, rows), y: network.Gather(u.y, rows)}
+		p := &patch{pool: u.Pool, rows: rows, x: network.Gather(x, rows), ranks: network.Gather(ranks, rows), y: network.Gather(u.y, rows)}
 		for _, row := range rows {
 			p.variances = append(p.variances, 1/metric.WeightOf(weights, row))
 		}
@@ -127,6 +132,9 @@ func cut(planes simd.Mat, rows []int, parts int) [][]int {
 	return append(cut(planes, rows[:middle], parts/2), cut(planes, rows[middle:], parts-parts/2)...)
 }
 
+// values returns how many numbers there are to fit.
+func (e *evidence) values() float64 { return float64(e.rows * len(e.squares)) }
+
 // cost returns +Inf where rounding leaves K indefinite.
 func (e *evidence) cost(s setting) float64 {
 	logDeterminant := 0.0
@@ -161,9 +169,23 @@ func (p *patch) factorise(shape *network.Kernel, s setting) (logDeterminant floa
 	n := p.y.Cols
 	p.z, p.u = stretch(p.z, p.x, s.smooth()), stretch(p.u, p.ranks, s.rough())
 	p.distances, p.rough, p.factor = p.distances.Reuse(n, n), p.rough.Reuse(n, n), p.factor.Reuse(n, n+p.y.Rows)
+	p.pool.Pieces(n, stripRows, func(first, count int) { p.setCovariances(shape, s, first, count) })
+	simd.Transpose(p.factor.ColRange(n, p.y.Rows), p.y)
+	if !linalg.Cholesky(p.factor) {
+		return math.Inf(1)
+	}
+	for a := range n {
+		logDeterminant += 2 * math.Log(p.factor.At(a, a))
+	}
+	return logDeterminant
+}
+
+// setCovariances sets some rows of K's upper triangle, in the factor's place.
+func (p *patch) setCovariances(shape *network.Kernel, s setting, first, count int) {
+	n, rounding := p.y.Cols, s.rounding(p.y.Cols)
 	r, l, v := s.size(roughSize), s.size(linearSize), s.size(noiseSize)
 	var centre []float64
-	for a := range n {
+	for a := first; a < first+count; a++ {
 		row, distances, rough := p.factor.Row(a)[a:n], p.distances.Row(a)[a:], p.rough.Row(a)[a:]
 		centre = column(centre, p.z, a)
 		simd.SquaredDistances(distances, centre, p.z.ColRange(a, n-a))
@@ -175,17 +197,9 @@ func (p *patch) factorise(shape *network.Kernel, s setting) (logDeterminant floa
 		simd.Axpy(row, r, rough)
 		simd.Axpy(row, l, p.linear.Row(a)[a:])
 		simd.Affine(row, row, 1, 1, 0)
-		row[0] += v*p.variances[a] + s.rounding(n)
+		row[0] += v*p.variances[a] + rounding
 		clear(p.factor.Row(a)[:a])
 	}
-	simd.Transpose(p.factor.ColRange(n, p.y.Rows), p.y)
-	if !linalg.Cholesky(p.factor) {
-		return math.Inf(1)
-	}
-	for a := range n {
-		logDeterminant += 2 * math.Log(p.factor.At(a, a))
-	}
-	return logDeterminant
 }
 
 // solved returns K⁻¹y.
@@ -210,135 +224,4 @@ func stretch(reuse, planes simd.Mat, logs []float64) simd.Mat {
 		simd.Scale(reuse.Row(i), math.Exp(factor), planes.Row(i))
 	}
 	return reuse
-}
-
-// derivatives returns the gradient at the setting of the last cost, and the average information (Gilmour, Thompson and Cullis, 1995),
-// which stands for the Hessian. With a = K⁻¹y scaled to a multiple of 1, and Kᵢ the derivative of K,
-//
-//	gradientᵢ = ½ Σ W∘Kᵢ,  W = outputs·K⁻¹ - Σₖ aₖaₖᵀ        informationᵢⱼ = ½ (Kᵢa)ᵀ K⁻¹ (Kⱼa)
-//
-// The information takes one sum of the outputs with random signs, and leaves out what a change of the multiple would do as well.
-func (e *evidence) derivatives(s setting) (gradient []float64, information simd.Mat) {
-	count := len(s)
-	sums := parallel.Map(e.pool, len(e.patches), func(i int) simd.Mat { return e.patches[i].derivatives(e, s) })
-	for _, sum := range sums[1:] {
-		sums[0].AddScaled(1, sum)
-	}
-	total := sums[0]
-	byMultiple := total.Row(count)
-	information = total.View(0, 0, count, count)
-	for i := 0; i < count && !e.hasSites(); i++ {
-		simd.Axpy(information.Row(i), -byMultiple[i]/byMultiple[count], byMultiple)
-	}
-	information.Scale(0.5)
-	return total.Row(count + 1)[:count], information
-}
-
-// derivatives returns the patch's part of twice the information, with a last row and column for the multiple, and below that of the gradient.
-func (p *patch) derivatives(e *evidence, s setting) simd.Mat {
-	n, d, count := p.y.Cols, s.inputs(), len(s)
-	result, moves := simd.NewMat(count+2, count+1), simd.NewMat(count+1, n)
-	gradient := setting(result.Row(count + 1)[:count])
-	mixed := p.weigh(e, moves.Row(count))
-	w := p.scratch
-
-	p.linearDerivative(s, &gradient.sizes()[linearSize], moves.Row(2*d+linearSize), mixed)
-	simd.Scale(moves.Row(2*d+noiseSize), s.size(noiseSize), mixed)
-	simd.Times(moves.Row(2*d+noiseSize), moves.Row(2*d+noiseSize), p.variances)
-	for a := range n {
-		gradient.sizes()[noiseSize] += s.size(noiseSize) * p.variances[a] * w.At(a, a) / 2
-	}
-	if p.sites != nil { // v is the inverse of the multiple too
-		simd.Axpy(moves.Row(2*d+noiseSize), -1, moves.Row(count))
-		squares := p.factor.ColRange(n, p.y.Rows).SumSquares()
-		gradient.sizes()[noiseSize] += (s.size(noiseSize)*squares - float64(n)) / 2
-	}
-	p.roughDerivatives(s, gradient, moves, mixed)
-	p.smoothDerivatives(e.shape, gradient.smooth(), moves.RowRange(0, d), mixed)
-
-	solved := simd.NewMat(count+1, n)
-	simd.Mul(solved, moves, p.inverse)
-	simd.MulAddT(result.RowRange(0, count+1), solved, moves)
-	return result
-}
-
-// weigh sets the inverse, and the scratch to W. It sets y to the mixture of the outputs, and returns that mixture's a.
-func (p *patch) weigh(e *evidence, y []float64) (mixed []float64) {
-	n, outputs := p.y.Cols, p.y.Rows
-	p.inverse, p.scratch = p.inverse.Reuse(n, n), p.scratch.Reuse(n, n)
-	linalg.Inverse(p.inverse, p.factor.ColRange(0, n), p.scratch)
-	solved := p.solved()
-	mixed = make([]float64, n)
-	for k := range outputs {
-		scale, sign := math.Sqrt(float64(e.rows)/e.squares[k]), float64(hashing.Mix(uint64(k))&2)-1
-		simd.Scale(solved.Row(k), scale, solved.Row(k))
-		simd.Axpy(mixed, sign, solved.Row(k))
-		simd.Axpy(y, sign*scale, p.y.Row(k))
-	}
-	for a := range n {
-		simd.Scale(p.scratch.Row(a), float64(outputs), p.inverse.Row(a))
-	}
-	simd.TMulSub(p.scratch, solved, solved)
-	return mixed
-}
-
-func (p *patch) linearDerivative(s setting, gradient *float64, move, mixed []float64) {
-	l := s.size(linearSize)
-	for a := range move {
-		*gradient += l * simd.Dot(p.scratch.Row(a), p.linear.Row(a)) / 2
-		move[a] = l * simd.Dot(mixed, p.linear.Row(a))
-	}
-}
-
-// roughDerivatives has Kᵢ = -r·rough∘|uᵢ - uᵢᵀ| for a rate.
-func (p *patch) roughDerivatives(s, gradient setting, moves simd.Mat, mixed []float64) {
-	n, d, r := p.y.Cols, s.inputs(), s.size(roughSize)
-	p.rough.Mirror()
-	const together = 6 // their gaps stay in the first-level cache
-	gaps, weights, sums := simd.NewMat(together, n), simd.NewMat(2, n), simd.NewMat(2, d+1)
-	minusOnes := simd.Dense(1, n, slices.Repeat([]float64{-1}, n))
-	for a := range n {
-		simd.Times(weights.Row(0), p.rough.Row(a), p.scratch.Row(a))
-		simd.Times(weights.Row(1), p.rough.Row(a), mixed)
-		sums.Clear()
-		for first := 0; first < d; first += together {
-			count := min(together, d-first)
-			for i := range count {
-				simd.Gaps(gaps.Row(i), p.u.Row(first+i), p.u.At(first+i, a))
-			}
-			simd.MulAddT(sums.ColRange(first, count), weights, gaps.RowRange(0, count))
-		}
-		simd.MulAddT(sums.ColRange(d, 1), weights, minusOnes) // the size's, which follows the rates
-		simd.Axpy(gradient[d:2*d+1], -r/2, sums.Row(0))
-		for i, sum := range sums.Row(1) {
-			moves.Set(d+i, a, -r*sum)
-		}
-	}
-}
-
-// smoothDerivatives has Kᵢ = 2·slope∘(zᵢ - zᵢᵀ)², and expands the square into products. It spoils the distances and W.
-func (p *patch) smoothDerivatives(shape *network.Kernel, gradient []float64, moves simd.Mat, mixed []float64) {
-	n, d, slopes, w := p.y.Cols, p.z.Rows, p.distances, p.scratch
-	for a := range n {
-		shape.Slope(slopes.Row(a)[a:])
-	}
-	slopes.Mirror()
-	for a := range n {
-		simd.Times(w.Row(a), w.Row(a), slopes.Row(a))
-	}
-	powers, sums := simd.NewMat(2*d+1, n), simd.NewMat(2*d+1, n)
-	network.SetConstant(network.Real, powers)
-	powers.RowRange(1, d).Copy(p.z)
-	simd.Mul(sums.RowRange(0, 1+d), powers.RowRange(0, 1+d), w)
-	for i := range d {
-		simd.Times(powers.Row(1+d+i), p.z.Row(i), p.z.Row(i))
-		gradient[i] = 2 * (simd.Dot(powers.Row(1+d+i), sums.Row(0)) - simd.Dot(p.z.Row(i), sums.Row(1+i)))
-	}
-	network.Weigh(powers, mixed)
-	simd.Mul(sums, powers, slopes)
-	for i := range d {
-		for a, z := range p.z.Row(i) {
-			moves.Set(i, a, 2*(z*(z*sums.At(0, a)-2*sums.At(1+i, a))+sums.At(1+d+i, a)))
-		}
-	}
 }

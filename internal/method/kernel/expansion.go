@@ -10,6 +10,9 @@ import (
 	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
+// pieceRows is how many rows of data make a thread's task.
+const pieceRows = 528
+
 // An expansion fits the targets with a growing set of centres. It minimises
 //
 //	|y - Σ aⱼ k(x, cⱼ)|²  +  noise · aᵀ k(c, c) a
@@ -104,15 +107,20 @@ func (m *Metric) terms(x simd.Mat) simd.Mat {
 // addProducts adds the columns' products with each other to the upper triangle of a system, and those with y to its right.
 // Factors, unless nil, multiply the rows of both.
 func addProducts(pool *parallel.Pool, system, columns, y simd.Mat, factors []float64) {
-	const strip = 96
 	columns, y = weighed(columns, factors), weighed(y, factors)
+	addGram(pool, system, columns)
+	simd.MulAddT(system.ColRange(columns.Rows, y.Rows), columns, y)
+}
+
+// addGram adds the columns' products with each other to an upper triangle.
+func addGram(pool *parallel.Pool, gram, columns simd.Mat) {
+	const strip = 48
 	n := columns.Rows
-	pool.For((n+strip-1)/strip, func(i int) {
-		first := i * strip
-		count := min(strip, n-first)
-		simd.MulAddT(system.View(first, first, count, n-first), columns.RowRange(first, count), columns.RowRange(first, n-first))
+	pool.Pieces(n, strip, func(first, count int) {
+		own, end := columns.RowRange(first, count), first+count
+		simd.GramAdd(gram.View(first, first, count, count), own)
+		simd.MulAddT(gram.View(first, end, count, n-end), own, columns.RowRange(end, n-end))
 	})
-	simd.MulAddT(system.ColRange(n, y.Rows), columns, y)
 }
 
 // weights returns the solution of a factorised system, with a row for each plane of y.
@@ -128,7 +136,10 @@ func (e *expansion) setResiduals() {
 	e.residuals = e.residuals.Reuse(e.y.Rows, e.y.Cols)
 	e.residuals.Copy(e.y)
 	for _, g := range e.groups {
-		simd.MulSub(e.residuals, network.Gather(w, g.places), g.newton)
+		own := network.Gather(w, g.places)
+		e.pool.Pieces(e.y.Cols, pieceRows, func(first, count int) {
+			simd.MulSub(e.residuals.ColRange(first, count), own, g.newton.ColRange(first, count))
+		})
 	}
 }
 
@@ -168,9 +179,8 @@ func (e *expansion) weightsWith(ctx context.Context, m *Metric, rows network.Row
 // evaluate sets every column on the rows of data in x.
 func (e *expansion) evaluate(columns simd.Mat, m *Metric, x simd.Mat) {
 	const piece = 256
-	e.pool.For((x.Cols+piece-1)/piece, func(i int) {
-		count := min(piece, x.Cols-i*piece)
-		some, own := x.ColRange(i*piece, count), columns.ColRange(i*piece, count)
+	e.pool.Pieces(x.Cols, piece, func(first, count int) {
+		some, own := x.ColRange(first, count), columns.ColRange(first, count)
 		scatter(own, m.terms(some), e.groups[0].places)
 		for _, g := range e.groups[1:] {
 			values := simd.NewMat(len(g.centres), count)

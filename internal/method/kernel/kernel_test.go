@@ -174,7 +174,7 @@ func TestRowsThatAreNotHeldInMemoryCountAlike(t *testing.T) {
 
 func TestALadderKeepsToItsParameters(t *testing.T) {
 	task := newTask(network.Real, 3, 1, 150, 0.1, wavy)
-	m := task.Tune(t.Context(), "")
+	m := tuned(t, task)
 	for _, limit := range []int{120, 301} {
 		if got := grown(t, task, &m, limit, 256).Net.Params(network.Real, 3); got > limit || got < limit-4 {
 			t.Errorf("got %d parameters, want just within %d", got, limit)
@@ -194,7 +194,7 @@ func planesOf(m Metric) (planes []int) {
 
 func TestIdleInputsAreLeftOut(t *testing.T) {
 	task := newTask(network.Real, 12, 1, 400, 0.02, func(x []float64, _ int) float64 { return math.Sin(x[3]) + math.Tanh(2*x[9]) })
-	if got := planesOf(task.Tune(t.Context(), "")); !slices.Equal(got, []int{4, 10}) {
+	if got := planesOf(tuned(t, task)); !slices.Equal(got, []int{4, 10}) {
 		t.Errorf("the kernels read %v, want 4 and 10", got)
 	}
 }
@@ -214,7 +214,7 @@ func TestAnInputThatThePatchesAreCutAcrossStillCounts(t *testing.T) {
 		task.Rows.X.Set(2, row, side)
 		task.Rows.Y.Set(0, row, side/40*math.Sin(task.Rows.X.At(1, row))+0.1*math.Sin(1e4*float64(row*row)))
 	}
-	m := task.Tune(t.Context(), "")
+	m := tuned(t, task)
 	if mse := network.MeanSquares(grown(t, task, &m, math.MaxInt, 48).Net.Residuals(task.Rows))[0]; mse > 0.006 {
 		t.Errorf("MSE %g from planes %v, want the noise of 0.005", mse, planesOf(m))
 	}
@@ -222,7 +222,7 @@ func TestAnInputThatThePatchesAreCutAcrossStillCounts(t *testing.T) {
 
 func TestAWildInputMovesTheLinearTermsOnlySoFar(t *testing.T) {
 	task := newTask(network.Real, 4, 1, 100, 0.01, func(x []float64, _ int) float64 { return x[0] + x[1] - x[2] + math.Sin(3*x[3]) })
-	m := task.Tune(t.Context(), "")
+	m := tuned(t, task)
 	wild := network.NewRows(network.Real, 4, 1, 1)
 	wild.X.Set(1, 0, 1e6)
 	if got := grown(t, task, &m, math.MaxInt, 32).Net.Residuals(wild).At(0, 0); m.Linear == nil || math.Abs(got) > 20 {
@@ -264,4 +264,9 @@ func TestEffectsAreShrunkByTheAnalysisOfVariance(t *testing.T) {
 	if floats.Norm(got, 1) != 0 {
 		t.Errorf("levels that differ less than their rows got %v", got)
 	}
+}
+
+func tuned(t *testing.T, task *Task) Metric {
+	m, _ := task.Tune(t.Context(), Guide{})
+	return m
 }

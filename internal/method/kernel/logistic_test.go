@@ -131,8 +131,8 @@ func TestAMetricIsSharpenedWhereClassesLieApart(t *testing.T) {
 		return metric.Mean(task.Loss.Scores(grown(t, task, &m, math.MaxInt, 48).Net.Residuals(fresh.Rows), fresh.Rows.Y)) / 2
 	}
 	u := task.newTuner(task.Rows, nil)
-	_, best := u.optimum(t.Context(), "")
-	if got, plain := logLoss(task.Tune(t.Context(), "")), logLoss(u.metric(best, 200)); got > plain/2 {
+	_, best := u.optimum(t.Context(), Guide{})
+	if got, plain := logLoss(tuned(t, task)), logLoss(u.metric(best, 200)); got > plain/2 {
 		t.Errorf("log loss %g, and %g at the evidence's own setting", got, plain)
 	}
 }

@@ -17,8 +17,8 @@ import (
 type round struct {
 	*expansion
 	candidates []candidate
-	// prior is the covariance that is left among the candidates, and cross is U⁻ᵀ times their products with the columns so far.
-	prior, cross simd.Mat
+	// cross is U⁻ᵀ times the candidates' products with the columns so far.
+	cross simd.Mat
 }
 
 type candidate struct {
@@ -84,104 +84,72 @@ func rowsOf(candidates []candidate, g *group) (rows []int, first int) {
 	return rows, first
 }
 
+// project sets the columns and cross.
 func (r *round) project() {
-	const piece = 48
+	const pieceUnits, pieceCandidates = 72, 36
 	count := len(r.candidates)
-	r.columns, r.prior, r.cross = r.columns.Reuse(count, r.y.Cols), simd.NewMat(count, count), simd.NewMat(r.count, count)
-	r.pool.For((count+piece-1)/piece, func(i int) {
-		from := i * piece
-		some := r.candidates[from:min(from+piece, count)]
-		columns, cross := r.columns.RowRange(from, len(some)), r.cross.ColRange(from, len(some))
-		for _, g := range r.groups[1:] {
-			rows, first := rowsOf(some, g)
-			if own := columns.RowRange(first, len(rows)); len(rows) > 0 {
-				g.covariances(own, rows, g.x)
-				simd.TMulSub(own, network.Gather(g.newton, rows), g.newton)
-			}
+	r.columns, r.cross = r.columns.Reuse(count, r.y.Cols), simd.NewMat(r.count, count)
+	for _, g := range r.groups[1:] {
+		rows, first := rowsOf(r.candidates, g)
+		if len(rows) == 0 {
+			continue
 		}
-		columns = weighed(weighed(columns, r.factors), r.factors)
-		for _, g := range r.groups {
-			products := simd.NewMat(len(g.places), len(some))
-			simd.MulAddT(products, g.newton, columns)
-			scatter(cross, products, g.places)
-		}
-		linalg.SolveTransposed(r.factor, cross)
-	})
+		known := network.Gather(g.newton, rows)
+		r.pool.Pieces(r.y.Cols, pieceRows, func(from, length int) {
+			own := r.columns.View(first, from, len(rows), length)
+			g.covariances(own, rows, g.x.ColRange(from, length))
+			simd.TMulSub(own, known, g.newton.ColRange(from, length))
+		})
+	}
+	columns := weighed(weighed(r.columns, r.factors), r.factors)
+	for _, g := range r.groups {
+		r.pool.Pieces(len(g.places), pieceUnits, func(first, units int) {
+			products := simd.NewMat(units, count)
+			simd.MulAddT(products, g.newton.RowRange(first, units), columns)
+			scatter(r.cross, products, g.places[first:][:units])
+		})
+	}
+	r.pool.Pieces(count, pieceCandidates, func(first, some int) { linalg.SolveTransposed(r.factor, r.cross.ColRange(first, some)) })
 	for i, c := range r.candidates {
-		for j, other := range r.candidates {
-			if other.group == c.group {
-				r.prior.Set(i, j, r.columns.At(i, other.row))
-			}
-		}
-		if jitter := tuning.jitter * c.Size; r.prior.At(i, i) > jitter {
-			r.prior.Add(i, i, jitter)
-		} else {
+		if !(r.columns.At(i, c.row) > c.jitter()) {
 			c.spent[c.row] = true
 		}
 	}
 }
 
-// choose picks, one by one, the candidate that removes most penalised error for each of its parameters.
-func (r *round) choose(count int, spare *int) (chosen []int) {
-	n := len(r.candidates)
-	system := simd.NewMat(n, n+r.y.Rows)
-	addProducts(r.pool, system, r.columns, r.residuals, r.factors)
-	gram, products := system.ColRange(0, n), system.ColRange(n, r.y.Rows)
-	gram.Mirror()
-	gram.AddScaled(r.noise, r.prior)
-	floors := make([]float64, n) // below which what is left of a column is rounding
-	for i := range floors {
-		floors[i] = 1e-14 * gram.At(i, i)
-	}
-	simd.TMulSub(gram, r.cross, r.cross)
-	prior := r.prior.Clone()
-	for len(chosen) < count {
-		best, most := -1, 0.0
-		for i, c := range r.candidates {
-			params := len(c.Features) + r.y.Rows
-			if c.spent[c.row] || params > *spare || !(gram.At(i, i) > floors[i]) || !(prior.At(i, i) > tuning.jitter*c.Size) {
-				continue
-			}
-			if gain := simd.Dot(products.Row(i), products.Row(i)) / gram.At(i, i) / float64(params); gain > most {
-				best, most = i, gain
-			}
-		}
-		if best < 0 {
-			break
-		}
-		c := r.candidates[best]
-		chosen, c.spent[c.row] = append(chosen, best), true
-		*spare -= len(c.Features) + r.y.Rows
-		eliminate(system, best)
-		eliminate(prior, best)
-	}
-	return chosen
-}
+func (g *group) jitter() float64 { return tuning.jitter * g.Size }
 
-// eliminate takes one unknown out of a symmetric system.
-func eliminate(system simd.Mat, pivot int) {
-	row := system.Row(pivot)
-	for i := range system.Rows {
-		if i != pivot && row[i] != 0 {
-			simd.Axpy(system.Row(i), -row[i]/row[pivot], row)
-		}
+// prior returns the covariance that is left between two candidates.
+func (r *round) prior(i, j int) float64 {
+	a, b := r.candidates[i], r.candidates[j]
+	switch {
+	case a.group != b.group:
+		return 0
+	case i == j:
+		return r.columns.At(i, a.row) + a.jitter()
 	}
+	return r.columns.At(i, b.row)
 }
 
 // add makes columns of some candidates. It changes nothing, and reports false, if rounding leaves them dependent.
 func (r *round) add(chosen []int) bool {
 	n, old := len(chosen), r.count
-	prior := network.Gather(pick(r.prior, chosen), chosen)
+	prior := simd.NewMat(n, n)
+	for a, i := range chosen {
+		for b, j := range chosen {
+			prior.Set(a, b, r.prior(i, j))
+		}
+	}
 	if !linalg.Cholesky(prior) {
 		return false
 	}
 	columns, cross := pick(r.columns, chosen), network.Gather(r.cross, chosen).Transposed()
-	linalg.SolveTransposed(prior, columns)
+	r.pool.Pieces(columns.Cols, pieceRows, func(first, count int) { linalg.SolveTransposed(prior, columns.ColRange(first, count)) })
 	linalg.SolveTransposed(prior, cross)
 
 	system, known := simd.NewMat(n, n+r.y.Rows), simd.NewMat(n, n)
 	addProducts(r.pool, system, columns, r.residuals, r.factors)
-	simd.MulAddT(known, cross, cross)
+	simd.GramAdd(known, cross)
 	system.ColRange(0, n).AddScaled(-1, known)
 	for i := range n {
 		system.Add(i, i, r.noise)
@@ -199,17 +167,28 @@ func (r *round) add(chosen []int) bool {
 	for j, i := range chosen {
 		r.candidates[i].append(columns.Row(j), prior.At(j, j), old+j)
 	}
+	for _, g := range r.groups[1:] {
+		g.completeFactor(old)
+	}
 	return true
 }
 
-// append adds the candidate to its group. Above the diagonal, its column of R is the earlier columns' values at its centre.
+// append adds the candidate to its group, with its element of R's diagonal.
 func (c candidate) append(values []float64, pivot float64, place int) {
 	j := len(c.centres)
 	c.centres, c.places = append(c.centres, c.row), append(c.places, place)
 	c.newton.Rows, c.factor.Rows, c.factor.Cols = j+1, j+1, j+1
 	copy(c.newton.Row(j), values)
-	for i := range j {
-		c.factor.Set(i, j, c.newton.At(i, c.row))
-	}
 	c.factor.Set(j, j, pivot)
+}
+
+// completeFactor fills R above the diagonal, for the columns from some place on. It has the earlier columns' values at their centres.
+func (g *group) completeFactor(place int) {
+	first, _ := slices.BinarySearch(g.places, place)
+	for i := range g.centres {
+		values, row := g.newton.Row(i), g.factor.Row(i)
+		for j := max(first, i+1); j < len(row); j++ {
+			row[j] = values[g.centres[j]]
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -54,24 +53,30 @@ type tuner struct {
 	outputs []int
 }
 
-// Tune finds a metric of the given shape or, given none, of the better one. It has no parts if no input or no target varies.
-func (t *Task) Tune(ctx context.Context, shape network.Kind) Metric {
+// Tune finds a metric, and returns a guide to one as good. The metric has no parts if no input or no target varies.
+func (t *Task) Tune(ctx context.Context, guide Guide) (Metric, Guide) {
 	if len(t.Factors) > 0 {
-		return t.tuneWithEffects(ctx, shape)
+		m := t.tuneWithEffects(ctx, guide.Shape)
+		return m, Guide{Shape: m.Shape}
 	}
-	return t.tune(ctx, shape, nil)
+	return t.tune(ctx, guide, nil)
+}
+
+// tuneRows returns the most rows that a metric is tuned on.
+func (t *Task) tuneRows() int {
+	return min(tuning.tuneRows, tuning.tuneValues/min(t.Rows.X.Rows, tuning.mostInputs))
 }
 
 // tune finds a metric for what some effects leave.
-func (t *Task) tune(ctx context.Context, shape network.Kind, effects []Effect) Metric {
-	count := min(tuning.tuneRows, tuning.tuneValues/min(t.Rows.X.Rows, tuning.mostInputs))
-	u := t.newTuner(t.sample(count), effects)
+func (t *Task) tune(ctx context.Context, guide Guide, effects []Effect) (Metric, Guide) {
+	u := t.newTuner(t.sample(t.tuneRows()), effects)
 	if u == nil {
-		return Metric{Noise: 1}
+		return Metric{Noise: 1}, Guide{}
 	}
-	e, best := u.optimum(ctx, shape)
+	e, best := u.optimum(ctx, guide)
+	reached := Guide{Shape: best.shape.Kind, Goal: &Draft{u.inputs, best}}
 	if !t.Loss.Logits {
-		return u.metric(e.prune(best), min(t.Rows.Len(), tuning.centreRows))
+		return u.metric(e.prune(best), min(t.Rows.Len(), tuning.centreRows)), reached
 	}
 	// Labels say too little of any one input to prune by.
 	best.setting = e.sharpened(best.setting)
@@ -79,7 +84,7 @@ func (t *Task) tune(ctx context.Context, shape network.Kind, effects []Effect) M
 	if t.Rows.Y.Rows > 1 { // the log odds of a pair are the difference of two logits
 		m.Noise *= 2
 	}
-	return m
+	return m, reached
 }
 
 // Assess returns the negative logarithm of the evidence for a few rows, and the residual f - y of each when it alone is left out.
@@ -89,7 +94,7 @@ func (t *Task) Assess(ctx context.Context) (cost float64, residuals simd.Mat) {
 	if u == nil {
 		return math.Inf(1), simd.Mat{}
 	}
-	e, best := u.optimum(ctx, network.Matern)
+	e, best := u.optimum(ctx, Guide{Shape: network.Matern})
 	if best = e.at(best.shape, best.setting); math.IsInf(best.cost, 1) {
 		return best.cost, simd.Mat{}
 	}
@@ -120,29 +125,6 @@ func (t *Task) newTuner(rows network.Rows, effects []Effect) *tuner {
 	return u
 }
 
-// optimum returns the best setting that it finds of the given shape or, given none, of either.
-func (u *tuner) optimum(ctx context.Context, shape network.Kind) (*evidence, point) {
-	steps := min(tuning.steps, tuning.lengthSteps/len(u.inputs))
-	first := cmp.Or(shape, network.Matern).Kernel()
-	e := u.evidence(start(first, len(u.inputs), 1, 1))
-	best := u.bestStart(ctx, e, first)
-	if len(e.patches) > 1 {
-		e = u.evidence(best.setting)
-	}
-	best = e.descend(ctx, best, steps)
-	second := cmp.Or(shape, network.Gaussian).Kernel()
-	price := 0.0
-	if second != first { // many lengths flatter a Gaussian's evidence more than a Matern's
-		price = min(tuning.gaussianPrice, float64(len(u.inputs)-1))
-	}
-	if other := e.descend(ctx, revived(reshaped(best, second)), steps); other.cost+price < best.cost {
-		best = other
-	} else if u.Loss.Logits {
-		best = e.settle(e.at(best.shape, best.setting), 3)
-	}
-	return e, best
-}
-
 // varying returns the planes that are not constant, less their means, and their places.
 func varying(rows network.Rows) (_ simd.Mat, planes []int) {
 	y := rows.Y
@@ -159,60 +141,6 @@ func varying(rows network.Rows) (_ simd.Mat, planes []int) {
 func (u *tuner) evidence(by setting) *evidence {
 	x := derive(u.inputs, u.rows.X)
 	return u.newEvidence(derive(u.linear, u.rows.X), x, derive(u.ranks, u.rows.X), stretch(simd.Mat{}, x, by.smooth()))
-}
-
-// start returns a setting with one length for all inputs, shorter than usual by a factor.
-func start(shape *network.Kernel, inputs int, shorter, noise float64) setting {
-	s := make(setting, 2*inputs+sizes)
-	for i := range inputs {
-		s.smooth()[i] = math.Log(shorter * width(shape) / (tuning.firstLength * math.Sqrt(float64(inputs))))
-		s.rough()[i] = math.Log(tuning.firstRate / float64(inputs))
-	}
-	s.sizes()[roughSize], s.sizes()[linearSize], s.sizes()[noiseSize] = math.Log(tuning.firstRough), math.Log(tuning.firstLinear), math.Log(noise)
-	return s
-}
-
-// width returns the distance in a shape's formula that is one length, as the literature counts it.
-func width(shape *network.Kernel) float64 {
-	if shape.Kind == network.Gaussian {
-		return math.Sqrt(0.5)
-	}
-	return math.Sqrt(5)
-}
-
-func reshaped(p point, shape *network.Kernel) point {
-	s := slices.Clone(p.setting)
-	if shape != p.shape {
-		simd.Affine(s.smooth(), s.smooth(), math.Log(tuning.gaussianShorter*width(shape)/width(p.shape)), 1, 0)
-	}
-	return point{shape: shape, setting: s}
-}
-
-// revived opens what a descent has shut, far enough for it to have a gradient. It may matter now that the rest is fitted.
-func revived(p point) point {
-	s := slices.Clone(p.setting)
-	for _, logs := range [][]float64{s.smooth(), s.rough()} {
-		least := slices.Max(logs) - tuning.revival
-		for i := range logs {
-			logs[i] = max(logs[i], least)
-		}
-	}
-	least := max(s.sizes()[roughSize], s.sizes()[noiseSize]) - 2
-	s.sizes()[roughSize], s.sizes()[noiseSize] = max(s.sizes()[roughSize], least), max(s.sizes()[noiseSize], least)
-	return point{shape: p.shape, setting: s}
-}
-
-// bestStart takes a few steps from a long length, and from shorter ones as far as the rows can resolve them.
-func (u *tuner) bestStart(ctx context.Context, e *evidence, shape *network.Kernel) point {
-	best := point{shape, start(shape, len(u.inputs), 1, tuning.firstNoise), math.Inf(1)}
-	along := math.Pow(float64(e.rows), 1/float64(len(u.inputs)))
-	for shorter := 1.0; shorter == 1 || shorter < along; shorter *= tuning.startSpacing {
-		p := e.descend(ctx, point{shape: shape, setting: start(shape, len(u.inputs), shorter, tuning.firstNoise)}, tuning.startSteps)
-		if p.cost < best.cost {
-			best = p
-		}
-	}
-	return best
 }
 
 // screen returns the inputs that the kernels may read. Of very many it keeps those that the evidence would first shorten.
@@ -238,45 +166,6 @@ func (u *tuner) screen() []encode.Derived {
 		inputs = append(inputs, u.linear[i])
 	}
 	return inputs
-}
-
-// prune shuts what the evidence would hardly miss, since every centre pays for each input that it reads.
-func (e *evidence) prune(p point) point {
-	e.shape = p.shape
-	s, allowance := slices.Clone(p.setting), tuning.pruneCost+tuning.pruneCostPerValue*float64(e.rows*len(e.squares))
-	cost := e.cost(s)
-	// shut shuts as many of some places as it can, from the first on.
-	shut := func(places ...int) {
-		without := func(count int) setting {
-			trial := slices.Clone(s)
-			for _, place := range places[:count] {
-				trial[place] = math.Inf(-1)
-			}
-			return trial
-		}
-		can, cannot, reached := 0, len(places)+1, cost
-		for cannot-can > 1 {
-			count := (can + cannot) / 2
-			if trial := e.cost(without(count)); trial <= cost+allowance {
-				can, reached = count, trial
-			} else {
-				cannot = count
-			}
-		}
-		s, cost = without(can), reached
-	}
-	d := s.inputs()
-	shut(2*d + linearSize)
-	shut(2*d + roughSize)
-	shut(validate.OrderOf(s.smooth())...)
-	if s.size(roughSize) > 0 {
-		places := validate.OrderOf(s.rough())
-		for i := range places {
-			places[i] += d
-		}
-		shut(places...)
-	}
-	return point{p.shape, s, cost}
 }
 
 func (u *tuner) metric(p point, rows int) Metric {

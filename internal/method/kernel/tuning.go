@@ -23,6 +23,15 @@ var tuning = struct {
 	tries                     int
 	// A descent ends once its steps gain less log evidence than enoughGain, and so much more for each value to fit.
 	enoughGain, enoughGainPerValue float64
+	// With detailRows, a start of lengths shorter by detailShorter takes detailSteps, and goes on if it has gained detailPrice.
+	detailRows, detailSteps    int
+	detailShorter, detailPrice float64
+	// Under guidedRows, each set of rows has an optimum of its own, and a guide would mislead.
+	guidedRows int
+	// A goal is met within goalSlack for each value to fit, which is about that share of the RMSE.
+	// A draft has at most draftRows. A descent from one takes at most draftSteps, and may stay draftSlack further behind.
+	goalSlack, draftSlack float64
+	draftRows, draftSteps int
 	// Before a second descent, no logarithm of a length is left more than revival beyond its kernel's shortest.
 	revival float64
 	// A Gaussian is about as wide as a Matern kernel whose lengths are gaussianShorter times its own. It must gain gaussianPrice.
@@ -51,9 +60,10 @@ var tuning = struct {
 	pieces: 8, tuneRows: 2000, tuneValues: 128_000, patchRows: 500, spreadRows: 200, mostInputs: 150,
 	firstLength: 1.65, firstRate: 3, firstRough: 0.5, firstLinear: 0.1, firstNoise: 0.1,
 	startSpacing: 5, startSteps: 5, steps: 30, lengthSteps: 600, leastDamping: 0.6, flatDamping: 0.05, tries: 5,
+	detailRows: 250, detailSteps: 3, detailShorter: 3, detailPrice: 3, guidedRows: 150, goalSlack: 0.005, draftSlack: 0.01, draftRows: 300, draftSteps: 5,
 	enoughGain: 0.05, enoughGainPerValue: 3e-4, revival: 3, gaussianShorter: 1.5, gaussianPrice: 3,
 	valuePulls: pulls{smooth: 0.5, rough: 2}, labelPulls: pulls{smooth: 4, rough: 3, keep: 2}, pullReach: 1,
 	pruneCost: 0.2, pruneCostPerValue: 1e-3, rounding: 1e-15, jitter: 1e-12,
-	centreRows: 6000, roundSize: 64, poolSize: 192, manyUnits: 64, laterPoolSize: 96, restWork: 1e11,
+	centreRows: 6000, roundSize: 64, poolSize: 128, manyUnits: 64, laterPoolSize: 72, restWork: 1e11,
 	restValues: 1 << 24, refineSteps: 20, linearisations: 3, refineShare: 1e-4, sharpening: 0.2, leastLeft: 0.02,
 }

@@ -54,6 +54,10 @@ func (r *racer) fitTerms(ctx context.Context, f family, s *sample) halving.Optim
 // search races many starts for a stair. It then steps down, for as long as dropping a unit mends the
 // stair below, and climbs again from the lowest that was mended.
 func (c *climber) search(top int) {
+	if c.staircase.Overfits {
+		c.stepUp(top, 1)
+		return
+	}
 	mostStarts := math.MaxInt
 	if c.index > 0 && !c.Optima[0].Net.HasPoles() {
 		mostStarts = tuning.foldStarts

@@ -10,7 +10,7 @@ func (c *climber) keepUp() {
 	c.extend()
 	c.draws = 500
 	for at := max(1, min(c.Measured, c.staircase.Ladders[0].Measured)); at < len(c.Optima) && c.ctx.Err() == nil; at++ {
-		if c.lags(at) {
+		if c.lags(at) && !c.staircase.Overfits {
 			c.search(at)
 		}
 	}

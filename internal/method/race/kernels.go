@@ -45,48 +45,6 @@ func (r *racer) kernelTask(places []int) *kernel.Task {
 	return &kernel.Task{Rows: rows, Loss: r.Loss, Factors: r.Factors, Pool: r.Pool}
 }
 
-// tuneKernels tunes the metrics. The folds take only the kind of smooth unit from the model.
-func (r *racer) tuneKernels(ctx context.Context, k *kernels) {
-	sets, setOf := r.tuningSets()
-	var shape network.Kind
-	if r.Specimens.Swept != nil { // the evidence comes from the finest input, and a Gaussian that suits it can swing between the others' values
-		shape = network.Matern
-	}
-	first := r.kernelTask(sets[0]).Tune(ctx, shape)
-	done := r.counter(len(sets))
-	metrics := parallel.Map(r.Pool, len(sets), func(i int) kernel.Metric {
-		defer done()
-		if i == 0 {
-			return first
-		}
-		return r.kernelTask(sets[i]).Tune(ctx, first.Shape)
-	})
-	for _, set := range setOf {
-		k.Metrics = append(k.Metrics, metrics[set])
-	}
-}
-
-// tuningSets returns the rows that metrics are tuned on, and which serve each sample.
-// Samples share a metric where enough rows are in them all. Each level's effect needs every row that it can have.
-func (r *racer) tuningSets() (sets [][]int, setOf []int) {
-	for sample, rows := range r.trainingSets() {
-		var common []int
-		if r.Factors == nil && (sample > 1 || sample == 1 && r.searchesOnFold()) {
-			common = slices.DeleteFunc(slices.Clone(sets[len(sets)-1]), func(row int) bool {
-				_, found := slices.BinarySearch(rows, row)
-				return !found
-			})
-		}
-		if len(common) >= tuning.sharedRows {
-			sets[len(sets)-1] = common
-		} else {
-			sets = append(sets, rows)
-		}
-		setOf = append(setOf, len(sets)-1)
-	}
-	return sets, setOf
-}
-
 func (k *kernels) size() int {
 	if len(k.Sizes) == 0 {
 		return 0

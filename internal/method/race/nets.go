@@ -13,6 +13,9 @@ import (
 func (r *racer) climb(ctx context.Context, s *state) (attempts []search.Attempt) {
 	rival := lowestLoss(r.affordable(s.Kernels.Stairs))
 	if r.worthClimbing(&s.Staircases[0], rival) {
+		if s.Staircases[0].Overfits = r.overfits(&s.Staircases[0], rival); s.Staircases[0].Overfits {
+			s.Staircases = s.Staircases[:1]
+		}
 		attempts = r.addStairs(ctx, s)
 	}
 	if ctx.Err() != nil {
@@ -22,6 +25,14 @@ func (r *racer) climb(ctx context.Context, s *state) (attempts []search.Attempt)
 	limit, asked := r.limit(best.Family)
 	s.Climb = search.Stop(r.worthClimbing(best, rival), best.size() >= limit, asked)
 	return attempts
+}
+
+// overfits reports whether the nets have begun to fit noise, with no clear lead over the kernel units' lowest held-out loss.
+func (r *racer) overfits(s *staircase, rival float64) bool {
+	top, lowest := &s.Stairs[len(s.Stairs)-1], lowestLoss(s.Stairs[:len(s.Stairs)-1])
+	gains := top.HeldOutLoss() < tuning.betterShare*lowest
+	canTell := !r.Exactly && r.MaxParams == 0 && r.plan.Held.Len() >= tuning.tellingRows
+	return canTell && r.fitsNoise(top) && !gains && lowest > tuning.leadShare*rival
 }
 
 // addStairs adds a stair to every staircase that has room for one, and drops those that have fallen behind.

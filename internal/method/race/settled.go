@@ -5,9 +5,13 @@ package race
 
 // needsKernels reports whether it is time to fit kernel units.
 func (r *racer) needsKernels(s *state) bool {
-	size := s.Staircases[0].size()
-	if !r.hasKernels() || s.Kernels.Metrics != nil || !s.Climbed && size < tuning.fairUnits {
+	nets := &s.Staircases[0]
+	size := nets.size()
+	if !r.hasKernels() || s.Kernels.Metrics != nil {
 		return false
+	}
+	if !s.Climbed && size < tuning.fairUnits {
+		return size >= tuning.trialUnits && r.overfits(nets, 0) && !r.isSteady(r.champion(s))
 	}
 	net := r.champion(s)
 	switch {
@@ -25,6 +29,12 @@ func (r *racer) needsKernels(s *state) bool {
 
 // isSteady reports whether a net explains most of the variance, and about as much of it on held-out rows.
 func (r *racer) isSteady(net *entry) bool {
-	heldOut := net.HeldOutLoss() / float64(r.plan.Held.Len())
-	return heldOut < tuning.steadyFactor*net.Loss && heldOut < tuning.settledShare*r.target.variance
+	return !r.fitsNoise(net) && r.meanHeldOut(net) < tuning.settledShare*r.target.variance
 }
+
+// fitsNoise reports whether a net does much worse on held-out rows than on its own.
+func (r *racer) fitsNoise(net *entry) bool {
+	return !(r.meanHeldOut(net) < tuning.steadyFactor*net.Loss)
+}
+
+func (r *racer) meanHeldOut(e *entry) float64 { return e.HeldOutLoss() / float64(r.plan.Held.Len()) }

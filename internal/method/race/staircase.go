@@ -20,6 +20,8 @@ type staircase struct {
 	Stairs []entry
 	// Ladders has one for each sample and, within it, each member of the ensemble. The first is the main search.
 	Ladders []ladder
+	// Overfits says that a harder search would only fit more noise.
+	Overfits bool
 }
 
 // A ladder is one search's best net of each size. Nothing in it has seen a row outside its sample.

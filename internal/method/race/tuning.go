@@ -58,8 +58,13 @@ var tuning = struct {
 	steadyFactor, settledShare float64
 	settlingUnits              int
 
-	// Folds share a metric if sharedRows are in them all.
+	// Nets that are not steady search less, unless they have under leadShare of the kernel units' held-out loss. It takes tellingRows held out to show that.
+	leadShare   float64
+	tellingRows int
+
+	// Folds share a metric if sharedRows are in them all, and a draft of one if draftShare of the rows are.
 	sharedRows int
+	draftShare float64
 	// Kernel units always grow while the rows times their square is under slightWork. They stop at firstWork for the nets, and at mostWork for good.
 	slightWork, firstWork, mostWork float64
 	// Their ladders hold at most heldValues numbers together, unless a size is asked for, which is at most mostCentres.
@@ -78,16 +83,16 @@ var tuning = struct {
 	pointsPerWeight, fewestPoints, taughtSteps int
 }{
 	mostStarts: 14, stepsEach: 15, startBudget: 1e9, poleFactor: 2,
-	polishSteps: 100, carrySteps: 3, betterShare: 0.9, lagFactor: 1.25, foldStarts: 4,
+	polishSteps: 100, carrySteps: 1, betterShare: 0.9, lagFactor: 1.25, foldStarts: 4,
 	mostDrops: 6, stalledShare: 0.6, growthDecay: 3, weakDecay: 0.003,
 	trialUnits: 3, behindFactor: 2.5, costlyStep: 1.5e7, manyFeatures: 10,
 	usualUnits: 64, usualWeights: 1000, fewWeights: 200, maxWeights: 8000, singleUnits: 16, cheapStep: 1.2e7,
-	patience: 3, mostPatience: 12, stalledUnits: 8,
+	patience: 3, mostPatience: 6, stalledUnits: 8,
 	manyRows: 3000, manySpecimens: 200, searchRows: 30_000, heldRows: 15_000,
 	outlierFactor: 10, rowsPerOutlier: 250,
 	usualParams: 30_000, mostLinear: 2000, fairUnits: 6, fairCentres: 32, doublings: 2, outclassedFactor: 1.2, decisiveShare: 0.25,
-	steadyFactor: 1.3, settledShare: 0.1, settlingUnits: 10,
-	mostCentres: 3000, sharedRows: 650, heldValues: 33_000_000,
+	steadyFactor: 1.3, settledShare: 0.1, settlingUnits: 10, leadShare: 0.5, tellingRows: 128,
+	mostCentres: 3000, sharedRows: 650, draftShare: 0.45, heldValues: 33_000_000,
 	slightWork: 2e7, firstWork: 2e9, mostWork: 6e10, levelShare: 0.96, closeShare: 0.03, meetingShare: 3e-4,
 	teacherShare: 0.9, taughtWeights: 80, pointsPerWeight: 10, fewestPoints: 1000, taughtSteps: 20,
 }
