@@ -6,12 +6,16 @@
 package main
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/pprof"
 	"slices"
 	"strings"
+
+	"github.com/newel-ml/newel/bench/internal/must"
 )
 
 var (
@@ -26,6 +30,7 @@ var (
 	method        = flag.String("method", "", "the method, if not the default")
 	unit          = flag.String("unit", "", "the kind of unit, if the method is not to choose")
 	maxParams     = flag.Int("max-params", 0, "the most parameters that a model may have")
+	profile       = flag.String("profile", "", "write a CPU profile here, with each sample labelled by its case")
 	threads       = flag.Int("threads", 1, "threads, or 0 for one per CPU")
 )
 
@@ -38,6 +43,10 @@ type suite struct {
 
 func main() {
 	flag.Parse()
+	if *profile != "" {
+		must.Do(pprof.StartCPUProfile(must.Get(os.Create(*profile))))
+		defer pprof.StopCPUProfile()
+	}
 	suites := []suite{
 		{"tables", true, tables()}, {"classes", true, classes()}, {"labels", true, labels()},
 		{"designs", true, designs()}, {"curves", true, curves()},
@@ -56,7 +65,7 @@ func main() {
 					c.save(filepath.Join(*saveDir, s.name))
 					continue
 				}
-				summaries = append(summaries, c.run())
+				pprof.Do(context.Background(), pprof.Labels("case", c.name), func(context.Context) { summaries = append(summaries, c.run()) })
 				fmt.Println(summaries[len(summaries)-1].line(earlier))
 			}
 		}
