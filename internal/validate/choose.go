@@ -152,7 +152,8 @@ func (p *Plan) ClearlyWorse(c, other *Candidate, standardErrors float64) bool {
 	}
 	excess, scatter, count := metric.Sum(differences), 0.0, 0.0
 	for cluster, difference := range differences {
-		scatter += math.Pow(difference-excess*rows[cluster]/float64(len(p.clusters)), 2)
+		deviation := difference - excess*rows[cluster]/float64(len(p.clusters))
+		scatter += deviation * deviation
 		count += min(1, rows[cluster])
 	}
 	return count > 1 && !(excess <= standardErrors*math.Sqrt(scatter*count/(count-1)))

@@ -98,7 +98,7 @@ func (c *climber) stepUp(to, mostStarts int) {
 	if squares > tuning.stalledShare*below.Net.Squares && c.mixes() && mostStarts > 1 {
 		c.addRadials(to, below.Seed)
 	}
-	if squares > tuning.stalledShare*c.Optima[0].Net.Squares && c.Ridge == nil {
+	if squares > tuning.stalledShare*c.Optima[0].Net.Squares && c.Ridge == nil && !c.staircase.Overfits {
 		c.growLoose(to, mostStarts)
 	}
 }

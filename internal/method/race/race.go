@@ -6,7 +6,6 @@ package race
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"sync/atomic"
 
@@ -148,7 +147,8 @@ func (r *racer) proceed(ctx context.Context, s *state) {
 	k := &s.Kernels
 	if s.Stage <= startKernels {
 		s.Stage = climbNets
-		if r.worthGrowing(k, math.Inf(1)) && (r.kernelWork(k) <= tuning.firstWork || k.size() < tuning.fairCentres) {
+		// Kernel units that stay within reach of the nets may still blend with them.
+		if r.worthGrowing(k, r.champion(s).HeldOutLoss()/tuning.decisiveShare) && (r.kernelWork(k) <= tuning.firstWork || k.size() < tuning.fairCentres) {
 			s.Stage = startKernels
 		}
 	}

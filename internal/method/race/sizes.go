@@ -91,7 +91,11 @@ func (r *racer) worthClimbing(s *staircase, rival float64) bool {
 	if s.Stairs[0].Linear && !s.Family.Linear && r.Loss.Logits { // units need one for each logit before they can even match linear terms
 		reach = max(reach, min(r.Rows.Outputs(), r.quantities.Features())-1)
 	}
-	if s.size() < max(reach+tuning.patience, min(2*reach-1, reach+tuning.mostPatience)) {
+	farthest := min(2*reach-1, reach+tuning.mostPatience)
+	if r.overfits(s, 0) && top.HeldOutLoss() > tuning.outclassedFactor*lowestLoss(s.Stairs) {
+		farthest = 0
+	}
+	if s.size() < max(reach+tuning.patience, farthest) {
 		return true
 	}
 	// A target that swings to and fro may yield nothing until several units work together.

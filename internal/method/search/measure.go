@@ -54,7 +54,7 @@ func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 		t.Score = func(residuals simd.Mat, rows network.Rows, _ []int) []float64 { return p.Scores(residuals, rows) }
 	}
 	all := network.Span(0, p.Rows.Len())
-	unlinked, usual := t.Net.Residuals(p.Rows), countedAmong(all, t.Usual)
+	unlinked, usual := t.Net.ResidualsOn(p.Pool, p.Rows), countedAmong(all, t.Usual)
 	usualRows := usual.rows(p.Rows)
 	shifts := p.Links.Shifts(usualRows, usual.of(unlinked))
 	own, scored := p.Links.Errors(unlinked, p.Rows.Y, shifts)
@@ -73,7 +73,7 @@ func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 		return m
 	}
 	places := plan.HeldRows()
-	folds := plan.OutOfFold(func(fold int, held network.Rows) simd.Mat { return t.Fold(fold).Residuals(held) })
+	folds := plan.OutOfFold(func(fold int, held network.Rows) simd.Mat { return t.Fold(fold).ResidualsOn(p.Pool, held) })
 	residuals, scored := p.Links.Errors(folds, plan.Held.Y, shifts)
 	reported := countedAmong(places, t.Usual)
 	held := reported.rows(plan.Held)
@@ -90,7 +90,7 @@ func (p *Problem) Measure(plan *validate.Plan, t Trial) Measured {
 	if deviances != nil {
 		m.Scores = weighed(deviances, held)
 		m.Net = m.Calibrated(m.HeldOut.Classified.Calibration)
-		own = m.Residuals(p.Rows)
+		own = m.ResidualsOn(p.Pool, p.Rows)
 		m.Errors, m.LogLoss = p.Rows.MeanSquares(p.Loss.Errors(own, p.Rows.Y)), metric.Mean(p.Scores(own, p.Rows))/2
 	}
 	return m

@@ -5,6 +5,7 @@ import (
 
 	"github.com/newel-ml/newel/internal/model/network"
 	"github.com/newel-ml/newel/internal/numeric/simd"
+	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -83,17 +84,18 @@ type Net struct {
 }
 
 // Residuals returns the sum of the blocks less the rows' Y.
-func (n Net) Residuals(rows network.Rows) simd.Mat {
-	if len(n.Derived) == 0 {
-		return rows.Residuals(n.Blocks)
-	}
-	const chunk = 2048
+func (n Net) Residuals(rows network.Rows) simd.Mat { return n.ResidualsOn(nil, rows) }
+
+// ResidualsOn is Residuals on a pool's threads.
+func (n Net) ResidualsOn(pool *parallel.Pool, rows network.Rows) simd.Mat {
+	const chunk = 480
 	sum, residuals := network.Compile(rows.Field, rows.Outputs(), n.Blocks), simd.NewMat(rows.Y.Rows, rows.Len())
-	var scratch network.Scratch
-	for from := 0; from < rows.Len(); from += chunk {
-		x := Extend(rows.Slice(from, chunk), n.Derived).X
-		sum.Evaluate(residuals.ColRange(from, x.Cols), x, &scratch)
-	}
+	scratches := parallel.Stock[*network.Scratch]{New: func() *network.Scratch { return new(network.Scratch) }}
+	pool.Pieces(rows.Len(), chunk, func(first, count int) {
+		scratch := scratches.Take()
+		defer scratches.Return(scratch)
+		sum.Evaluate(residuals.ColRange(first, count), Extend(rows.Slice(first, count), n.Derived).X, scratch)
+	})
 	residuals.AddScaled(-1, rows.Y)
 	return residuals
 }
