@@ -132,6 +132,7 @@ func (d *Dictionary) pick(places []int) []network.Basis {
 func NewUnitData(rows network.Rows, reads []int) *Data {
 	f := rows.Field
 	d := &Data{field: f, reads: reads, x: simd.NewMat(f.Len(len(reads)), rows.Len()), y: rows.Y, fixed: simd.NewMat(0, rows.Len())}
+	d.shares = sharesOf(d.x)
 	for i, column := range reads {
 		f.Planes(d.x, i, 1).Copy(f.Planes(rows.X, column, 1))
 	}
@@ -143,7 +144,7 @@ func NewUnitData(rows network.Rows, reads []int) *Data {
 // It takes over the storage of spent, unless that is nil.
 func (d *Data) WithTerms(rows network.Rows, dictionary *Dictionary, places []int, spent *Data) *Data {
 	terms := dictionary.pick(places)
-	other := Data{field: d.field, reads: d.reads, x: d.x, y: d.y, terms: terms}
+	other := Data{field: d.field, reads: d.reads, x: d.x, y: d.y, shares: d.shares, terms: terms}
 	for _, place := range places {
 		other.stiffness = append(other.stiffness, dictionary.terms[place].Stiffness)
 	}

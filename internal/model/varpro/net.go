@@ -22,6 +22,8 @@ type Data struct {
 	// x holds the columns that the units read, whose numbers are reads.
 	reads []int
 	x, y  simd.Mat
+	// shares returns each row's share of a sample.
+	shares func() []float64
 	// weights, unless nil, has the factor on each row's error, by which fixed and y have been multiplied.
 	weights []float64
 	// fixedDots has the dot products of fixed's planes with their own and then y's.
@@ -35,6 +37,7 @@ type Data struct {
 func NewData(rows network.Rows, terms []network.Basis, first, count int) *Data {
 	f := rows.Field
 	d := &Data{field: f, terms: terms, reads: network.Span(first, count), x: f.Planes(rows.X, first, count), y: rows.Y}
+	d.shares = sharesOf(d.x)
 	d.fixed = simd.NewMat(f.Len(len(terms)), rows.Len())
 	network.EvaluateTerms(f, d.fixed, terms, rows.X, new(network.Scratch))
 	d.sumFixed()
@@ -77,6 +80,7 @@ func (d *Data) sumFixed() {
 func (d *Data) Reading(x simd.Mat) *Data {
 	other := *d
 	other.x, other.reads = x, network.Span(0, d.field.Count(x.Rows))
+	other.shares = sharesOf(x)
 	return &other
 }
 

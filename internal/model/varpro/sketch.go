@@ -2,10 +2,12 @@ package varpro
 
 import (
 	"math"
-	"slices"
+	"sync"
 
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/internal/validate"
+	"github.com/newel-ml/newel/internal/numeric/hashing"
+	"github.com/newel-ml/newel/internal/numeric/metric"
+	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
 // The Gauss-Newton matrix only shapes a step, and the gradient alone decides where a descent ends.
@@ -15,7 +17,7 @@ import (
 func (s *Solver) sketchRows() int {
 	const fewest, perColumn = 2048, 8
 	count := max(fewest, perColumn*s.data.columns(s.net, s.hidden.Units))
-	if s.needsEveryRow || 2*count > s.data.Rows() {
+	if 2*count > s.data.Rows() {
 		return 0
 	}
 	return count
@@ -39,12 +41,34 @@ func (s *Solver) sketchGaussNewton() bool {
 	return true
 }
 
-// thinned returns the least-squares problem of a sample of the rows, each weighed to stand for those left out.
+// thinned returns the least-squares problem of about so many of the rows, each weighed to stand for those left out.
 func (d *Data) thinned(count int) *Data {
-	rows := validate.Thin(network.Span(0, d.Rows()), count)
+	var rows []int
+	var factors []float64
+	for row, share := range d.shares() {
+		chance := min(1, share*float64(count))
+		if float64(hashing.Mix(uint64(row))>>11) < chance*(1<<53) {
+			rows, factors = append(rows, row), append(factors, 1/math.Sqrt(chance))
+		}
+	}
 	sample := *d
 	sample.x, sample.fixed, sample.y = network.Gather(d.x, rows), network.Gather(d.fixed, rows), network.Gather(d.y, rows)
 	sample.weights, sample.truth = network.Pick(d.weights, rows), nil
-	factor := math.Sqrt(float64(d.Rows()) / float64(count))
-	return new(Data).reweigh(&sample, slices.Repeat([]float64{factor}, count))
+	return new(Data).reweigh(&sample, factors)
+}
+
+// sharesOf gives each row a share of a sample. Half goes by the most that the row has of any input's sum of squares,
+// since a sample that missed the rows of a rare input would show no curvature in its weights.
+func sharesOf(x simd.Mat) func() []float64 {
+	return sync.OnceValue(func() []float64 {
+		shares := make([]float64, x.Cols)
+		for p := range x.Rows {
+			scale := 1 / (simd.Dot(x.Row(p), x.Row(p)) + 1e-300)
+			for row, value := range x.Row(p) {
+				shares[row] = max(shares[row], scale*value*value)
+			}
+		}
+		simd.Affine(shares, shares, 0, 0.5/(metric.Sum(shares)+1e-300), 0.5/float64(x.Cols))
+		return shares
+	})
 }

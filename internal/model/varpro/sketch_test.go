@@ -34,13 +34,13 @@ func nearTeacher(rarity int) (*Data, Net) {
 }
 
 func TestStepsFromASampleOfTheRowsEndAtTheOptimumOfThemAll(t *testing.T) {
-	for _, rarity := range []int{1, 5000} {
+	for _, rarity := range []int{1, 300, 5000} {
 		data, net := nearTeacher(rarity)
 		s := NewSolver(nil, 1e-6)
 		if !s.Load(t.Context(), data, net) || s.sketchRows() == 0 {
 			t.Fatal("the net overflows, or has too few rows to sample")
 		}
-		for range 25 {
+		for range 12 {
 			s.Step(nil)
 		}
 		if mse := s.Squares() / float64(data.Rows()); mse > 1e-20 {

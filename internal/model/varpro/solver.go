@@ -46,9 +46,8 @@ type Solver struct {
 	// The square of linear is the Cholesky factor of the output weights' normal equations.
 	linear simd.Mat
 
-	// sketch works on a sample of the rows, unless that has misled a step since the last Load.
-	sketch        *Solver
-	needsEveryRow bool
+	// sketch works on a sample of the rows.
+	sketch *Solver
 
 	stepper
 }
@@ -77,7 +76,7 @@ func NewSolver(pool *parallel.Pool, enough float64) *Solver {
 // Load takes up a net and solves for its output weights. It reports false if the net overflows.
 // Once ctx ends, the solver's results are cut short and mean nothing.
 func (s *Solver) Load(ctx context.Context, data *Data, net Net) bool {
-	s.ctx, s.needsEveryRow = ctx, false
+	s.ctx = ctx
 	s.plain, s.data = data, data
 	s.net, s.hidden = net, net.Pack(s.hidden)
 	s.residuals = s.residuals.Reuse(data.y.Rows, data.Rows())

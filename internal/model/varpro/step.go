@@ -24,7 +24,6 @@ type stepper struct {
 const (
 	firstDamping, leastDamping = 1e-2, 1e-15
 	maxRefusals, maxFollowUps  = 10, 12
-	sketchRefusals             = 3
 )
 
 // Step takes one Levenberg-Marquardt step, and returns the share of the loss that it removed.
@@ -37,8 +36,7 @@ func (s *Solver) Step(reestimate *Prior) (gain float64) {
 	if s.plain.truth != nil && !s.relinearise() {
 		return 0
 	}
-	sketched := s.hidden.Units > 0 && s.sketchGaussNewton()
-	if s.hidden.Units > 0 && !sketched {
+	if s.hidden.Units > 0 && !s.sketchGaussNewton() {
 		s.linearise()
 	}
 	if reestimate != nil {
@@ -57,8 +55,6 @@ func (s *Solver) Step(reestimate *Prior) (gain float64) {
 			return 1 - s.net.Loss/start.Loss
 		}
 		damping *= 6
-		// A sample can miss the few rows that some weights act on.
-		s.needsEveryRow = s.needsEveryRow || sketched && refusals+1 >= sketchRefusals
 	}
 	s.moveTo(start.Weights)
 	s.net.Damping = 0
