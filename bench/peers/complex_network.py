@@ -3,14 +3,10 @@
 The weights are the constant, then each unit's output weight, bias and input weights, as pairs of real numbers.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.optimize import minimize
 
 from peers.fitter import Array, Predictor, with_ones
-
-Descent = Callable[[Array, Array, Array, int], Array]
 
 
 def planes_of(x: Array) -> Array:
@@ -44,29 +40,13 @@ def bfgs(theta: Array, planes: Array, target: Array, steps: int) -> Array:
     return np.asarray(result.x)
 
 
-def steepest_descent(theta: Array, planes: Array, target: Array, steps: int) -> Array:
-    """Back-propagation, with a rate that doubles after a gain and halves until there is one."""
-    loss, gradient = loss_and_gradient(theta, planes, target)
-    rate = 1 / len(target)
-    for _ in range(steps):
-        while True:
-            tried = theta - rate * gradient
-            tried_loss, tried_gradient = loss_and_gradient(tried, planes, target)
-            if tried_loss <= loss:
-                break
-            rate /= 2
-        theta, loss, gradient = tried, tried_loss, tried_gradient
-        rate *= 2
-    return theta
-
-
-def fit_restarted(x: Array, y: Array, units: int, restarts: int, steps: int, descend: Descent) -> Predictor:
+def fit_restarted(x: Array, y: Array, units: int, restarts: int, steps: int) -> Predictor:
     """Train every size from several starts, and return the best network."""
     random = np.random.default_rng(0)
     planes = planes_of(x)
     target = y[:, 0].copy()
     starts = (random_start(random, planes, size) for size in range(1, units + 1) for _ in range(restarts))
-    found = (descend(start, planes, target, steps) for start in starts)
+    found = (bfgs(start, planes, target, steps) for start in starts)
     weights = min(found, key=lambda theta: loss_and_gradient(theta, planes, target)[0]).view(np.complex128)
     layer = weights[1:].reshape(-1, 1 + len(planes))
     return lambda x: weights[0] + 1 / (1 + np.exp(-with_ones(x) @ layer[:, 1:].T)) @ layer[:, 0]

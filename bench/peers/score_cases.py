@@ -15,30 +15,16 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import CubicSpline
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 from threadpoolctl import threadpool_limits
 
+from peers import gaussian_process
 from peers.fitter import Array, Fitter, Predictor, rmse
 
 
 def catboost(x: Array, y: Array) -> Predictor:
-    from catboost import CatBoostRegressor
+    from peers import trees  # only one environment has it
 
-    model = CatBoostRegressor(thread_count=1, verbose=False, allow_writing_files=False).fit(x, y)
-    return lambda x: np.asarray(model.predict(x))
-
-
-def gaussian_process(x: Array, y: Array) -> Predictor:
-    """Matern 5/2 with a length for each input and a noise term. It is tuned on 1,000 rows and solved on 5,000."""
-    centre, scale = x.mean(axis=0), np.where(x.std(axis=0) > 0, x.std(axis=0), 1)
-    order = np.random.default_rng(0).permutation(len(x))
-    lengths = Matern(np.full(x.shape[1], 2.0), (1e-2, 1e4), nu=2.5)
-    kernel = ConstantKernel(1, (1e-3, 1e6)) * lengths + WhiteKernel(1e-3, (1e-10, 1))
-    for rows, optimizer in ((order[:1000], "fmin_l_bfgs_b"), (order[:5000], None)):
-        model = GaussianProcessRegressor(kernel, optimizer=optimizer, normalize_y=True)
-        kernel = model.fit((x[rows] - centre) / scale, y[rows]).kernel_
-    return lambda x: np.asarray(model.predict((x - centre) / scale))
+    return trees.catboost(x, y)
 
 
 def spline(x: Array, y: Array) -> Predictor:
@@ -46,7 +32,7 @@ def spline(x: Array, y: Array) -> Predictor:
     return lambda x: np.asarray(curve(x[:, 0]))
 
 
-PEERS: dict[str, Fitter] = {"catboost": catboost, "gp": gaussian_process, "spline": spline}
+PEERS: dict[str, Fitter] = {"catboost": catboost, "gp": gaussian_process.in_scikit_learn, "spline": spline}
 # The suites whose RMSE is taken over the test rows of all the draws.
 POOLED = ("tables", "gaps")
 

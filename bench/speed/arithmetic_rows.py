@@ -9,10 +9,15 @@ from threadpoolctl import threadpool_limits
 
 from peers import complex_network
 from speed.files import FOLDER
-from speed.measure import QUICK, RUNS, Comparison, Cost, Rows, execute, shortest_call
+from speed.measure import ONE_THREAD, QUICK, RUNS, Comparison, Cost, Rows, execute, shortest_call
 
 # OpenBLAS 0.3.34's Haswell kernels crash on large products on Zen 5, unless told of a smaller cache.
 HOLD_TO_AVX2 = "GODEBUG=cpu.avx512f=off", "OPENBLAS_CORETYPE=Haswell", "OPENBLAS_L2_SIZE=512"
+
+
+def kernels() -> str:
+    """Return the name of the kernels that Newel runs on this CPU."""
+    return str(json.loads(execute("timer", "kernels")[1])["kernels"])
 
 
 def printed_seconds(*command: object) -> float:
@@ -37,7 +42,7 @@ def gradient(sample: str, units: int) -> Comparison:
 
 def matrices(kind: str, sizes: tuple[int, ...], settings: tuple[str, ...]) -> Comparison:
     job = kind, *(min(size, 200) if QUICK else size for size in sizes)
-    environment = "env", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", *settings
+    environment = "env", *ONE_THREAD, *settings
     ours, theirs = [], []
     for _ in range(RUNS):  # in turn, so that both sides meet the same state of the machine
         ours.append(printed_seconds(*environment, "timer", "matrices", *job))
@@ -59,5 +64,6 @@ ROWS: Rows = {
     "gradient/data-1": partial(gradient, "teacher", 4),
     "gradient/data-2": partial(gradient, "spirals", 12),
     **{name: partial(matrices, *job, ()) for name, job in MATRICES.items()},
-    **{f"{name}-avx2": partial(matrices, *job, HOLD_TO_AVX2) for name, job in MATRICES.items()},
 }
+if kernels() == "AVX-512":
+    ROWS |= {f"{name}-avx2": partial(matrices, *job, HOLD_TO_AVX2) for name, job in MATRICES.items()}

@@ -12,7 +12,7 @@ import scipy.io
 from python_calamine import load_workbook
 
 from speed.files import FOLDER, LONG, SMALL, WIDE, Table
-from speed.measure import Comparison, Cost, Rows, forked, function, in_fork, self_timed
+from speed.measure import Comparison, Cost, Rows, fastest, forked, function, in_fork, self_timed
 
 READERS: dict[str, dict[str, Callable[[Path], object]]] = {
     "csv": {"pyarrow": pyarrow.csv.read_csv, "Polars": pl.read_csv},
@@ -28,7 +28,8 @@ READERS: dict[str, dict[str, Callable[[Path], object]]] = {
 def read(extension: str, table: Table) -> Comparison:
     path = table.file(extension)
     readers = READERS[extension.removesuffix(".gz")]
-    return self_timed("timer", "read", path), {name: forked(partial(reader, path)) for name, reader in readers.items()}
+    peers = {name: forked(partial(reader, path)) for name, reader in readers.items()}
+    return self_timed("timer", "read", path), fastest(peers)
 
 
 def write(table: Table) -> Comparison:
@@ -44,12 +45,10 @@ def write(table: Table) -> Comparison:
 ROWS: Rows = {
     "read/csv-small": partial(read, "csv", SMALL),
     "read/csv-long": partial(read, "csv", LONG),
-    "read/csv-wide": partial(read, "csv", WIDE),
     "read/gzip": partial(read, "csv.gz", Table(300_000)),
     "read/npy": partial(read, "npy", LONG),
     "read/mat": partial(read, "mat", Table(300_000)),
-    "read/parquet-long": partial(read, "parquet", LONG),
-    "read/parquet-wide": partial(read, "parquet", WIDE),
+    "read/parquet": partial(read, "parquet", WIDE),
     "read/xlsx": partial(read, "xlsx", Table(20_000)),
     "read/cf32": partial(read, "cf32", Table(5_000_000, inputs=1, is_complex=True)),
     "read/touchstone": partial(read, "s2p", Table(100_000)),

@@ -1,9 +1,11 @@
 """Generates the data files, each on its first use."""
 
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -72,7 +74,10 @@ class Table:
         return path
 
     def load(self) -> tuple[Array, Array]:
-        """Read the CSV file's inputs and targets, in the fastest way that the peers have."""
+        """Read the CSV file's inputs and targets, in the fastest way that the peers have.
+
+        Call it only in a fork. Once Polars has started its threads, it hangs in any later fork.
+        """
         values = pl.read_csv(self.file()).to_numpy()
         if self.is_complex:
             values = np.ascontiguousarray(values).view(np.complex128)
@@ -98,6 +103,61 @@ class Amplifier(Table):
         compressed = drive * np.exp(0.3j * power / (4 + power)) / (1 + (power / 5) ** 2) ** 0.25
         y = lfilter([1, 0.1j, -0.03], 1, compressed)
         return np.column_stack([x, y + 0.003 * self.normal(random, self.rows)])
+
+
+@dataclass(frozen=True)
+class Steps(Table):
+    """A target that is a sum of thresholds on single inputs and on pairs, as suits trees, with noise of 0.05."""
+
+    def draw(self) -> Array:
+        law = np.random.default_rng(0)
+        random = np.random.default_rng(self.seed)
+        x = self.normal(random, self.rows, self.inputs)
+        a, b, c = (x[:, law.integers(self.inputs, size=6)] > law.uniform(-1, 1, 6) for _ in range(3))
+        y = np.hstack([a, b & c]) @ self.normal(law, 12, self.targets) / 3
+        return np.hstack([x, y + 0.05 * self.normal(random, self.rows, self.targets)]).round(6)
+
+
+@dataclass(frozen=True)
+class Categories(Table):
+    """Inputs that are the numbers of levels, only for predicting."""
+
+    levels: int = 1000
+
+    def draw(self) -> Array:
+        size = self.rows, self.inputs + self.targets
+        return np.random.default_rng(self.seed).integers(self.levels, size=size).astype(float)
+
+
+@dataclass(frozen=True)
+class Response(Table):
+    """An S-matrix of 15 resonances on an even grid of frequencies, with noise of 0.001."""
+
+    BAND: ClassVar[float] = 1e9
+    inputs: int = 1
+    is_complex: bool = True
+
+    @property
+    def target_names(self) -> list[str]:
+        ports = math.isqrt(self.targets)
+        return [f"S{i + 1}{j + 1}" for i, j in np.ndindex(ports, ports)]
+
+    def draw(self) -> Array:
+        law = np.random.default_rng(0)
+        widths = law.uniform(0.005, 0.03, 15)
+        poles = 1j * law.uniform(0.05, 1, 15) - widths
+        residues = widths[:, None] * self.normal(law, 15, self.targets) / 4
+        s = 1j * np.linspace(0.01, 1, self.rows)[:, None]
+        y = 1 / (s - poles) @ residues + 1 / (s - poles.conj()) @ residues.conj()
+        noise = 0.001 * self.normal(np.random.default_rng(self.seed), self.rows, self.targets)
+        return np.hstack([self.BAND * s.imag, y + noise])
+
+    def frame(self) -> pd.DataFrame:
+        return super().frame().drop(columns="x1_im").rename(columns={"x1_re": "Hz"})
+
+    def load(self) -> tuple[Array, Array]:
+        values = pl.read_csv(self.file()).to_numpy()
+        return values[:, :1], np.ascontiguousarray(values[:, 1:]).view(np.complex128)
 
 
 def write_csv(table: Table, path: Path) -> None:

@@ -1,17 +1,34 @@
 """The rows that fit a model."""
 
 import json
-import os
+import subprocess
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
-from peers import complex_network, perceptron, polynomial, random_features, square_solve
+from threadpoolctl import threadpool_limits
+
+from peers import complex_network, gaussian_process, perceptron, polynomial, random_features, square_solve
 from peers.fitter import Fitter, Predictor, in_parts, rmse
-from speed.files import COMPLEX, FOLDER, LONG, MANY, SMALL, WIDE, Amplifier, Table
-from speed.measure import QUICK, Comparison, Cost, Rows, execute, forked, function, in_fork, program, self_timed
+from speed.files import COMPLEX, FOLDER, LONG, MANY, SMALL, WIDE, Amplifier, Response, Steps, Table
+from speed.measure import (
+    ONE_THREAD,
+    QUICK,
+    Comparison,
+    Cost,
+    Rows,
+    execute,
+    forked,
+    function,
+    in_fork,
+    program,
+    self_timed,
+)
 
-# Every descent of ssf, bfgs and bp, and of their peers, has the same limits.
+PYTHON_ENV = Path(__file__).parents[2] / "scripts/python-env"
+# Every descent of ssf and bfgs, and of their peers, has the same limits.
 UNITS, RESTARTS, STEPS = (1, 2, 20) if QUICK else (4, 8, 200)
+CEILINGS = 1, 2, 4, 8, 16, 32, 64, 128
 
 
 def score(test: Table, predict: Predictor) -> float:
@@ -20,21 +37,53 @@ def score(test: Table, predict: Predictor) -> float:
     return rmse(predict(x)[scored], y[scored])
 
 
-def compare(train: Table, test: Table, flags: str, name: str, fit: Fitter) -> Comparison:
-    """Time both sides from a CSV file to a model."""
+def newel(train: Table, test: Table, flags: str) -> Cost:
+    """Time the command from a CSV file to a model."""
     model = FOLDER / "fitted.json"
-    ours = program("newel", "fit", train.file(), "-o", model, *train.flags, *flags.split())
+    cost = program("newel", "fit", train.file(), "-o", model, *train.flags, *flags.split())
     _, printed = execute("newel", "eval", model, test.file(), "--json")
-    theirs = forked(lambda: fit(*train.load()), partial(score, test))
-    return replace(ours, rmse=json.loads(printed)["rmse"]), {name: theirs}
+    return replace(cost, rmse=json.loads(printed)["rmse"])
+
+
+def peer(train: Table, test: Table, fit: Fitter) -> Cost:
+    """Time a peer from a CSV file to a model."""
+    return forked(lambda: fit(*train.load()), partial(score, test))
+
+
+def peer_in(environment: str, table: Table, fit: str, *settings: str) -> Cost:
+    """Time a peer that has a Python of its own, from arrays to a model."""
+    python = subprocess.check_output([PYTHON_ENV, environment], text=True).strip()
+    files = table.file("npy"), table.test.file("npy")
+    return self_timed("env", *settings, python, "-m", "speed.time_peer", fit, *files, table.inputs)
+
+
+def compare(train: Table, test: Table, flags: str, name: str, fit: Fitter) -> Comparison:
+    return newel(train, test, flags), {name: peer(train, test, fit)}
 
 
 def race(table: Table) -> Comparison:
     ours, peers = compare(table, table.test, "--method race", "scikit-learn", in_parts(perceptron.fit_tuned))
     if table.is_complex:
-        files = table.file("npy"), table.test.file("npy")
-        peers["PyTorch"] = self_timed(os.environ["NEWEL_TORCH"], "-m", "speed.time_pytorch", *files)
+        peers["PyTorch"] = peer_in("torch", table, "peers.pytorch:fit")
     return ours, peers
+
+
+def trees(table: Table) -> Comparison:
+    fitters = {"CatBoost": "peers.trees:catboost", "LightGBM": "peers.trees:lightgbm"}
+    ours = newel(table, table.test, "--threads 1")
+    return ours, {name: peer_in("catboost", table, fit, *ONE_THREAD) for name, fit in fitters.items()}
+
+
+def kernel(table: Table) -> Comparison:
+    fitters = {"scikit-learn": gaussian_process.in_scikit_learn, "NumPy": gaussian_process.in_numpy}
+    ours = newel(table, table.test, "--unit kernel --threads 1")
+    with threadpool_limits(1):
+        return ours, {name: peer(table, table.test, fit) for name, fit in fitters.items()}
+
+
+def pole(table: Response) -> Comparison:
+    ours = newel(table, table.test, "--unit pole --threads 1")
+    return ours, {"scikit-rf": peer_in("skrf", table, "peers.vector_fitting:fit", *ONE_THREAD)}
 
 
 def instant(table: Table, units: int) -> Comparison:
@@ -46,17 +95,28 @@ def reil(table: Table) -> Comparison:
     return compare(table, table, "--method reil", "NumPy", square_solve.fit)
 
 
-def descent(method: str, table: Table) -> Comparison:
-    flags = f"--method {method} --units {UNITS} --set max-steps={STEPS}"
-    if method != "ssf":
-        flags += f" --set restarts={RESTARTS}"
-    if not table.is_complex:
-        fit = partial(perceptron.fit_restarted, units=UNITS, restarts=RESTARTS, steps=STEPS)
-        return compare(table, table.test, flags, "scikit-learn", fit)
-    fit = partial(complex_network.fit_restarted, units=UNITS, restarts=RESTARTS, steps=STEPS)
-    if method == "bp":
-        return compare(table, table.test, flags, "NumPy", partial(fit, descend=complex_network.steepest_descent))
-    return compare(table, table.test, flags, "SciPy", partial(fit, descend=complex_network.bfgs))
+def restarted(table: Table) -> tuple[str, Fitter]:
+    """Return the peer that descends from random starts, and its name."""
+    name, module = ("SciPy", complex_network) if table.is_complex else ("scikit-learn", perceptron)
+    return name, partial(module.fit_restarted, units=UNITS, restarts=RESTARTS, steps=STEPS)
+
+
+def ssf(table: Table) -> Comparison:
+    """Time the least search that reaches the peer's training error, as the ceiling on a stair's searches doubles."""
+    name, fit = restarted(table)
+    theirs = peer(table, table, fit)
+    for ceiling in CEILINGS:
+        flags = f"--method ssf --units {UNITS} --set max-steps={STEPS} --set j-r=0 --set s-max={ceiling}"
+        ours = newel(table, table, flags)
+        assert ours.rmse is not None and theirs.rmse is not None
+        if QUICK or ours.rmse <= theirs.rmse:
+            return ours, {name: theirs}
+    raise RuntimeError(f"ssf stopped at an RMSE of {ours.rmse}, short of the peer's {theirs.rmse}")
+
+
+def bfgs(table: Table) -> Comparison:
+    flags = f"--method bfgs --units {UNITS} --set max-steps={STEPS} --set restarts={RESTARTS}"
+    return compare(table, table.test, flags, *restarted(table))
 
 
 def signal(record: Amplifier) -> Comparison:
@@ -64,11 +124,11 @@ def signal(record: Amplifier) -> Comparison:
 
 
 def library_fit(table: Table, units: int) -> Comparison:
-    def peer() -> Cost:
+    def from_memory() -> Cost:
         x, y = table.load()
         return function(lambda: random_features.fit(x, y, units), partial(score, table.test))
 
-    return self_timed("timer", "fit", table.file(), units, table.test.file()), {"NumPy": in_fork(peer)}
+    return self_timed("timer", "fit", table.file(), units, table.test.file()), {"NumPy": in_fork(from_memory)}
 
 
 SHORT_TABLES = {
@@ -81,6 +141,12 @@ SHORT_TABLES = {
 
 ROWS: Rows = {
     **{f"race/{name}": partial(race, table) for name, table in SHORT_TABLES.items()},
+    "trees/smooth": partial(trees, Table(2000)),
+    "trees/steps": partial(trees, Steps(2000)),
+    "trees/long": partial(trees, Steps(15_000)),
+    **{f"kernel/{rows}": partial(kernel, Table(rows)) for rows in (100, 1000, 5000)},
+    "pole/2-port": partial(pole, Response(401, targets=4)),
+    "pole/4-port": partial(pole, Response(1601, targets=16)),
     "instant/small": partial(instant, SMALL, 200),
     "instant/long": partial(instant, LONG, 200),
     "instant/wide": partial(instant, WIDE, 500),
@@ -92,7 +158,6 @@ ROWS: Rows = {
     "reil/small": partial(reil, Table(200)),
     "reil/long": partial(reil, Table(2000)),
     "reil/complex": partial(reil, Table(500, inputs=4, is_complex=True)),
-    **{f"ssf/{name}": partial(descent, "ssf", table) for name, table in SHORT_TABLES.items()},
-    "bfgs/complex": partial(descent, "bfgs", SHORT_TABLES["complex"]),
-    "bp/complex": partial(descent, "bp", SHORT_TABLES["complex"]),
+    **{f"ssf/{name}": partial(ssf, SHORT_TABLES[name]) for name in ("long", "wide", "complex")},
+    "bfgs/complex": partial(bfgs, SHORT_TABLES["complex"]),
 }

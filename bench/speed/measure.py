@@ -16,6 +16,7 @@ QUICK = bool(os.environ.get("NEWEL_BENCH_QUICK"))
 # A measurement is the best of RUNS, or of as many as start within PATIENCE seconds.
 RUNS = 1 if QUICK else 5
 PATIENCE = 1.2
+ONE_THREAD = "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,11 @@ def self_timed(*command: object) -> Cost:
         return replace(cost, **json.loads(printed))
 
     return best(run)
+
+
+def fastest(peers: dict[str, Cost]) -> dict[str, Cost]:
+    """Keep only the fastest of some peers that give the same result."""
+    return dict([min(peers.items(), key=lambda peer: peer[1].seconds)])
 
 
 def in_fork[T](work: Callable[[], T]) -> T:

@@ -15,7 +15,7 @@ from sklearn.neural_network import MLPRegressor
 import newel
 from peers import onnx, random_features
 from peers.fitter import Array, reals, with_ones
-from speed.files import COMPLEX, FOLDER, LONG, MANY, SMALL, WIDE, Amplifier, Table
+from speed.files import COMPLEX, FOLDER, LONG, SMALL, WIDE, Amplifier, Table
 from speed.measure import Comparison, Cost, Rows, execute, forked, function, in_fork, program, self_timed, shortest_call
 
 CPUS = len(os.sched_getaffinity(0))
@@ -63,28 +63,34 @@ def evaluate(table: Table, units: int) -> Comparison:
     return program("newel", "eval", model, table.file()), {"onnxruntime": forked(peer)}
 
 
-def library_predict(table: Table, units: int, single: bool = False) -> Comparison:
-    model = fitted(table, units)
+def compare_predictions(model: Path, table: Table, single: bool = False) -> Comparison:
+    """Time both sides from rows in memory to their predictions, on one thread."""
     graph = exported(model, "--float") if single else exported(model)
 
     def peer() -> Cost:
         x = reals(table.load()[0]).astype(np.float32 if single else np.float64)
-        return function(partial(onnx.load(graph, threads=1), x))
+        costs = (function(partial(onnx.load(graph, 1, batch), x)) for batch in onnx.BATCHES)
+        return min(costs, key=lambda cost: cost.seconds)
 
     return self_timed("timer", "predict", model, table.file()), {"onnxruntime": in_fork(peer)}
 
 
+def library_predict(table: Table, units: int, single: bool = False) -> Comparison:
+    return compare_predictions(fitted(table, units), table, single)
+
+
 def python_row(table: Table, units: int) -> Comparison:
     model = fitted(table, units)
-    x, y = replace(table, rows=5000).load()
+    train = replace(table, rows=5000)
 
     def one_row(estimator: Any) -> Cost:
-        return Cost(shortest_call(partial(estimator.predict, x[:1])))
+        return Cost(shortest_call(partial(estimator.predict, train.load()[0][:1])))
 
-    ours = in_fork(lambda: one_row(newel.load(model)))
-    return ours, {
-        "scikit-learn": in_fork(lambda: one_row(MLPRegressor(hidden_layer_sizes=units).partial_fit(x, y.ravel())))
-    }
+    def peer() -> Cost:
+        x, y = train.load()
+        return one_row(MLPRegressor(hidden_layer_sizes=units).partial_fit(x, y.ravel()))
+
+    return in_fork(lambda: one_row(newel.load(model))), {"scikit-learn": in_fork(peer)}
 
 
 def library_load(table: Table, units: int) -> Comparison:
@@ -132,7 +138,6 @@ ROWS: Rows = {
     "predict/small": partial(predict, SMALL, 20),
     "predict/long": partial(predict, LONG, 20),
     "predict/wide": partial(predict, WIDE, 200),
-    "predict/many": partial(predict, MANY, 200),
     "eval/long": partial(evaluate, LONG, 20),
     "library/predict": partial(library_predict, LONG, 20),
     "library/predict-wide": partial(library_predict, WIDE, 200),
@@ -140,8 +145,7 @@ ROWS: Rows = {
     "library/predict-signal": partial(library_predict, Amplifier(200_000), 50),
     "library/predict-float32": partial(library_predict, Table(100_000), 200, single=True),
     "library/load": partial(library_load, Table(5000, inputs=300, targets=10), 2000),
-    "python/row": partial(python_row, SMALL, 20),
-    "python/row-wide": partial(python_row, WIDE, 200),
+    "python/row": partial(python_row, WIDE, 200),
     "update": partial(update, Table(100_000), 500),
     "merge": partial(merge, Table(1000), 1000, shards=8),
 }

@@ -1,7 +1,6 @@
 """Times Newel beside its peers, and prints the table of docs/benchmarks.md."""
 
 import argparse
-import json
 import re
 import sys
 import time
@@ -10,21 +9,25 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from peers import openblas
-from speed import arithmetic_rows, file_rows, fit_rows, model_rows
-from speed.measure import QUICK, Cost, execute
+import numpy as np
+from numpy.lib.introspect import opt_func_info
 
-ROWS = fit_rows.ROWS | model_rows.ROWS | file_rows.ROWS | arithmetic_rows.ROWS
+from peers import openblas
+from speed import arithmetic_rows, block_rows, file_rows, fit_rows, model_rows
+from speed.measure import QUICK, Cost
+
+ROWS = fit_rows.ROWS | model_rows.ROWS | block_rows.ROWS | file_rows.ROWS | arithmetic_rows.ROWS
 PAGE = Path(__file__).parents[2] / "docs/benchmarks.md"
 FAILED = "failed"
 
 
 def machine() -> str:
     cpu = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or ["CPU"]
-    kernels = json.loads(execute("timer", "kernels")[1])["kernels"]
+    loops = opt_func_info("^tanh$", "float64")["tanh"]["dd"]["current"]
     return (
-        f"Measured on {model_rows.CPUS} cores ({cpu[0]}). Newel ran its {kernels} kernels, "
-        f"and OpenBLAS {openblas.LIBRARY['version']} its {openblas.LIBRARY['architecture']} ones."
+        f"Measured on {model_rows.CPUS} cores ({cpu[0]}). Newel ran its {arithmetic_rows.kernels()} kernels, "
+        f"OpenBLAS {openblas.LIBRARY['version']} its {openblas.LIBRARY['architecture']} ones, "
+        f"and NumPy {np.__version__} its {loops} ones."
     )
 
 
@@ -41,22 +44,27 @@ def cells(cost: Cost) -> str:
     return f"{duration(cost.seconds)} | {megabytes} | {rmse}"
 
 
-def row(name: str) -> str:
+def row(name: str) -> Iterator[str]:
+    """Give a line for each of a row's peers. Only the first has Newel's figures."""
     try:
         ours, peers = ROWS[name]()
     except (RuntimeError, EOFError, AssertionError):  # a failed program, fork or check should not end the run
         traceback.print_exc()
-        return f"| {name} | {FAILED} |"
-    peer, theirs = min(peers.items(), key=lambda item: item[1].seconds)
-    return f"| {name} | {cells(ours)} | {peer} | {cells(theirs)} | {theirs.seconds / ours.seconds:.2f} |"
+        yield f"| {name} | {FAILED} |"
+        return
+    start = f"| {name} | {cells(ours)}"
+    for peer, theirs in peers.items():
+        yield f"{start} | {peer} | {cells(theirs)} | {theirs.seconds / ours.seconds:.2f} |"
+        start = "| | | |"
 
 
 def lines(names: list[str]) -> Iterator[str]:
     yield machine()
     yield ""
-    yield "| Row | Newel | MB | RMSE | Fastest peer | Its time | MB | RMSE | Ratio |"
+    yield "| Row | Newel | MB | RMSE | Peer | Its time | MB | RMSE | Ratio |"
     yield "|---|--:|--:|--:|---|--:|--:|--:|--:|"
-    yield from map(row, names)
+    for name in names:
+        yield from row(name)
 
 
 def write_page(table: str) -> None:
