@@ -3,24 +3,18 @@ package network
 import (
 	"math"
 	"slices"
+
+	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
 // Pole is the kind of unit that a frequency response is a sum of. Its projection is s - p, for the pole p.
 const Pole Kind = "pole"
 
 var pole = func() Unit {
-	unit := riccati{0, 0, -1}.unit(Pole, "1 / z", nil, reciprocals)
+	unit := riccati{0, 0, -1}.unit(Pole, "1 / z", nil, simd.Reciprocal)
 	unit.ComplexOnly, unit.Period = true, 0
 	return unit
 }()
-
-func reciprocals(re, im []float64) {
-	im = im[:len(re)]
-	for i, x := range re {
-		gain := 1 / (x*x + im[i]*im[i])
-		re[i], im[i] = x*gain, -im[i]*gain
-	}
-}
 
 // countRational counts the real numbers in a constant and some poles. The constant is real,
 // each complex pole has its conjugate beside it, and outputs that have equal residues share them.

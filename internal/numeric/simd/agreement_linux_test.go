@@ -184,7 +184,7 @@ func (r *trial) check(t *testing.T, name string, call func() []float64) {
 // The kernels are found by reflection, so that a new one cannot be left out. Those with strides have the next tests.
 func TestVectorKernelsAgreeAndStayInsideTheirSlices(t *testing.T) {
 	s := newSeries(t, 11, 6, 200)
-	strided := []string{"eliminate", "squaredDistances", "cityDistances"}
+	strided := []string{"eliminate", "squaredDistances", "cityDistances", "transpose"}
 	periodic := []string{"sinCos", "complexExp", "complexSigmoid", "complexTanh"}
 	for field := range reflect.TypeFor[kernelSet]().Fields() {
 		if field.Type.Kind() != reflect.Func || slices.Contains(strided, field.Name) {
@@ -219,7 +219,7 @@ func TestVectorKernelsAgreeAndStayInsideTheirSlices(t *testing.T) {
 			})
 		}
 	}
-	s.matchAVX2(t, 0xa1fb728f18b9401e)
+	s.matchAVX2(t, 0x5cda5a081f8ad25c)
 }
 
 func TestDistancesAgreeAndStayInsideTheirMatrices(t *testing.T) {
@@ -235,6 +235,26 @@ func TestDistancesAgreeAndStayInsideTheirMatrices(t *testing.T) {
 		}
 	}
 	s.matchAVX2(t, 0x310caef108ff9028)
+}
+
+func TestTransposesAgreeAndStayInsideTheirMatrices(t *testing.T) {
+	s := newSeries(t, 19, 2, 1000)
+	for rows := 1; rows <= 13; rows++ {
+		for cols := 1; cols <= 13; cols++ {
+			s.forEachTrial(func(r *trial) {
+				to, from := r.matrix(rows, cols), r.matrix(cols, rows)
+				r.check(t, fmt.Sprintf("Transpose to %d by %d", rows, cols), func() []float64 {
+					Transpose(to, from)
+					for at := range rows * cols {
+						if i, j := at/cols, at%cols; !sameBits(to.At(i, j), from.At(j, i)) {
+							t.Fatalf("%s misplaces element %d,%d of %d by %d", Name(), i, j, rows, cols)
+						}
+					}
+					return nil
+				})
+			})
+		}
+	}
 }
 
 // productShapes reaches every tile with every tail, and the edges of the panels.

@@ -51,6 +51,10 @@ func TestVectorKernelsMatchComplexArithmetic(t *testing.T) {
 				},
 				func(x, y complex128) complex128 { return complex(cmplx.Abs(x), 1/math.Hypot(1, cmplx.Abs(y))) },
 			},
+			"reciprocal": {
+				func(p [6][]float64) { k.reciprocal(p[0], p[1]) },
+				func(x, _ complex128) complex128 { return 1 / x },
+			},
 			"times": {
 				func(p [6][]float64) { k.complexTimes(p[0], p[1], p[0], p[1], p[4], p[5]) },
 				func(x, y complex128) complex128 { return x * y },

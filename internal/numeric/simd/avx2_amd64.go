@@ -132,3 +132,9 @@ func fadeAVX2(z []float64)
 
 //go:noescape
 func maternAVX2(z []float64, c0 float64, c1 float64, c2 float64)
+
+//go:noescape
+func reciprocalAVX2(re []float64, im []float64)
+
+//go:noescape
+func transposeAVX2(to []float64, toStride int, from []float64, fromStride int, tiles int)

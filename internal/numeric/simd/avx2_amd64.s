@@ -6095,3 +6095,123 @@ after4:
 swept:
 	VZEROUPPER
 	RET
+
+// func reciprocalAVX2(re []float64, im []float64)
+// Requires: AVX
+TEXT ·reciprocalAVX2(SB), NOSPLIT, $0-48
+	MOVQ re_base+0(FP), AX
+	MOVQ im_base+24(FP), CX
+	XORQ DX, DX
+	MOVQ re_len+8(FP), BX
+
+by8:
+	CMPQ    BX, $0x08
+	JL      after8
+	VMOVUPD (AX)(DX*1), Y0
+	VMOVUPD 32(AX)(DX*1), Y1
+	VMOVUPD (CX)(DX*1), Y2
+	VMOVUPD 32(CX)(DX*1), Y3
+	VMULPD  Y0, Y0, Y4
+	VMULPD  Y1, Y1, Y5
+	VMULPD  Y2, Y2, Y6
+	VMULPD  Y3, Y3, Y7
+	VADDPD  Y6, Y4, Y4
+	VADDPD  Y7, Y5, Y5
+	VMOVUPD c3ff0000000000000<>+0(SB), Y6
+	VDIVPD  Y4, Y6, Y4
+	VDIVPD  Y5, Y6, Y5
+	VMULPD  Y4, Y0, Y0
+	VMULPD  Y5, Y1, Y1
+	VXORPD  c8000000000000000<>+0(SB), Y2, Y2
+	VXORPD  c8000000000000000<>+0(SB), Y3, Y3
+	VMULPD  Y4, Y2, Y2
+	VMULPD  Y5, Y3, Y3
+	VMOVUPD Y0, (AX)(DX*1)
+	VMOVUPD Y1, 32(AX)(DX*1)
+	VMOVUPD Y2, (CX)(DX*1)
+	VMOVUPD Y3, 32(CX)(DX*1)
+	ADDQ    $0x00000040, DX
+	SUBQ    $0x08, BX
+	JMP     by8
+
+after8:
+by4:
+	CMPQ    BX, $0x04
+	JL      after4
+	VMOVUPD (AX)(DX*1), Y0
+	VMOVUPD (CX)(DX*1), Y1
+	VMULPD  Y0, Y0, Y2
+	VMULPD  Y1, Y1, Y3
+	VADDPD  Y3, Y2, Y2
+	VMOVUPD c3ff0000000000000<>+0(SB), Y3
+	VDIVPD  Y2, Y3, Y2
+	VMULPD  Y2, Y0, Y0
+	VXORPD  c8000000000000000<>+0(SB), Y1, Y1
+	VMULPD  Y2, Y1, Y1
+	VMOVUPD Y0, (AX)(DX*1)
+	VMOVUPD Y1, (CX)(DX*1)
+	ADDQ    $0x00000020, DX
+	SUBQ    $0x04, BX
+	JMP     by4
+
+after4:
+	TESTQ      BX, BX
+	JZ         swept
+	LEAQ       tailMasks<>+32(SB), SI
+	SHLQ       $0x03, BX
+	SUBQ       BX, SI
+	VMOVUPD    (SI), Y0
+	VMASKMOVPD (AX)(DX*1), Y0, Y1
+	VMASKMOVPD (CX)(DX*1), Y0, Y2
+	VMULPD     Y1, Y1, Y3
+	VMULPD     Y2, Y2, Y4
+	VADDPD     Y4, Y3, Y3
+	VMOVUPD    c3ff0000000000000<>+0(SB), Y4
+	VDIVPD     Y3, Y4, Y3
+	VMULPD     Y3, Y1, Y1
+	VXORPD     c8000000000000000<>+0(SB), Y2, Y2
+	VMULPD     Y3, Y2, Y2
+	VMASKMOVPD Y1, Y0, (AX)(DX*1)
+	VMASKMOVPD Y2, Y0, (CX)(DX*1)
+	ADDQ       $0x00000020, DX
+
+swept:
+	VZEROUPPER
+	RET
+
+// func transposeAVX2(to []float64, toStride int, from []float64, fromStride int, tiles int)
+// Requires: AVX
+TEXT ·transposeAVX2(SB), NOSPLIT, $0-72
+	MOVQ to_base+0(FP), AX
+	MOVQ toStride+24(FP), CX
+	SHLQ $0x03, CX
+	LEAQ (CX)(CX*2), DX
+	MOVQ from_base+32(FP), BX
+	MOVQ fromStride+56(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (SI)(SI*2), DI
+	MOVQ tiles+64(FP), R8
+
+next:
+	VMOVUPD     (BX), X0
+	VINSERTF128 $0x01, (BX)(SI*2), Y0, Y0
+	VMOVUPD     (BX)(SI*1), X1
+	VINSERTF128 $0x01, (BX)(DI*1), Y1, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (AX)
+	VUNPCKHPD   Y1, Y0, Y2
+	VMOVUPD     Y2, (AX)(CX*1)
+	VMOVUPD     16(BX), X3
+	VINSERTF128 $0x01, 16(BX)(SI*2), Y3, Y3
+	VMOVUPD     16(BX)(SI*1), X4
+	VINSERTF128 $0x01, 16(BX)(DI*1), Y4, Y4
+	VUNPCKLPD   Y4, Y3, Y2
+	VMOVUPD     Y2, (AX)(CX*2)
+	VUNPCKHPD   Y4, Y3, Y2
+	VMOVUPD     Y2, (AX)(DX*1)
+	ADDQ        $0x20, AX
+	LEAQ        (BX)(SI*4), BX
+	DECQ        R8
+	JNZ         next
+	VZEROUPPER
+	RET

@@ -61,4 +61,6 @@ var avx2 = kernelSet{
 	gaps:             gapsAVX2,
 	fade:             fadeAVX2,
 	matern:           maternAVX2,
+	reciprocal:       reciprocalAVX2,
+	transpose:        transposeAVX2,
 }

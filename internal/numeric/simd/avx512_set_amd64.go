@@ -109,4 +109,6 @@ var avx512 = kernelSet{
 	gaps:             gapsAVX512,
 	fade:             fadeAVX512,
 	matern:           maternAVX512,
+	reciprocal:       reciprocalAVX2,
+	transpose:        transposeAVX2,
 }

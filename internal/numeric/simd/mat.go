@@ -136,7 +136,7 @@ func Transpose(to, from Mat) {
 		copy(to.Data[:to.Rows], from.Data)
 		return
 	}
-	if to.Rows > to.Cols { // keep the inner loop long
+	if to.Cols < 4 { // keep the inner loop long
 		for i := range from.Rows {
 			for j, x := range from.Row(i) {
 				to.Data[j*to.Stride+i] = x
@@ -156,11 +156,15 @@ func Transpose(to, from Mat) {
 	}
 }
 
-// transposeFour shares one bounds check among four rows. By itself, its loop keeps to the registers.
+// transposeFour sets the four rows of to to the first four columns of from.
 func transposeFour(to Mat, from []float64, stride int) {
-	a, b, c, d := to.Row(0), to.Row(1), to.Row(2), to.Row(3)
-	for j, at := 0, 0; j < len(a); j, at = j+1, at+stride {
-		four := from[at : at+4 : at+4]
-		a[j], b[j], c[j], d[j] = four[0], four[1], four[2], four[3]
+	whole := to.Cols &^ 3
+	if whole > 0 {
+		kernels.transpose(to.Data[:3*to.Stride+whole], to.Stride, from[:(whole-1)*stride+4], stride, whole/4)
+	}
+	for j := whole; j < to.Cols; j++ {
+		for i, x := range from[j*stride:][:4] {
+			to.Data[i*to.Stride+j] = x
+		}
 	}
 }

@@ -132,3 +132,9 @@ func fadeNEON(z []float64)
 
 //go:noescape
 func maternNEON(z []float64, c0 float64, c1 float64, c2 float64)
+
+//go:noescape
+func reciprocalNEON(re []float64, im []float64)
+
+//go:noescape
+func transposeNEON(to []float64, toStride int, from []float64, fromStride int, tiles int)

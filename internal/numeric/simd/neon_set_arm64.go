@@ -61,4 +61,6 @@ var neon = kernelSet{
 	gaps:             gapsNEON,
 	fade:             fadeNEON,
 	matern:           maternNEON,
+	reciprocal:       reciprocalNEON,
+	transpose:        transposeNEON,
 }

@@ -13,6 +13,7 @@ func portable() kernelSet {
 		quadraticTimes: quadraticTimes, conjugateQuadraticTimes: conjugateQuadraticTimes,
 		eliminate:        eliminate,
 		squaredDistances: squaredDistances, cityDistances: cityDistances, gaps: gaps, fade: mapReal(fade), matern: matern,
+		reciprocal: reciprocal, transpose: transpose,
 		combine: []combineTile{combine},
 		dots:    [][]dotsTile{{dots(1, 1), dots(1, 2), dots(1, 3)}, {dots(2, 1), dots(2, 2), dots(2, 3)}},
 	}
@@ -58,6 +59,22 @@ func sinCos(x, cos []float64) {
 }
 
 func gate(x float64) float64 { return 1 / math.Sqrt(1+x) }
+
+func reciprocal(re, im []float64) {
+	for i, x := range re {
+		gain := 1 / (x*x + im[i]*im[i])
+		re[i], im[i] = x*gain, -im[i]*gain
+	}
+}
+
+func transpose(to []float64, toStride int, from []float64, fromStride, tiles int) {
+	row := func(i int) []float64 { return to[i*toStride:][:4*tiles] }
+	a, b, c, d := row(0), row(1), row(2), row(3)
+	for j := range a {
+		four := from[j*fromStride:][:4] // one bounds check serves the four rows
+		a[j], b[j], c[j], d[j] = four[0], four[1], four[2], four[3]
+	}
+}
 
 func complexExp(a, b float64) (re, im float64) {
 	root := rootOfExp(a)

@@ -37,6 +37,10 @@ type kernelSet struct {
 	fade                            func(z []float64)
 	matern                          func(z []float64, c0, c1, c2 float64)
 
+	reciprocal func(re, im []float64)
+	// transpose copies four columns of from into four rows of to, for one square tile or more.
+	transpose func(to []float64, toStride int, from []float64, fromStride, tiles int)
+
 	// combine has a kernel for each number of rows of c, from one up, and dots one for each number of rows and of columns.
 	combine []combineTile
 	dots    [][]dotsTile

@@ -25,6 +25,9 @@ func ComplexSigmoid(re, im []float64) { kernels.complexSigmoid(re, im[:len(re)])
 // ComplexTanh is Tanh for complex numbers.
 func ComplexTanh(re, im []float64) { kernels.complexTanh(re, im[:len(re)]) }
 
+// Reciprocal replaces each complex z with 1/z, by way of |z|², which must be in range.
+func Reciprocal(re, im []float64) { kernels.reciprocal(re, im[:len(re)]) }
+
 // Sqrt replaces x with its square root.
 func Sqrt(x []float64) { kernels.sqrt(x) }
 

@@ -21,6 +21,17 @@ func (g *generator) vectors() {
 	g.register("dot", cpu.dot())
 }
 
+func (g *generator) poles() {
+	k := elementwise{name: "reciprocal", results: "re im", arguments: "re im", ways: 2, body: g.reciprocal}
+	g.narrow(k.name, func() string { return cpu.elementwise(k) })
+}
+
+func (g *generator) reciprocal(in ...value) []value {
+	re, im := in[0], in[1]
+	gain := div(g.number(1), add(mul(re, re), mul(im, im)))
+	return []value{mul(re, gain), mul(xor(im, g.signBit()), gain)}
+}
+
 func axpy(in ...value) []value {
 	y, x, a := in[0], in[1], in[2]
 	return []value{mulAdd(a, x, y)}

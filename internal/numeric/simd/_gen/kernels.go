@@ -11,7 +11,10 @@ const (
 	dotsSignature      = "func(c []float64, cStride int, a []float64, aStride int, b []float64, bStride, depth int)"
 	eliminateSignature = "func(y, weights []float64, step int, x []float64, stride, count int)"
 	distancesSignature = "func(y, centre, x []float64, stride int)"
+	transposeSignature = "func(to []float64, toStride int, from []float64, fromStride, tiles int)"
 
+	// tileSide is the side of the squares that transpose moves.
+	tileSide = 4
 	// sumLanes is the number of sums in dot.
 	sumLanes = 16
 )
@@ -33,6 +36,8 @@ type emitter interface {
 	eliminate() string
 	// distances emits y = Σₖ of a function of x[k*stride:] - centre[k], added in the order of k.
 	distances(name string, accumulate func(sum, gap value) value) string
+	// transpose emits the copy of tileSide columns of from into as many rows of to, for one square tile or more.
+	transpose() string
 
 	// write writes the assembly and its Go declarations.
 	write() error
@@ -80,6 +85,15 @@ func (k elementwise) signature() string {
 }
 
 func (g *generator) elementwise(k elementwise) { g.register(k.name, cpu.elementwise(k)) }
+
+// narrow adds a kernel that has no AVX-512 form. That set takes the AVX2 one.
+func (g *generator) narrow(name string, emit func() string) {
+	if target.width == zmm {
+		g.register(name, name+instructionSets["AVX2"].suffix)
+		return
+	}
+	g.register(name, emit())
+}
 
 func (g *generator) distances(name string, accumulate func(sum, gap value) value) {
 	g.register(name, cpu.distances(name, accumulate))

@@ -27,6 +27,8 @@ func main() {
 	g.vectors()
 	g.products()
 	g.kernelUnits()
+	g.poles()
+	g.narrow("transpose", cpu.transpose)
 	if err := cpu.write(); err != nil {
 		log.Fatal(err)
 	}
