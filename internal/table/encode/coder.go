@@ -67,12 +67,11 @@ func (c *Coder) Encode(x, raw simd.Mat) {
 func (c *Coder) scale(planes simd.Mat, column int, side *Side, raw simd.Mat, s *spec.Scaling, values []float64) {
 	re, im := side.part(raw, s)
 	to := planes.Row(c.Field.Len(column))
-	if !isQuantity(s.Part) {
-		side.takePart(to, re, s)
-		re = to
-	}
 	if values != nil {
 		lookUp(to, re, values)
+		re = to
+	} else if !isQuantity(s.Part) {
+		side.takePart(to, re, s)
 		re = to
 	}
 	simd.Affine(to, re, -s.Center[0], 1/s.Scale, 0)

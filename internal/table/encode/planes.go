@@ -147,17 +147,24 @@ func quoteSome(levels []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// Check reports the first value that the model does not take. It rewrites the gaps that it does take as Read would have them.
-func (s *Side) Check(raw simd.Mat) (row int, err error) {
-	for i, field := range s.Fields {
-		planes, domain := s.Planes(raw, i), &s.domains[i]
+// ReadRows copies rows of numbers into raw planes, with gaps as Read would have them. It reports the first value that the model does not take.
+func (s *Side) ReadRows(raw simd.Mat, rows []float64) (row int, err error) {
+	// This pass reads memory in order, and leaves the rows in the cache for the transposition, which does not.
+	finite := network.Finite(simd.Dot(rows, rows))
+	simd.Transpose(raw, simd.Dense(raw.Cols, raw.Rows, rows))
+	for i := range s.Fields {
+		field, domain := &s.Fields[i], &s.domains[i]
 		if field.Kind == dataset.Text {
-			if row := s.checkLevels(planes.Row(0), i); row >= 0 {
-				return row, levelError(field.Name, planes.At(0, row), domain)
+			if row := s.checkLevels(raw.Row(s.starts[i]), i); row >= 0 {
+				return row, levelError(field.Name, raw.At(s.starts[i], row), domain)
 			}
 			continue
 		}
-		if sum := planes.SumSquares(); sum-sum == 0 {
+		if finite {
+			continue
+		}
+		planes := s.Planes(raw, i)
+		if network.Finite(planes.SumSquares()) {
 			continue
 		}
 		for p := range planes.Rows {

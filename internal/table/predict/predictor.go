@@ -101,8 +101,7 @@ func (p *Predictor) mapRows(y, x []float64, out, chunk int, compute func(w *work
 	for from := 0; from < rows; from += chunk {
 		count := min(chunk, rows-from)
 		w.raw, w.results = w.raw.Reuse(in, count), w.results.Reuse(out, count)
-		simd.Transpose(w.raw, simd.Dense(count, in, x[from*in:]))
-		if row, err := p.Coder.Inputs.Check(w.raw); err != nil {
+		if row, err := p.Coder.Inputs.ReadRows(w.raw, x[from*in:][:count*in]); err != nil {
 			return fmt.Errorf("row %d: %w", from+row+1, err)
 		}
 		compute(w, w.results, w.raw)
