@@ -17,9 +17,17 @@ def load(path: Path, threads: int, batch: int = BATCHES[0]) -> Predictor:
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
+    columns = session.get_outputs()[0].shape[1]
+
     def predict(x: Array) -> Array:
+        y = np.empty((len(x), columns), x.dtype)
+
+        def run_share(thread: int) -> None:
+            for at in range(thread * batch, len(x), threads * batch):
+                y[at : at + batch] = session.run(None, {"x": x[at : at + batch]})[0]
+
         with ThreadPoolExecutor(threads) as pool:
-            parts = pool.map(lambda at: session.run(None, {"x": x[at : at + batch]})[0], range(0, len(x), batch))
-            return np.concatenate(list(parts))
+            list(pool.map(run_share, range(threads)))
+        return y
 
     return predict

@@ -60,5 +60,5 @@ func timePredict(model *newel.Model, table *dataset.Table) result {
 		}
 	}
 	y := make([]float64, table.Rows()*model.OutputWidth())
-	return timed(func() { must.Do(model.Predict(y, x)) })
+	return shortestCall(func() { must.Do(model.Predict(y, x)) })
 }

@@ -1,7 +1,7 @@
 // Timer times one call of the library, and prints the result as JSON. bench/speed/run runs it beside the peers.
 //
 //	timer fit DATA UNITS TEST              Fit by the method instant, from memory
-//	timer predict MODEL DATA               Model.Predict, on one thread
+//	timer predict MODEL DATA               Model.Predict, on one thread, after a first call
 //	timer load MODEL                       Load
 //	timer read DATA                        one pass over a file
 //	timer write DATA FILE                  datafile.Writer, from memory
