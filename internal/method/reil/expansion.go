@@ -16,6 +16,9 @@ const inputShare, randomShare, stepShare = 1e-8, 1e-3, 1e-6
 // pieceRows vectors are taken through the factorisation as one task.
 const pieceRows = 24
 
+// groupNodes candidates catch up together with the nodes that their batch has added.
+const groupNodes = 8
+
 // An Expansion is the paper's matrix Â = [A | A̲], as a QR factorisation: the
 // bias, the inputs that are independent, and the hidden nodes so far.
 //
@@ -61,13 +64,18 @@ func (e *Expansion) Room() int { return e.rows.Len() - len(e.bases) }
 
 // add appends the column of each basis that raises the rank, until enough is true after one. It returns how many it kept.
 func (e *Expansion) add(bases []network.Basis, share float64, enough func() bool) (kept int) {
-	f, earlier := e.rows.Field, e.qr.Rank()
+	f, start := e.rows.Field, e.qr.Rank()
 	e.columns = e.columns.Reuse(f.Len(len(bases)), e.targets.Cols)
 	e.inPieces(e.columns, func(first int, columns simd.Mat) {
 		e.evaluate(columns, bases[f.Count(first):][:f.Count(columns.Rows)])
 		e.qr.Reduce(columns, 0, new(simd.Mat))
 	})
+	var earlier int
 	for i, basis := range bases {
+		if i%groupNodes == 0 {
+			e.qr.Reduce(f.Planes(e.columns, i, min(groupNodes, len(bases)-i)), start, &e.scratch)
+			earlier = e.qr.Rank()
+		}
 		columns, before := f.Planes(e.columns, i, 1), e.qr.Rank()
 		if e.qr.Reduce(columns, earlier, &e.scratch); !e.qr.Append(columns.Row(0), share) {
 			continue
@@ -109,11 +117,14 @@ func (e *Expansion) evaluate(columns simd.Mat, bases []network.Basis) {
 }
 
 // Blocks solves for the output weights by least squares, the paper's step 5, and returns the network less its last tanh.
-func (e *Expansion) Blocks() []network.Block {
-	f := e.rows.Field
-	weights := e.targets.ColRange(0, e.qr.Rank()).Clone()
+func (e *Expansion) Blocks() []network.Block { return e.blocksWithout(0) }
+
+// blocksWithout is Blocks as it was before the latest nodes. Those left the earlier coordinates as they were.
+func (e *Expansion) blocksWithout(latest int) []network.Block {
+	f, bases := e.rows.Field, e.bases[:len(e.bases)-latest]
+	weights := e.targets.ColRange(0, f.Len(len(bases))).Clone()
 	e.qr.Solve(weights)
-	return network.NewBlocks(f, e.bases, weights.Rows, func(k, j int) complex128 { return f.At(weights.Row(k), j) })
+	return network.NewBlocks(f, bases, weights.Rows, func(k, j int) complex128 { return f.At(weights.Row(k), j) })
 }
 
 // misses returns what the network's sums lack of B, as planes. It is much cheaper than evaluating Blocks.

@@ -51,6 +51,8 @@ func (e *Expansion) growBatch(most int, random *rand.Rand, enough func() bool) (
 		}
 	}
 	e.luck = luck{stepped: true}
+	// A batch's steps are placed without regard to each other. If they filled the room, the last would be nearly dependent.
+	most = min(most, (e.Room()+1)/2)
 	for try := 0; try < stepTries && most > 0 && added == 0; try++ {
 		added = e.add(e.steps(most, random), stepShare, enough)
 	}

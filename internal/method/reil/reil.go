@@ -10,9 +10,7 @@ import (
 
 	"github.com/newel-ml/newel/internal/method/search"
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/parallel"
-	"github.com/newel-ml/newel/internal/validate"
 )
 
 const (
@@ -36,9 +34,10 @@ type learner struct {
 	goal, inverted network.Rows
 	clashes        [][]int
 	top            int
-	// expansion has that many nodes. It is grown again if they are not progress's.
+	// expansion has that many nodes. It runs ahead of progress, which takes its measured stairs one by one.
 	expansion *Expansion
 	nodes     int
+	ahead     []measured
 	progress  progress
 	scratches parallel.Stock[*network.Scratch]
 }
@@ -47,8 +46,13 @@ type learner struct {
 type progress struct {
 	Nodes  int
 	Stairs []search.Stair
-	// Worst is the top stair's largest error, as a share of half its target's range.
+	// Worst is the top stair's.
 	Worst float64
+}
+
+// then returns the progress with one stair more.
+func (p progress) then(m measured) progress {
+	return progress{Nodes: m.stair.Units, Stairs: append(slices.Clip(p.Stairs), m.stair), Worst: m.worst}
 }
 
 // New returns a search of the problem.
@@ -74,7 +78,7 @@ func New(p search.Problem) (search.Search, error) {
 	l.links.invert(l.inverted.Y)
 	l.tolerable = tolerableSquares(l.inverted.Y, l.tolerance)
 	l.expansion = newExpansion(l.inverted, p.Pool)
-	l.progress = l.measure()
+	l.progress = progress{}.then(l.measure([]int{0})[0])
 
 	l.top = l.expansion.Room()
 	if p.MaxUnits >= 0 {
@@ -90,47 +94,60 @@ func New(p search.Problem) (search.Search, error) {
 func (l *learner) Stairs() []search.Stair { return l.progress.Stairs }
 func (l *learner) State() any             { return &l.progress }
 
-// Step adds nodes up to the next stair, or until the tolerance is met.
+// Step adds the next stair.
 func (l *learner) Step(ctx context.Context) (bool, error) {
-	if l.done() {
-		return false, nil
-	}
-	first := l.progress.Nodes
-	if l.nodes != first { // resumed, or cancelled part way
-		l.expansion, l.nodes = newExpansion(l.inverted, l.Pool), 0
-		for _, stair := range l.progress.Stairs[:len(l.progress.Stairs)-1] {
-			if _, err := l.climb(ctx, stair.Units); err != nil {
+	for !l.done() {
+		if len(l.ahead) == 0 {
+			sizes, err := l.climb(ctx)
+			if err != nil {
+				l.expansion, l.nodes = newExpansion(l.inverted, l.Pool), 0
 				return false, err
 			}
+			if sizes == nil {
+				return false, nil
+			}
+			l.ahead = l.measure(sizes)
+		}
+		next := l.ahead[0]
+		l.ahead = l.ahead[1:]
+		// After resuming or cancelling, the expansion grows through the earlier stairs again.
+		if next.stair.Units > l.progress.Nodes {
+			l.progress = l.progress.then(next)
+			break
 		}
 	}
-	stuck, err := l.climb(ctx, first)
-	if err != nil {
-		return false, err
-	}
-	if l.nodes > first {
-		l.progress = l.measure()
-	}
-	return !stuck && !l.done(), nil
+	return !l.done(), nil
 }
 
-// climb grows the expansion from the stair of the given size to the next.
-func (l *learner) climb(ctx context.Context, first int) (stuck bool, err error) {
-	next, met := min(l.top, first+max(1, first/everyStair)), false
+// climb doubles the nodes, or adds them until the tolerance is met, and returns the sizes of the stairs that it reached.
+// Whole batches then pass through the factorisation, and the stairs share the evaluation of their nodes.
+func (l *learner) climb(ctx context.Context) (sizes []int, err error) {
+	first, last := l.nodes, l.nodes
+	for last <= 2*first && last < l.top {
+		last = min(l.top, last+max(1, last/everyStair))
+		sizes = append(sizes, last)
+	}
+	met := false
 	enough := func() bool {
 		met = !l.Exactly && l.expansion.missedSquares() <= l.tolerable && l.expectedWorst() <= l.tolerance
 		return met
 	}
-	for l.nodes < next && !met && !stuck {
+	for l.nodes < last && !met {
 		if err := ctx.Err(); err != nil {
-			l.nodes = -1
-			return false, err
+			return nil, err
 		}
-		added := l.expansion.growBatch(next-l.nodes, l.Random(l.nodes, 0), enough)
-		l.nodes, stuck = l.nodes+added, added == 0
-		l.Progress(l.nodes-first, next-first)
+		added := l.expansion.growBatch(last-l.nodes, l.Random(l.nodes, 0), enough)
+		if added == 0 {
+			break
+		}
+		l.nodes += added
+		l.Progress(l.nodes-first, last-first)
 	}
-	return stuck, nil
+	if l.nodes == first {
+		return nil, nil
+	}
+	below, _ := slices.BinarySearch(sizes, l.nodes)
+	return append(sizes[:below], l.nodes), nil
 }
 
 func (l *learner) done() bool {
@@ -144,35 +161,6 @@ func (l *learner) expectedWorst() float64 {
 	l.links.apply(outputs)
 	outputs.AddScaled(-1, l.goal.Y)
 	return l.links.worst(outputs)
-}
-
-// measure returns the progress with a stair for the expansion as it stands, evaluated as a prediction would be.
-func (l *learner) measure() progress {
-	blocks := l.expansion.Blocks()
-	sum := network.Compile(l.Rows.Field, len(l.links), blocks)
-	residuals := l.residuals(sum, l.Rows)
-	stair := search.Stair{Units: l.nodes, Blocks: blocks, Errors: network.MeanSquares(residuals)}
-	if l.Validation.Len() > 0 {
-		stair.HeldOut, _ = validate.Summarise(l.Loss, nil, l.Validation, l.residuals(sum, l.Validation), simd.Mat{})
-	}
-	if l.goal.Len() < l.Rows.Len() {
-		residuals = l.residuals(sum, l.goal)
-	}
-	return progress{Nodes: l.nodes, Stairs: append(slices.Clip(l.progress.Stairs), stair), Worst: l.links.worst(residuals)}
-}
-
-// residuals returns f - y for a network on some rows.
-func (l *learner) residuals(sum *network.Sum, rows network.Rows) simd.Mat {
-	const piece = 240
-	outputs := simd.NewMat(rows.Y.Rows, rows.Len())
-	l.Pool.For((rows.Len()+piece-1)/piece, func(i int) {
-		part, scratch := rows.Slice(i*piece, piece), l.scratches.Take()
-		defer l.scratches.Return(scratch)
-		sum.Evaluate(outputs.ColRange(i*piece, part.Len()), part.X, scratch)
-	})
-	l.links.apply(outputs)
-	outputs.AddScaled(-1, rows.Y)
-	return outputs
 }
 
 // Verdict chooses the top stair, unless there are validation rows.

@@ -149,6 +149,24 @@ func TestStopsAtTheToleranceOrALimit(t *testing.T) {
 	}
 }
 
+// On two inputs most nodes are steps, and the last of them decide how much rounding the weights magnify.
+func TestStepsKeepTheErrorNearRounding(t *testing.T) {
+	const fits, wanted = 16, 10.75
+	random := rand.New(rand.NewPCG(1, 0))
+	digits := 0.0
+	for range fits {
+		result, err := fit(t.Context(), matrix(150, 2, random.NormFloat64), matrix(150, 1, random.NormFloat64), newel.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		stairs := result.Model.Stairs()
+		digits -= math.Log10(stairs[len(stairs)-1].TrainMSE) / 2 / fits
+	}
+	if digits < wanted {
+		t.Errorf("the fits have %.2f digits on average, want %v", digits, wanted)
+	}
+}
+
 func TestRefusesTooManyRows(t *testing.T) {
 	x := matrix(reil.MaxRows+1, 1, rand.New(rand.NewPCG(1, 0)).Float64)
 	if _, err := fit(t.Context(), x, x, newel.Options{}); err == nil || !strings.Contains(err.Error(), "use method instant") {
