@@ -18,7 +18,11 @@ type Objective struct {
 	layout Layout
 	rows   Rows
 
-	hidden Packed
+	// x is the rows' planes, less the imaginary part of the constant, which is 0.
+	x simd.Mat
+	// hidden's weights are those for x: a view of weights, with the bias moved up beside the others.
+	hidden  Packed
+	weights simd.Mat
 	// out is the output weights in real form. Its first column is the constant.
 	out simd.Mat
 	// Dot products of planes, from which the gradients by hidden and out are read.
@@ -39,7 +43,19 @@ func NewObjective(ctx context.Context, l Layout, rows Rows) *Objective {
 		blame: simd.NewMat(units, pass),
 	}
 	SetConstant(f, o.values)
+	o.x, o.weights = rows.X, o.hidden.Matrix
+	o.hidden.Matrix = o.withoutZero(o.weights)
+	if f == Complex {
+		o.x = rows.X.RowRange(1, width-1).Clone()
+		copy(o.x.Row(0), rows.X.Row(0))
+	}
 	return o
+}
+
+// withoutZero returns the columns of a matrix that go with the planes of o.x.
+func (o *Objective) withoutZero(m simd.Mat) simd.Mat {
+	spare := int(o.layout.Field - Real)
+	return m.ColRange(spare, m.Cols-spare)
 }
 
 // Loss returns the objective at theta.
@@ -67,9 +83,15 @@ func (o *Objective) Gradient(theta, gradient []float64) float64 {
 		if l.Outputs > 1 {
 			blame = o.carryBack(&p)
 		}
-		chained := o.blame.ColRange(0, p.x.Cols)
-		o.hidden.groups[0].chain(f, chained, p.activity.Z, blame)
-		simd.MulAddT(o.hiddenDots, chained, p.x)
+		chained := p.activity.Z
+		o.hidden.groups[0].chain(f, chained, chained, blame)
+		simd.MulAddT(o.withoutZero(o.hiddenDots), chained, o.x.ColRange(from, p.x.Cols))
+	}
+	if f == Complex { // the bias's sums go back to their column
+		for i := range o.hiddenDots.Rows {
+			row := o.hiddenDots.Row(i)
+			row[0], row[1] = row[1], 0
+		}
 	}
 	for k := range l.Outputs {
 		f.Set(gradient, k, f.Inner(o.outDots, 0, k))
@@ -98,7 +120,10 @@ func (o *Objective) load(theta []float64) {
 	f.setColumn(o.out, 0, l.Constant(theta))
 	for j := range l.Units {
 		f.setColumn(o.out, 1+j, l.Out(theta, j))
-		f.SetRow(o.hidden.Matrix, j, 0, l.Hidden(theta, j))
+		f.SetRow(o.weights, j, 0, l.Hidden(theta, j))
+	}
+	for i := range o.weights.Rows { // the bias moves up
+		o.hidden.Matrix.Set(i, 0, o.weights.At(i, 0))
 	}
 }
 
@@ -112,7 +137,7 @@ func (o *Objective) forward(from int) pass {
 	f, units, rows := o.layout.Field, o.layout.Units, o.rows.Slice(from, passRows)
 	p := pass{x: rows.X, values: o.values.ColRange(0, rows.Len()), residuals: o.residuals.ColRange(0, rows.Len())}
 	p.activity = Activity{Z: f.Planes(p.values, 1, units)}
-	o.hidden.Activate(&p.activity, p.x)
+	o.hidden.Activate(&p.activity, o.x.ColRange(from, rows.Len()))
 	simd.Mul(p.residuals, o.out, p.values)
 	p.residuals.AddScaled(-1, rows.Y)
 	return p
