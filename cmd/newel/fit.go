@@ -60,6 +60,7 @@ type fitCmd struct {
 
 func (c *fitCmd) Run(env *environment) error {
 	defer c.close()
+	adviseHugePages()
 	path := c.Output
 	if path == "" {
 		path = freeName(c.defaultStem(), ".json")

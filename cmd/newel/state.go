@@ -29,6 +29,7 @@ type stateFlags struct {
 // is saved after all else that can fail, so that a failed command can be run again.
 func (f *stateFlags) finish(env *environment, name string, inputs []string, build func() (*newel.State, error)) error {
 	began := time.Now()
+	adviseHugePages()
 	if err := checkSaved(f.Output, f.State); err != nil {
 		return err
 	}
