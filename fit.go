@@ -103,8 +103,8 @@ func (o *Options) forJob() fit.Options {
 		}
 	}
 	if report := o.Monitor.Stair; report != nil {
-		options.OnStair = func(stairs []fit.Summary, checkpoint func(io.Writer) error) error {
-			return report(Progress{Stairs: summariseFit(stairs), Checkpoint: checkpoint})
+		options.OnStair = func(stairs []fit.Summary, finished bool, checkpoint func(io.Writer) error) error {
+			return report(Progress{Stairs: summariseFit(stairs), Finished: finished, Checkpoint: checkpoint})
 		}
 	}
 	return options

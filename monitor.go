@@ -49,6 +49,8 @@ type Progress struct {
 	Stairs []Stair
 	// Checkpoint writes what [Options.Resume] reads. It is valid until the call returns.
 	Checkpoint func(io.Writer) error
+	// Finished says that this step was the last, so a checkpoint would save little.
+	Finished bool
 }
 
 // A Stair sums up the network of one size.

@@ -71,6 +71,9 @@ func (w *watcher) stair(progress newel.Progress) error {
 		w.logged = top
 		w.env.logf("  %5.1f s  %s\n", time.Since(w.began).Seconds(), describeLeader(top))
 	}
+	if progress.Finished {
+		return nil
+	}
 	return w.checkpoints.offer(progress.Checkpoint)
 }
 

@@ -39,7 +39,7 @@ type Options struct {
 	Resume     io.Reader
 	// OnStart, unless nil, is given the model without its stairs. OnStair, unless nil, is called after each step up.
 	OnStart func(frame *spec.Model, notes []string)
-	OnStair func(stairs []Summary, checkpoint func(io.Writer) error) error
+	OnStair func(stairs []Summary, finished bool, checkpoint func(io.Writer) error) error
 }
 
 // A Job is one fit, ready to run.
@@ -213,7 +213,7 @@ func (j *Job) climb(ctx context.Context) error {
 		j.times[size] += time.Since(began)
 		j.finished = !more || j.farEnough()
 		if report := j.options.OnStair; report != nil {
-			if err := report(j.summarise(stairs), j.checkpoint); err != nil {
+			if err := report(j.summarise(stairs), j.finished, j.checkpoint); err != nil {
 				return err
 			}
 		}
