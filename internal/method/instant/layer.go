@@ -95,7 +95,15 @@ func (l Layer) evaluator(s *store) evaluator {
 func (e evaluator) expand(planes simd.Mat, rows network.Rows, a *network.Activity) {
 	planes.RowRange(0, e.planes(0)).Copy(rows.X)
 	for i, batch := range e.batches {
-		e.Field.Planes(planes, e.terms()+i*batchUnits, batch.Units).Copy(batch.Activate(a, rows.X))
+		values := e.Field.Planes(planes, e.terms()+i*batchUnits, batch.Units)
+		if batch.Matrix.Rows > values.Rows {
+			values.Copy(batch.Activate(a, rows.X))
+			continue
+		}
+		// Units of one projection each need no room but their own.
+		inPlace := network.Activity{Z: values, Gates: a.Gates}
+		batch.Activate(&inPlace, rows.X)
+		a.Gates = inPlace.Gates
 	}
 	planes.RowRange(e.planes(e.Units()), rows.Y.Rows).Copy(rows.Y)
 	if rows.Weights != nil {
