@@ -77,20 +77,27 @@ type Scatter struct {
 	Parts   [][]int
 }
 
-// FitScatter fits the sizes of some held-out errors. Variables has a plane for each of some places, in which NaN is a missing value.
-// Rows of one cluster stay in one part, since their errors go together.
-func FitScatter(sizes []float64, variables simd.Mat, places, clusters []int) Scatter {
+// A Variable is something that the size of an error may depend on. Many targets can share one.
+type Variable []*hats
+
+// NewVariable returns the one at a place, given its value on each held-out row. NaN is a missing value.
+func NewVariable(place int, values []float64) Variable {
+	return hatsOf(place, network.Pick(values, scatterRows(len(values))))
+}
+
+func scatterRows(heldOut int) []int {
 	const enoughRows = 4000
-	rows := Thin(network.Span(0, len(sizes)), enoughRows)
-	var bases []*hats
-	for i, place := range places {
-		bases = append(bases, hatsOf(place, network.Pick(variables.Row(i), rows))...)
-	}
+	return Thin(network.Span(0, heldOut), enoughRows)
+}
+
+// FitScatter fits the sizes of some held-out errors. Rows of one cluster stay in one part, since their errors go together.
+func FitScatter(sizes []float64, variables []Variable, clusters []int) Scatter {
+	rows, bases := scatterRows(len(sizes)), slices.Concat(variables...)
 	tamed := tame(network.Pick(sizes, rows))
-	if bases == nil || tamed == nil {
+	if len(bases) == 0 || tamed == nil {
 		return Scatter{}
 	}
-	s := Scatter{Curves: fitScatter(bases, len(places), tamed, network.Span(0, len(rows)))}
+	s := Scatter{Curves: fitScatter(bases, len(variables), tamed, network.Span(0, len(rows)))}
 	if s.Curves == nil {
 		return Scatter{}
 	}
@@ -99,7 +106,7 @@ func FitScatter(sizes []float64, variables simd.Mat, places, clusters []int) Sca
 			_, isHeld := slices.BinarySearch(part.Held, rows[i])
 			return isHeld
 		})
-		s.Parts, s.Without = append(s.Parts, part.Held), append(s.Without, fitScatter(bases, len(places), tamed, others))
+		s.Parts, s.Without = append(s.Parts, part.Held), append(s.Without, fitScatter(bases, len(variables), tamed, others))
 	}
 	return s
 }

@@ -21,7 +21,7 @@ func TestAScatterFollowsABendFromFewRows(t *testing.T) {
 		x := drawn(rows, func(int) float64 { return random.Float64() })
 		sizes := drawn(rows, func(row int) float64 { return math.Exp(truth(x[row])) * math.Abs(random.NormFloat64()) })
 		gaps := drawn(rows, func(row int) float64 { return -truth(x[row]) })
-		for _, c := range FitScatter(sizes, simd.Dense(1, rows, x), []int{0}, network.Span(0, rows)).Curves {
+		for _, c := range FitScatter(sizes, []Variable{NewVariable(0, x)}, network.Span(0, rows)).Curves {
 			var line interp.PiecewiseLinear
 			if err := line.Fit(c.From, c.To); err != nil {
 				t.Fatal(err)

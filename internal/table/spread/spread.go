@@ -80,22 +80,19 @@ func (f *fitter) scatters(errors *validate.OutOfFold) []validate.Scatter {
 	for _, input := range f.ranked[:min(mostVariables, len(f.ranked))] {
 		places = append(places, f.Coder.Inputs.Places(input)...)
 	}
+	inputs := parallel.Map(f.Pool, len(places), func(i int) validate.Variable { return validate.NewVariable(places[i], f.HeldInputs.Row(places[i])) })
 	predicted := f.predictionSizes(errors)
 	return parallel.Map(f.Pool, predicted.Rows, func(t int) validate.Scatter {
 		if predicted.Rows > mostTargets {
 			return validate.Scatter{}
 		}
-		variables := simd.NewMat(len(places)+1, predicted.Cols)
-		for i, place := range places {
-			copy(variables.Row(i), f.HeldInputs.Row(place))
-		}
-		copy(variables.Row(len(places)), predicted.Row(t))
+		variables := append(slices.Clip(inputs), validate.NewVariable(f.InputWidth(), predicted.Row(t)))
 		sizes := validate.Sizes(f.Coder.Field, errors.Residuals, t)
 		// Where the noise is quiet, the error is mostly the model's own bias, which the folds do not share.
 		if own := validate.Sizes(f.Coder.Field, errors.Own, t); metric.Sum(own) > fairShare*metric.Sum(sizes) {
 			sizes = own
 		}
-		scatter := validate.FitScatter(sizes, variables, append(slices.Clip(places), f.InputWidth()), errors.Clusters)
+		scatter := validate.FitScatter(sizes, variables, errors.Clusters)
 		f.settleLevels(scatter.Curves)
 		return scatter
 	})
