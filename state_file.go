@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/newel-ml/newel/internal/method/instant"
@@ -120,8 +121,8 @@ func readFactor(r io.Reader, width int) (simd.Mat, error) {
 		if _, err := io.ReadFull(r, buffer[8*i:]); err != nil {
 			return simd.Mat{}, err
 		}
-		if _, err := binary.Decode(buffer[8*i:], binary.LittleEndian, factor.Row(i)[i:]); err != nil {
-			return simd.Mat{}, err
+		for j, row := i, factor.Row(i); j < width; j++ {
+			row[j] = math.Float64frombits(binary.LittleEndian.Uint64(buffer[8*j:]))
 		}
 	}
 	return factor, nil
