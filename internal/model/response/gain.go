@@ -6,55 +6,66 @@ import (
 	"slices"
 )
 
-// A Gauge finds the singular values of S-matrices, by Hestenes's rotations. Those need no
-// allocation and no real form, and a check of passivity takes thousands of very small matrices.
+// A Gauge finds the singular values of S-matrices. It needs no allocation and no
+// real form, since a check of passivity takes thousands of very small matrices.
 type Gauge struct {
 	layout *Layout
-	// columns has the matrix's, one after another. The rotations make them orthogonal.
+	// columns has the matrix's, one after another.
 	columns []complex128
+	// These are the memory of Gain.
+	lower, work             []complex128
+	diagonal, besideSquares []float64
 }
 
 // NewGauge returns a gauge for a whole layout.
-func NewGauge(l *Layout) *Gauge { return &Gauge{l, make([]complex128, len(l.Entries))} }
+func NewGauge(l *Layout) *Gauge {
+	return &Gauge{
+		layout: l, columns: make([]complex128, len(l.Entries)), lower: make([]complex128, len(l.Entries)),
+		work: make([]complex128, l.Ports), diagonal: make([]float64, l.Ports), besideSquares: make([]float64, l.Ports),
+	}
+}
 
 func (g *Gauge) column(j int) []complex128 { return g.columns[j*g.layout.Ports:][:g.layout.Ports] }
 
-// Gain returns the largest singular value of the matrix that has some outputs as its entries.
-func (g *Gauge) Gain(outputs []complex128) float64 {
-	const mostSweeps = 30
-	ports := g.layout.Ports
+func (g *Gauge) load(outputs []complex128) {
 	for k, entry := range g.layout.Entries {
-		g.columns[entry.From*ports+entry.To] = outputs[k]
+		g.columns[entry.From*g.layout.Ports+entry.To] = outputs[k]
 	}
+}
+
+// orthogonalise makes the columns orthogonal by Hestenes's rotations. Their lengths are then the singular values.
+func (g *Gauge) orthogonalise() {
+	const mostSweeps = 30
 	for sweep, turned := 0, true; turned && sweep < mostSweeps; sweep++ {
 		turned = false
-		for i := range ports {
+		for i := range g.layout.Ports {
 			for j := range i {
 				turned = rotate(g.column(i), g.column(j)) || turned
 			}
 		}
 	}
-	largest := 0.0
-	for j := range ports {
-		largest = max(largest, squaredNorm(g.column(j)))
+}
+
+// inner returns aᴴb.
+func inner(a, b []complex128) (sum complex128) {
+	b = b[:len(a)]
+	for i := range a {
+		sum += cmplx.Conj(a[i]) * b[i]
 	}
-	return math.Sqrt(largest)
+	return sum
 }
 
 // rotate makes two columns orthogonal, and reports whether they were far enough from it to need another look.
 func rotate(a, b []complex128) bool {
-	var inner complex128
-	for i := range a {
-		inner += cmplx.Conj(a[i]) * b[i]
-	}
-	first, second, overlap := squaredNorm(a), squaredNorm(b), math.Sqrt(squaredModulus(inner))
+	product := inner(a, b)
+	first, second, overlap := squaredNorm(a), squaredNorm(b), math.Sqrt(squaredModulus(product))
 	if !(overlap > 1e-14*(first+second)) {
 		return false
 	}
 	ratio := (second - first) / (2 * overlap)
 	tangent := math.Copysign(1, ratio) / (math.Abs(ratio) + math.Sqrt(1+ratio*ratio))
 	cos := 1 / math.Sqrt(1+tangent*tangent)
-	sin := times(inner, cos*tangent/overlap)
+	sin := times(product, cos*tangent/overlap)
 	for i := range a {
 		a[i], b[i] = times(a[i], cos)-cmplx.Conj(sin)*b[i], sin*a[i]+times(b[i], cos)
 	}
@@ -71,7 +82,8 @@ func squaredNorm(v []complex128) (sum float64) {
 // Tangents returns some weights for each singular value above a level.
 // The real part of the weighted sum of these outputs is that value, and of any others it is at most their gain.
 func (g *Gauge) Tangents(outputs []complex128, level float64) (tangents [][]complex128) {
-	g.Gain(outputs)
+	g.load(outputs)
+	g.orthogonalise()
 	for j := range g.layout.Ports {
 		left := slices.Clone(g.column(j))
 		square := squaredNorm(left)

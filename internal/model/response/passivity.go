@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/cmplx"
 	"slices"
+
+	"github.com/newel-ml/newel/internal/numeric/simd"
 )
 
 // A Point is the gain, or largest singular value, at an angular frequency, which may be infinite.
@@ -71,9 +73,11 @@ type tracer struct {
 	level float64
 	// sizes has the Frobenius norm of each pole's residues.
 	sizes []float64
-	// scratch holds the outputs, or their derivatives.
-	scratch [derivatives][]complex128
-	points  []Point
+	// residues has two rows for each pole, its residues and those times j, each as real parts and then imaginary ones.
+	// A row of factors, with a complex one for each pole, so gives a row of sums by one product.
+	residues, factors, sums simd.Mat
+	outputs                 []complex128
+	points                  []Point
 	// budget is how many more points it may take.
 	budget int
 }
@@ -82,11 +86,16 @@ type tracer struct {
 func trace(r *Rational, l *Layout, level, end float64) ([]Point, error) {
 	const pointsPerPole = 50_000 // a lossless model takes about a tenth of this
 	t := &tracer{Rational: r, gauge: NewGauge(l), level: level, budget: pointsPerPole * (1 + len(r.Poles))}
-	for i := range t.scratch {
-		t.scratch[i] = make([]complex128, len(r.Constant))
-	}
-	for _, residues := range r.Residues {
+	poles, outputs := len(r.Poles), len(r.Constant)
+	t.residues, t.outputs = simd.NewMat(2*poles, 2*outputs), make([]complex128, outputs)
+	t.factors, t.sums = simd.NewMat(derivatives, 2*poles), simd.NewMat(derivatives, 2*outputs)
+	for i, residues := range r.Residues {
 		t.sizes = append(t.sizes, math.Sqrt(squaredNorm(residues)))
+		plain, turned := t.residues.Row(2*i), t.residues.Row(2*i+1)
+		for k, z := range residues {
+			plain[k], plain[outputs+k] = real(z), imag(z)
+			turned[k], turned[outputs+k] = -imag(z), real(z)
+		}
 	}
 	t.points = []Point{t.point(0)}
 	if !t.cover(t.points[0], t.point(end), math.Inf(1)) {
@@ -96,8 +105,19 @@ func trace(r *Rational, l *Layout, level, end float64) ([]Point, error) {
 }
 
 func (t *tracer) point(omega float64) Point {
-	t.At(t.scratch[0], omega)
-	return Point{omega, t.gauge.Gain(t.scratch[0])}
+	for i, p := range t.Poles {
+		t.setFactor(0, i, Reciprocal(complex(0, omega)-p))
+	}
+	simd.Mul(t.sums.RowRange(0, 1), t.factors.RowRange(0, 1), t.residues)
+	for k, constant := range t.Constant {
+		t.outputs[k] = complex(constant+t.sums.At(0, k), t.sums.At(0, len(t.outputs)+k))
+	}
+	return Point{omega, t.gauge.Gain(t.outputs)}
+}
+
+func (t *tracer) setFactor(row, pole int, factor complex128) {
+	t.factors.Set(row, 2*pole, real(factor))
+	t.factors.Set(row, 2*pole+1, imag(factor))
 }
 
 // cover adds the points after a, as far as b, given a bound on ‖S″‖ between them. It reports whether it could.
@@ -137,9 +157,6 @@ const derivatives = 4
 
 // curvature bounds ‖S″‖ within some reach of a frequency.
 func (t *tracer) curvature(omega, reach float64) float64 {
-	for _, terms := range t.scratch {
-		clear(terms)
-	}
 	bySizes, remainder := 0.0, 0.0
 	for i, p := range t.Poles {
 		beyond := max(0, math.Abs(omega-imag(p))-reach)
@@ -148,8 +165,8 @@ func (t *tracer) curvature(omega, reach float64) float64 {
 		bySizes += 2 * size
 		inverse := Reciprocal(complex(0, omega) - p)
 		factor := inverse * inverse * inverse
-		for _, terms := range t.scratch {
-			addScaled(terms, factor, t.Residues[i])
+		for m := range derivatives {
+			t.setFactor(m, i, factor)
 			factor *= times(inverse, reach)
 			size *= ratio
 		}
@@ -157,8 +174,9 @@ func (t *tracer) curvature(omega, reach float64) float64 {
 	}
 	// Term m of the series of 2/(s-p)³ has the factor (m+1)(m+2).
 	bySeries := (derivatives + 1) * (derivatives + 2) * remainder
-	for m, terms := range t.scratch {
-		bySeries += float64((m+1)*(m+2)) * math.Sqrt(squaredNorm(terms))
+	simd.Mul(t.sums, t.factors, t.residues)
+	for m := range derivatives {
+		bySeries += float64((m+1)*(m+2)) * math.Sqrt(simd.Dot(t.sums.Row(m), t.sums.Row(m)))
 	}
 	return min(bySizes, bySeries)
 }
