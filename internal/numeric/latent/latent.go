@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/newel-ml/newel/internal/numeric/hashing"
 	"github.com/newel-ml/newel/internal/numeric/linalg"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 )
@@ -76,10 +77,12 @@ func (m Model) widened(latents int, random *rand.Rand) Model {
 type data struct {
 	values, present simd.Mat
 	counts          []float64
+	// firstAlike has, for each row, the first with the same gaps.
+	firstAlike []int
 }
 
 func newData(planes simd.Mat) *data {
-	d := &data{simd.NewMat(planes.Rows, planes.Cols), simd.NewMat(planes.Rows, planes.Cols), make([]float64, planes.Rows)}
+	d := &data{values: simd.NewMat(planes.Rows, planes.Cols), present: simd.NewMat(planes.Rows, planes.Cols), counts: make([]float64, planes.Rows)}
 	for j := range planes.Rows {
 		for row, x := range planes.Row(j) {
 			if !math.IsNaN(x) {
@@ -88,6 +91,13 @@ func newData(planes simd.Mat) *data {
 				d.counts[j]++
 			}
 		}
+	}
+	firsts := map[uint64]int{}
+	for row, pattern := range hashing.Rows(d.present) {
+		if _, seen := firsts[pattern]; !seen {
+			firsts[pattern] = row
+		}
+		d.firstAlike = append(d.firstAlike, firsts[pattern])
 	}
 	return d
 }
@@ -145,16 +155,22 @@ func (p *posterior) expect(m *Model) {
 	}
 	simd.TMul(p.covariances, p.present, p.outers)
 	simd.TMul(p.means.ColRange(0, k), p.residuals, p.weights)
-	factor, scratch := simd.NewMat(k, k), simd.NewMat(k, k)
+	factor, scratch, pulls := simd.NewMat(k, k), simd.NewMat(k, k), simd.NewMat(1, k)
 	for row := range p.means.Rows {
 		mean, covariance := p.means.Row(row), square(k, p.covariances.Row(row))
-		factor.Copy(covariance)
-		factorise(factor, 1)
-		linalg.SolveCholesky(factor, mean[:k])
-		linalg.Inverse(nil, covariance, factor, scratch)
+		if first := p.firstAlike[row]; first < row {
+			copy(covariance.Data, p.covariances.Row(first))
+		} else {
+			factor.Copy(covariance)
+			factorise(factor, 1)
+			linalg.Inverse(nil, covariance, factor, scratch)
+		}
+		copy(pulls.Data, mean)
+		simd.Mul(simd.Dense(1, k, mean), pulls, covariance)
 		mean[k] = 1
-		setOuter(p.products.Row(row), mean, mean)
-		square(k+1, p.products.Row(row)).View(0, 0, k, k).AddScaled(1, covariance)
+		product := square(k+1, p.products.Row(row))
+		simd.Mul(product, simd.Dense(k+1, 1, mean), simd.Dense(1, k+1, mean))
+		product.View(0, 0, k, k).AddScaled(1, covariance)
 	}
 }
 

@@ -8,46 +8,71 @@ import (
 )
 
 // A Row predicts the gaps in one row of variables that have a mean of 0 and noise of variance 1. It does not allocate.
+//
+// Let L be the loadings, with a row for each variable, and Lₚ those of the variables that are present. Let W be L in
+// coordinates where I + LᵀL is I, and G the rows of W for the gaps. Then I + LₚᵀLₚ is I - GᵀG, whose inverse is
+// also I + Gᵀ(I - GGᵀ)⁻¹G. So a row needs a factor only as large as the fewer of its gaps and the latent values.
 type Row struct {
-	// loadings has a row for each latent value, and present is the same with 0 for each gap.
-	loadings, present simd.Mat
-	factor            simd.Mat
-	mask, latents     []float64
+	// whitened is Wᵀ, byVariable W and gaps G.
+	whitened, byVariable, gaps simd.Mat
+	factor                     simd.Mat
+	latents, pulls             []float64
 }
 
 // NewRow takes loadings with a column for each variable.
 func NewRow(loadings simd.Mat) *Row {
 	k, variables := loadings.Rows, loadings.Cols
-	return &Row{loadings, simd.NewMat(k, variables), simd.NewMat(k, k), make([]float64, variables), make([]float64, k)}
+	r := &Row{whitened: loadings.Clone(), gaps: simd.NewMat(variables, k), factor: simd.NewMat(k, k)}
+	simd.GramAdd(r.factor, loadings)
+	factorise(r.factor, 1)
+	linalg.SolveTransposed(r.factor, r.whitened)
+	r.byVariable, r.latents, r.pulls = r.whitened.Transposed(), make([]float64, k), make([]float64, k)
+	return r
 }
 
 // Predict replaces each of u, which has NaN for a gap, with its loadings times the expected latent values.
 func (r *Row) Predict(u []float64) {
+	k, count := len(r.latents), 0
+	r.gaps = r.gaps.Reuse(len(u), k)
 	for j, x := range u {
-		r.mask[j] = 1
 		if math.IsNaN(x) {
-			r.mask[j], u[j] = 0, 0
+			copy(r.gaps.Row(count), r.byVariable.Row(j))
+			u[j] = 0
+			count++
 		}
 	}
-	for a := range r.latents {
-		simd.Times(r.present.Row(a), r.loadings.Row(a), r.mask)
-		for b := a; b < len(r.latents); b++ {
-			r.factor.Set(a, b, simd.Dot(r.present.Row(a), r.loadings.Row(b)))
+	r.gaps.Rows = count
+	r.factor = r.factor.Reuse(min(count, k), min(count, k))
+	clear(r.factor.Data)
+	if count < k {
+		for i := range count {
+			for j := i; j < count; j++ {
+				r.factor.Set(i, j, -simd.Dot(r.gaps.Row(i), r.gaps.Row(j)))
+			}
 		}
+	} else {
+		simd.TMulSub(r.factor, r.gaps, r.gaps)
 	}
 	factorise(r.factor, 1)
 	r.Project(u)
 }
 
-// Project replaces u with L(I + LₚᵀLₚ)⁻¹Lᵀu, where Lₚ is the loadings of the variables that were present in the last Predict.
+// Project replaces u with L(I + LₚᵀLₚ)⁻¹Lᵀu, for the variables that were present in the last Predict.
 // That matrix is symmetric, so it also takes a gradient by the predicted gaps to one by the variables that are present.
 func (r *Row) Project(u []float64) {
-	for a := range r.latents {
-		r.latents[a] = simd.Dot(r.loadings.Row(a), u)
+	latents, variables := simd.Dense(1, len(r.latents), r.latents), simd.Dense(1, len(u), u)
+	simd.Mul(latents, variables, r.byVariable)
+	if count := r.gaps.Rows; count < len(r.latents) {
+		pulls := r.pulls[:count]
+		for i := range pulls {
+			pulls[i] = simd.Dot(r.gaps.Row(i), r.latents)
+		}
+		linalg.SolveCholesky(r.factor, pulls)
+		for i, pull := range pulls {
+			simd.Axpy(r.latents, pull, r.gaps.Row(i))
+		}
+	} else {
+		linalg.SolveCholesky(r.factor, r.latents)
 	}
-	linalg.SolveCholesky(r.factor, r.latents)
-	clear(u)
-	for a, t := range r.latents {
-		simd.Axpy(u, t, r.loadings.Row(a))
-	}
+	simd.Mul(variables, latents, r.whitened)
 }
