@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -46,13 +45,14 @@ func (r *report) rocCurve(s *survey, class int) (curve chart.Series) {
 	}
 	var scores, weights []float64
 	var members []bool
-	for _, e := range slices.SortedStableFunc(slices.Values(s.sample), func(a, b example) int { return cmp.Compare(score(a), score(b)) }) {
+	for _, e := range s.sample {
 		scores, weights, members = append(scores, score(e)), append(weights, e.weight), append(members, int(e.actual[0]) == class)
 	}
 	if !slices.Contains(members, true) || !slices.Contains(members, false) {
 		return curve
 	}
 	curve.Bold = true
+	stat.SortWeightedLabeled(scores, members, weights)
 	found, alarms, _ := stat.ROC(nil, scores, members, weights)
 	// Points nearer than this to the last one cannot be seen.
 	const step = 0.004
