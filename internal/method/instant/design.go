@@ -50,6 +50,8 @@ type designer struct {
 	train, held []network.Rows
 	// planes has memory for each fold's pilot on its held-out rows.
 	planes []simd.Mat
+	// linear has the products of each fold's linear terms, which all its pilots share, once one has summed them.
+	linear []simd.Mat
 }
 
 // A pilot is a design with its trials, whose held-out planes the next pilot overwrites.
@@ -65,7 +67,7 @@ func (l *learner) design(ctx context.Context) (design, error) {
 	if l.top == 0 {
 		return plain, nil
 	}
-	d := designer{learner: l, ctx: ctx, planes: make([]simd.Mat, l.folds())}
+	d := designer{learner: l, ctx: ctx, planes: make([]simd.Mat, l.folds()), linear: make([]simd.Mat, l.folds())}
 	for fold := range l.folds() {
 		held := l.plan.HeldBy(fold)
 		d.train = append(d.train, l.Rows.Select(validate.Thin(l.plan.Train(fold), max(pilotRows, 4*l.Rows.Features()))))
@@ -111,7 +113,13 @@ func (d designer) try(plan design, notches ...notch) pilot {
 	units := min(pilotUnits, d.top)
 	trials := parallel.Map(d.Pool, d.folds(), func(i int) trial {
 		e := plan.Recipes[i].grow(&d.Problem, plan.Blank, units, validate.Thin(d.plan.Train(i), d.train[i].Len())).evaluator(d.store)
-		sums, _ := e.sum(d.ctx, d.Pool, oneBlock(d.train[i]), false) // it fails only if cancelled
+		if e.Linear {
+			e.known = d.linear[i]
+		}
+		sums, cancelled := e.sum(d.ctx, d.Pool, oneBlock(d.train[i]), false)
+		if terms := e.planes(0); e.Linear && e.known.Rows == 0 && cancelled == nil {
+			d.linear[i] = sums.Matrix.View(0, 0, terms, terms).Clone()
+		}
 		d.planes[i] = e.planesOf(d.Pool, d.held[i], d.planes[i])
 		return trial{e.Layer, sums, d.planes[i]}
 	})

@@ -81,6 +81,8 @@ type evaluator struct {
 	Layer
 	batches []network.Packed
 	store   *store
+	// known, unless it is empty, has the products of the terms on the rows to be summed, without factoring.
+	known simd.Mat
 }
 
 func (l Layer) evaluator(s *store) evaluator {

@@ -71,7 +71,7 @@ func (e evaluator) sum(ctx context.Context, pool *parallel.Pool, blocks Blocks, 
 				if factored {
 					linalg.Absorb(parts[part], w.planes, &w.scratch)
 				} else {
-					simd.GramAdd(parts[part], w.planes)
+					gramAddPast(parts[part], w.planes, e.known.Rows)
 				}
 			}
 		})
@@ -81,6 +81,7 @@ func (e evaluator) sum(ctx context.Context, pool *parallel.Pool, blocks Blocks, 
 		total.Rows += rows.Len()
 	}
 	total.Matrix = joinLanes(pool, parts, factored)
+	total.Matrix.View(0, 0, e.known.Rows, e.known.Rows).Copy(e.known)
 	for i, part := range parts[1:] {
 		// Of wide parts, only as many are kept as the solves that follow will use.
 		if part.Rows > 0 && (width <= 640 || i < 2) {
@@ -88,6 +89,13 @@ func (e evaluator) sum(ctx context.Context, pool *parallel.Pool, blocks Blocks, 
 		}
 	}
 	return total, nil
+}
+
+// gramAddPast is simd.GramAdd, but for the products of the first few planes with each other.
+func gramAddPast(gram, planes simd.Mat, few int) {
+	rest := planes.RowRange(few, planes.Rows-few)
+	simd.MulAddT(gram.View(0, few, few, rest.Rows), planes.RowRange(0, few), rest)
+	simd.GramAdd(gram.View(few, few, rest.Rows, rest.Rows), rest)
 }
 
 // joinLanes adds up a power of two of matrices in pairs. The last ones may be empty.
