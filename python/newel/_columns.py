@@ -18,7 +18,10 @@ Column = NDArray[Any]
 Columns = list[Column] | NDArray[Any]
 
 # pandas takes longer to hand over one column than to copy this many rows of them all.
-_FEW_ROWS = 16
+_FEW_ROWS = 256
+_FEW_ROWS_OF_OBJECTS = 16
+# With text, or more columns than this, it hands over one row faster than it copies a frame of that row.
+_FEW_COLUMNS = 64
 
 _GAPS = frozenset(["None", "nan", "<NA>", "NaT"])
 
@@ -46,7 +49,14 @@ def split(table: Any, *, vector: bool = False) -> Columns:
 
 def split_quickly(table: Any, *, vector: bool, has_labels: bool) -> Columns:
     """Return the columns of a table, perhaps in a type that holds them all. That must not round any labels."""
-    if hasattr(table, "iloc") and len(table) <= _FEW_ROWS:
+    if not hasattr(table, "iloc"):
+        return split(table, vector=vector)
+    rows = len(table)
+    if rows == 1 and table.ndim == 2 and (has_labels or len(table.columns) > _FEW_COLUMNS):
+        row = table.iloc[0].to_numpy()
+        if row.dtype == object or not has_labels:
+            return row[:, None]
+    if rows <= (_FEW_ROWS_OF_OBJECTS if has_labels else _FEW_ROWS):
         table = table.to_numpy(dtype=object if has_labels else None)
     return split(table, vector=vector)
 

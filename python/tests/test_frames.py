@@ -98,6 +98,7 @@ def test_a_few_rows_keep_their_codes() -> None:
     X = pd.DataFrame({"x": inputs(40)[:, 0], "serial": pd.Categorical([2**60 + 1, 2**60 + 2] * 20)})
     model = NewelRegressor(units=0).fit(X, [0, 1] * 20)
     assert model.predict(X[:2]) == pytest.approx([0, 1], abs=0.01)
+    assert model.predict(X[1:2]) == pytest.approx([1], abs=0.01)
 
 
 def test_a_masked_value_is_a_gap() -> None:
@@ -140,3 +141,16 @@ def test_labels_that_differ_only_in_spaces_stay_apart() -> None:
     x = inputs(90)
     y = np.array(["", "a", "a "])[np.digitize(x[:, 0], [-0.3, 0.3])]
     assert NewelClassifier(units=0).fit(x, y).score(x, y) > 0.9
+
+
+@pytest.mark.parametrize("text", [True, False])
+def test_one_row_of_a_frame_is_predicted_as_among_many(text: bool) -> None:
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({f"x{i}": random.normal(size=300) for i in range(70)} | {"whole": random.integers(9, size=300)})
+    X.loc[::7, "x1"] = np.nan
+    if text:
+        X["metal"] = random.choice(["steel", "brass"], 300)
+    model = NewelRegressor(method="instant", units=0).fit(X, X["x0"] + X["whole"])
+    together = model.predict(X)
+    for rows in slice(0, 1), slice(1, 2), slice(0, 100):
+        assert model.predict(X[rows]) == pytest.approx(together[rows], abs=1e-9)
