@@ -122,6 +122,10 @@ func (f *fitter) setBands(held *spec.HeldOut, errors *validate.OutOfFold, scatte
 	}
 	predicted := f.predictionSizes(errors)
 	for t, scatter := range scatters {
+		if scatter.Curves == nil && f.Spec.Outputs[t].Link == "" {
+			held.Bands, held.Powers = append(held.Bands, held.Radii[t]), append(held.Powers, 0)
+			continue
+		}
 		noise, values := make([]float64, predicted.Cols), make([]float64, predicted.Cols)
 		for part, curves := range scatter.Without {
 			for i := range curves {
