@@ -50,14 +50,29 @@ func (b *workbook) writePredictions(model *newel.Model) {
 	}
 	b.stream(predictionsSheet, rows, func(writer *excelize.StreamWriter) {
 		b.keep(writer.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}))
-		for at, heading := range rows[0][:b.InputWidth+len(b.results)] {
+		var widths []float64
+		for _, heading := range rows[0][:b.InputWidth+len(b.results)] {
 			width := utf8.RuneCountInString(heading.(excelize.Cell).Value.(string))
-			b.keep(writer.SetColWidth(1+at, 1+at, float64(min(max(width+2, 19), 40))))
+			widths = append(widths, float64(min(max(width+2, 19), 40)))
 		}
-		for at, style := range inputStyles {
-			b.keep(writer.SetColStyle(1+at, 1+at, style))
-		}
+		b.keep(setColumns(widths, writer.SetColWidth))
+		b.keep(setColumns(inputStyles, writer.SetColStyle))
 	})
+}
+
+// setColumns gives each of a sheet's first columns its value, a run of equal ones at a time.
+// Each call of set takes the square of the number of columns.
+func setColumns[T comparable](values []T, set func(first, last int, value T) error) error {
+	first := 1
+	for i, value := range values {
+		if last := i + 1; last == len(values) || values[last] != value {
+			if err := set(first, last, value); err != nil {
+				return err
+			}
+			first = last + 1
+		}
+	}
+	return nil
 }
 
 // resultValues returns the cells of a row of predictions: those, after any label.
