@@ -156,7 +156,7 @@ type tally struct {
 	model      *Model
 	rows       int
 	overflowed bool
-	// errors has an entry for each numeric target, or for each class's score.
+	// errors has an entry for each numeric target.
 	errors    []metric.Errors
 	confusion [][]int
 	classes   metric.Classes
@@ -164,7 +164,10 @@ type tally struct {
 }
 
 func newTally(m *Model) *tally {
-	t := &tally{model: m, errors: make([]metric.Errors, len(m.spec.Outputs))}
+	t := &tally{model: m}
+	if m.spec.Classes() == nil {
+		t.errors = make([]metric.Errors, len(m.spec.Outputs))
+	}
 	for range m.spec.Classes() {
 		t.confusion = append(t.confusion, make([]int, len(m.spec.Classes())))
 	}
@@ -178,16 +181,12 @@ func (t *tally) add(pool *parallel.Pool, predictions, targets simd.Mat, weights 
 		pool.For(len(t.errors), func(i int) { t.errors[i].Add(side.Planes(predictions, i), side.Planes(targets, i), weights) })
 		return
 	}
-	truth, classes := simd.NewMat(predictions.Rows, predictions.Cols), make([]int, predictions.Cols)
+	classes := make([]int, predictions.Cols)
 	for row, class := range targets.Row(0) {
 		classes[row] = int(class)
 		t.confusion[classes[row]][metric.Winner(predictions, row)]++
-		truth.Set(classes[row], row, 1)
 	}
 	t.classes.Add(predictions, classes, weights)
-	for k := range t.errors {
-		t.errors[k].Add(predictions.RowRange(k, 1), truth.RowRange(k, 1), weights)
-	}
 }
 
 func (t *tally) score(pool *parallel.Pool, notes []string) Score {
@@ -206,12 +205,13 @@ func (t *tally) score(pool *parallel.Pool, notes []string) Score {
 			}
 		})
 	}
-	s.RMSE = math.Sqrt(s.MSE)
 	if t.confusion != nil {
+		s.MSE = t.classes.MSE()
 		s.ClassScore = &ClassScore{
 			Accuracy: t.classes.Accuracy(), Commonest: t.classes.Commonest(), LogLoss: t.classes.LogLoss(), AUC: metric.AUC(&t.classes),
 			Classes: slices.Clone(m.spec.Classes()), Confusion: t.confusion,
 		}
 	}
+	s.RMSE = math.Sqrt(s.MSE)
 	return s
 }

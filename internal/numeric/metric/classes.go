@@ -12,7 +12,7 @@ const LeastProbability = 1e-15
 
 // Classes gathers how well a classifier does, in bounded memory. Its zero value is ready to use.
 type Classes struct {
-	right, logLoss float64
+	right, logLoss, squares float64
 	// masses has the weight of each class's rows.
 	masses []float64
 	// members and others have each class's score on its own rows, and on the rest.
@@ -31,6 +31,14 @@ func (c *Classes) Add(scores simd.Mat, classes []int, weights []float64) {
 		c.logLoss -= weight * math.Log(min(max(scores.At(class, row), LeastProbability), 1))
 		if Winner(scores, row) == class {
 			c.right += weight
+		}
+	}
+	for k := range scores.Rows {
+		for row, miss := range scores.Row(k) {
+			if classes[row] == k {
+				miss--
+			}
+			c.squares += WeightOf(weights, row) * miss * miss
 		}
 	}
 	limit := max(fewestEach, mostValues/scores.Rows)
@@ -72,6 +80,9 @@ func (c *Classes) Commonest() float64 { return slices.Max(c.masses) / Sum(c.mass
 
 // LogLoss returns the mean of -log p, for the probability p of each row's class.
 func (c *Classes) LogLoss() float64 { return c.logLoss / Sum(c.masses) }
+
+// MSE returns the mean squared error of the scores, which should be 1 for a row's class and 0 for the others.
+func (c *Classes) MSE() float64 { return c.squares / Sum(c.masses) / float64(len(c.masses)) }
 
 // AUC returns the chance that a class scores higher on one of its rows than on another row of the same part, with ties as halves.
 // It is the mean over the classes that have such pairs, or nil if none has.
