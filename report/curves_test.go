@@ -9,6 +9,7 @@ import (
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/dataset"
+	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/spec"
 )
 
@@ -58,7 +59,7 @@ func TestAResponseCurvesBandIsTheInterval(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := newReport(fit.Model)
+	r := newReport(fit.Model, parallel.NewPool(1))
 	if err := r.survey(t.Context(), Options{Train: newel.Data{Source: table}}); err != nil {
 		t.Fatal(err)
 	}

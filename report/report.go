@@ -34,7 +34,7 @@ type Options struct {
 // Write writes the page for the stair in use.
 func Write(ctx context.Context, w io.Writer, model *newel.Model, options Options) (err error) {
 	defer parallel.Recover(&err)
-	r := newReport(model)
+	r := newReport(model, parallel.NewPool(options.Threads))
 	if err := r.survey(ctx, options); err != nil {
 		return err
 	}
@@ -52,6 +52,7 @@ func Write(ctx context.Context, w io.Writer, model *newel.Model, options Options
 // A report is what is known about a model and its data.
 type report struct {
 	model *newel.Model
+	pool  *parallel.Pool
 	*spec.Model
 	stair           *spec.Stair
 	inputs, targets []column
@@ -62,11 +63,11 @@ type report struct {
 	surveys              []*survey
 }
 
-func newReport(model *newel.Model) *report {
+func newReport(model *newel.Model, pool *parallel.Pool) *report {
 	m := model.Spec()
 	inputs, targets := describe.Transforms(m)
 	r := &report{
-		model: model, Model: m, stair: m.Stair(m.Chosen),
+		model: model, pool: pool, Model: m, stair: m.Stair(m.Chosen),
 		inputs: layOut(m.Schema.Inputs, m.Inputs, inputs), targets: layOut(m.Schema.Targets, m.Targets, targets),
 	}
 	for _, output := range m.Outputs {

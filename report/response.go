@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"image/color"
@@ -14,6 +15,7 @@ import (
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/support/chart"
 	"github.com/newel-ml/newel/internal/support/numeral"
+	"github.com/newel-ml/newel/internal/support/parallel"
 )
 
 const (
@@ -134,22 +136,30 @@ func (r *report) run(s *sweep, traces []trace) error {
 	if r.hasOneInput() {
 		rows = 1
 	}
-	// Each value of the sweep has a run of all the rows.
 	var x []float64
-	for _, value := range s.x {
-		for _, e := range sample[:rows] {
-			x = append(x, e.inputs...)
-			x[len(x)-len(e.inputs)+s.at] = value
+	for _, e := range sample[:rows] {
+		x = append(x, e.inputs...)
+	}
+	// Each value of the sweep has a run of all the rows.
+	inputs, count := simd.Dense(rows, r.model.InputWidth(), x), rows*len(s.x)
+	var predicted, bounds simd.Mat
+	for i, value := range s.x {
+		for row := range rows {
+			inputs.Set(row, s.at, value)
 		}
-	}
-	inputs := simd.Dense(rows*len(s.x), r.model.InputWidth(), x)
-	predicted, err := r.predict(inputs)
-	if err != nil {
-		return err
-	}
-	bounds, err := r.bound(inputs, r.bandLevel())
-	if err != nil {
-		return err
+		own, err := r.predict(inputs)
+		if err != nil {
+			return err
+		}
+		ends, err := r.bound(inputs, r.bandLevel())
+		if err != nil {
+			return err
+		}
+		if i == 0 {
+			predicted, bounds = simd.NewMat(count, own.Cols), simd.NewMat(count, ends.Cols)
+		}
+		predicted.RowRange(i*rows, rows).Copy(own)
+		bounds.RowRange(i*rows, rows).Copy(ends)
 	}
 	s.responses = map[int]response{}
 	for _, t := range traces {
@@ -256,13 +266,14 @@ func (r *report) responses(ctx context.Context) (sections []section, err error) 
 		traces = append(traces, r.traces(target)...)
 	}
 	sweeps, all := r.sweeps(mostCurves / len(targets))
-	for _, s := range sweeps {
+	failures := parallel.Map(r.pool, len(sweeps), func(i int) error {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return err
 		}
-		if err := r.run(s, traces); err != nil {
-			return nil, err
-		}
+		return r.run(sweeps[i], traces)
+	})
+	if err := cmp.Or(failures...); err != nil {
+		return nil, err
 	}
 	for i := 0; i < len(targets) && sweeps != nil; i++ {
 		if r.hasOneInput() {

@@ -37,19 +37,16 @@ func (r *report) roc() plot {
 
 // rocCurve has no points unless the sample has rows of the class, and others.
 func (r *report) rocCurve(s *survey, class int) (curve chart.Series) {
-	score := func(e example) float64 {
-		if r.isConstant() { // the folds' constants differ, and against their own rows
-			return 0
-		}
-		return e.predicted[class]
-	}
 	var scores, weights []float64
 	var members []bool
 	for _, e := range s.sample {
-		scores, weights, members = append(scores, score(e)), append(weights, e.weight), append(members, int(e.actual[0]) == class)
+		scores, weights, members = append(scores, e.predicted[class]), append(weights, e.weight), append(members, int(e.actual[0]) == class)
 	}
 	if !slices.Contains(members, true) || !slices.Contains(members, false) {
 		return curve
+	}
+	if r.isConstant() { // the folds' constants differ, and against their own rows
+		clear(scores)
 	}
 	curve.Bold = true
 	stat.SortWeightedLabeled(scores, members, weights)
