@@ -17,12 +17,13 @@ type Row struct {
 	whitened, byVariable, gaps simd.Mat
 	factor                     simd.Mat
 	latents, pulls             []float64
+	places                     []int
 }
 
 // NewRow takes loadings with a column for each variable.
 func NewRow(loadings simd.Mat) *Row {
 	k, variables := loadings.Rows, loadings.Cols
-	r := &Row{whitened: loadings.Clone(), gaps: simd.NewMat(variables, k), factor: simd.NewMat(k, k)}
+	r := &Row{whitened: loadings.Clone(), gaps: simd.NewMat(variables, k), factor: simd.NewMat(k, k), places: make([]int, variables)}
 	simd.GramAdd(r.factor, loadings)
 	factorise(r.factor, 1)
 	linalg.SolveTransposed(r.factor, r.whitened)
@@ -33,15 +34,17 @@ func NewRow(loadings simd.Mat) *Row {
 // Predict replaces each of u, which has NaN for a gap, with its loadings times the expected latent values.
 func (r *Row) Predict(u []float64) {
 	k, count := len(r.latents), 0
-	r.gaps = r.gaps.Reuse(len(u), k)
-	for j, x := range u {
+	for j, x := range u { // gaps come in no order, so this has no branch
+		r.places[count] = j
 		if math.IsNaN(x) {
-			copy(r.gaps.Row(count), r.byVariable.Row(j))
-			u[j] = 0
 			count++
 		}
 	}
-	r.gaps.Rows = count
+	r.gaps = r.gaps.Reuse(count, k)
+	for i, j := range r.Gaps() {
+		copy(r.gaps.Row(i), r.byVariable.Row(j))
+		u[j] = 0
+	}
 	r.factor = r.factor.Reuse(min(count, k), min(count, k))
 	clear(r.factor.Data)
 	if count < k {
@@ -56,6 +59,9 @@ func (r *Row) Predict(u []float64) {
 	factorise(r.factor, 1)
 	r.Project(u)
 }
+
+// Gaps returns the places of those in the last Predict.
+func (r *Row) Gaps() []int { return r.places[:r.gaps.Rows] }
 
 // Project replaces u with L(I + LₚᵀLₚ)⁻¹Lᵀu, for the variables that were present in the last Predict.
 // That matrix is symmetric, so it also takes a gradient by the predicted gaps to one by the variables that are present.

@@ -2,6 +2,7 @@ package encode
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/newel-ml/newel/internal/numeric/latent"
@@ -58,10 +59,9 @@ func (im *imputer) fill(raw simd.Mat) (simd.Mat, *imputing) {
 		if !w.predict(raw, row) {
 			continue
 		}
-		for j, p := range w.planes {
-			if v := &w.variables[j]; math.IsNaN(raw.At(p, row)) {
-				w.filled.Set(p, row, clamp(v, valueOf(v, w.u[j])))
-			}
+		for _, j := range w.row.Gaps() {
+			v := &w.variables[j]
+			w.filled.Set(w.planes[j], row, clamp(v, valueOf(v, w.u[j])))
 		}
 	}
 	return w.filled, w
@@ -75,11 +75,7 @@ func (w *imputing) release() {
 
 // predict reports whether a row has a gap, and if so sets u to what the row suggests for each variable.
 func (w *imputing) predict(raw simd.Mat, row int) bool {
-	sum := 0.0
-	for _, p := range w.gappy {
-		sum += raw.At(p, row) * 0
-	}
-	if sum == 0 {
+	if !slices.ContainsFunc(w.gappy, func(p int) bool { return math.IsNaN(raw.At(p, row)) }) {
 		return false
 	}
 	for j, p := range w.planes {

@@ -125,7 +125,7 @@ func hasGaps(values []float64) bool { return math.IsNaN(simd.Dot(values, values)
 // joinGaps makes both parts of a complex number missing where either is.
 func joinGaps(planes simd.Mat) {
 	re, im := planes.Row(0), planes.Row(planes.Rows-1)
-	if !hasGaps(re) && !hasGaps(im) {
+	if planes.Rows == 1 || !hasGaps(re) && !hasGaps(im) {
 		return
 	}
 	for row := range re {
@@ -169,7 +169,7 @@ func (s *Side) ReadRows(raw simd.Mat, rows []float64) (row int, err error) {
 		}
 		for p := range planes.Rows {
 			for row, x := range planes.Row(p) {
-				if math.IsInf(x, 0) || math.IsNaN(x) && !domain.Gaps {
+				if math.IsInf(x, 0) || !domain.Gaps && math.IsNaN(x) {
 					return row, notFiniteError(field.Name, x)
 				}
 			}
