@@ -71,12 +71,16 @@ func TestEveryMethodGivesTheSameFileOnAnyThreadsAndAfterLoading(t *testing.T) {
 func TestEveryMethodResumesToTheSameFile(t *testing.T) {
 	forEachMethod(t, func(t *testing.T, data newel.Data, options newel.Options, _ float64) {
 		var checkpoints []*bytes.Buffer
+		var finished []bool
 		watched := options
 		watched.Monitor.Stair = func(p newel.Progress) error {
-			checkpoints = append(checkpoints, new(bytes.Buffer))
+			checkpoints, finished = append(checkpoints, new(bytes.Buffer)), append(finished, p.Finished)
 			return p.Checkpoint(checkpoints[len(checkpoints)-1])
 		}
 		want := saved(t, check(newel.Fit(t.Context(), data, watched))(t).Model)
+		if slices.Index(finished, true) != len(finished)-1 {
+			t.Errorf("only the last step should be marked as finished: %v", finished)
+		}
 		for step, checkpoint := range checkpoints {
 			if step%3 != 0 && step < len(checkpoints)-2 && os.Getenv("CI") != "true" { // each costs the rest of a fit
 				continue

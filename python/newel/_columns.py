@@ -53,7 +53,7 @@ def split_quickly(table: Any, *, vector: bool, has_labels: bool) -> Columns:
         return split(table, vector=vector)
     rows = len(table)
     if rows == 1 and table.ndim == 2 and (has_labels or len(table.columns) > _FEW_COLUMNS):
-        row = table.iloc[0].to_numpy()
+        row: Column = table.iloc[0].to_numpy()
         if row.dtype == object or not has_labels:
             return row[:, None]
     if rows <= (_FEW_ROWS_OF_OBJECTS if has_labels else _FEW_ROWS):

@@ -19,24 +19,30 @@ func normal(random *rand.Rand, rows, cols int) simd.Mat {
 }
 
 func TestARowGetsTheConditionalMeanOfItsGaussian(t *testing.T) {
-	const variables, present = 7, 4
+	const variables = 7
 	loadings := normal(rand.New(rand.NewPCG(1, 1)), 3, variables)
-	var covariance, want mat.Dense
+	var covariance mat.Dense
 	l := mat.NewDense(3, variables, loadings.Data)
 	covariance.Mul(l.T(), l)
 	for j := range variables {
 		covariance.Set(j, j, covariance.At(j, j)+1)
 	}
-	u := []float64{0.3, -2, 1, 4, math.NaN(), math.NaN(), math.NaN()}
-	var weights mat.VecDense
-	if err := weights.SolveVec(covariance.Slice(0, present, 0, present), mat.NewVecDense(present, u[:present])); err != nil {
-		t.Fatal(err)
-	}
-	want.Mul(covariance.Slice(present, variables, 0, present), &weights)
-	NewRow(loadings).Predict(u)
-	for j, got := range u[present:] {
-		if !(math.Abs(got-want.At(j, 0)) < 1e-12) {
-			t.Errorf("gap %d is %v, want %v", j, got, want.At(j, 0))
+	row := NewRow(loadings)
+	for _, present := range []int{4, 6, 1, 5} { // as many gaps as latent values, fewer and more
+		u := []float64{0.3, -2, 1, 4, -0.5, 2, 0}
+		var weights, want mat.VecDense
+		if err := weights.SolveVec(covariance.Slice(0, present, 0, present), mat.NewVecDense(present, u[:present])); err != nil {
+			t.Fatal(err)
+		}
+		want.MulVec(covariance.Slice(present, variables, 0, present), &weights)
+		for j := present; j < variables; j++ {
+			u[j] = math.NaN()
+		}
+		row.Predict(u)
+		for j, got := range u[present:] {
+			if !(math.Abs(got-want.AtVec(j)) < 1e-12) {
+				t.Errorf("with %d present, gap %d is %v, want %v", present, j, got, want.AtVec(j))
+			}
 		}
 	}
 }
