@@ -175,7 +175,7 @@ func (p *posterior) expect(m *Model) {
 }
 
 // factorise replaces a Gram matrix with the Cholesky factor of it plus a multiple of I, which is positive definite.
-func factorise(gram simd.Mat, ridge float64) {
+func factorise(gram simd.Mat, ridge float64) { //nolint:unparam // priorRows need not be 1
 	for i := range gram.Rows {
 		gram.Add(i, i, ridge)
 	}
