@@ -51,8 +51,6 @@ func (e *equation) part(number int, name string) affine {
 		return single("imag(" + name + ")")
 	case f.Part == spec.Level:
 		return single(fmt.Sprintf("(%s == %q)", name, levels[f.Level]))
-	case f.Part == spec.Missing && levels != nil:
-		return single(fmt.Sprintf("(%s == %q)", name, ""))
 	case f.Part == spec.Number:
 		entries := make([]string, len(levels))
 		for i, level := range levels {

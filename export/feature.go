@@ -12,9 +12,9 @@ func (n *network) lowerFeatures() {
 		}
 		input := n.Inputs[feature.Column]
 		sources := []int{input.At}
-		switch flag, isFlagged := n.flags[feature.Column]; {
-		case feature.Part == spec.Missing && isFlagged:
-			sources[0] = flag
+		switch {
+		case feature.Part == spec.Missing:
+			sources[0] = n.flags[feature.Column]
 		case feature.Part == spec.Im:
 			sources[0]++
 		case !n.Model.IsReal(feature):
@@ -42,10 +42,6 @@ func (n *network) lowerPlane(feature spec.Feature, part, source int) {
 		n.lowerIndicator(feature.Level, input.Shares[feature.Level])
 	case feature.Part == spec.Level:
 		n.lowerIndicator(feature.Level, 0)
-	case feature.Part == spec.Unseen:
-		n.lowerLookup(input, 1, func(int) float64 { return 0 })
-	case feature.Part == spec.Missing && input.Levels != nil:
-		n.lowerLookup(input, 0, func(level int) float64 { return map[string]float64{"": 1}[input.Levels[level]] })
 	case feature.Values != nil:
 		n.lowerLookup(input, 0, func(level int) float64 { return feature.Values[level] })
 	case feature.Part == spec.Number && input.TakesUnseen():

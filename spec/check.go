@@ -89,8 +89,7 @@ func (m *Model) checkScaling(s Scaling, fields []dataset.Field, domains []Domain
 		Re:      kind == dataset.Complex,
 		Im:      kind == dataset.Complex,
 		Number:  kind == dataset.Text,
-		Missing: domains[s.Column].Gaps,
-		Unseen:  domains[s.Column].TakesUnseen(),
+		Missing: kind != dataset.Text && domains[s.Column].Gaps,
 		Level:   s.Level >= 0 && s.Level < len(domains[s.Column].Levels),
 	}
 	if !suits[s.Part] {

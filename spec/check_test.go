@@ -66,7 +66,7 @@ func TestCheckNamesDamageToFeaturesLinksAndKernelUnits(t *testing.T) {
 		{"gaps", func(m *spec.Model) { m.Inputs[4].Levels[2] = "oak" }, "no empty level"},
 		{"gaps", func(m *spec.Model) { m.Targets[0].Gaps = true }, "a target has gaps"},
 		{complexes, feature(spec.Feature{Part: spec.Missing}), "no such part"},
-		{complexes, feature(spec.Feature{Column: 4, Part: spec.Unseen}), "no such part"},
+		{"gaps", feature(spec.Feature{Column: 4, Part: spec.Missing}), "no such part"},
 		{complexes, kernel(0), "should read 1"},
 		{complexes, kernel(2, 1), "1 features with 2 weights"},
 		{complexes, kernel(1, 99), "feature outside"},

@@ -82,10 +82,8 @@ const (
 	Level Part = "level"
 	// Number is the place of a text column's level among the domain's, from 0, or else [UnseenLevel].
 	Number Part = "number"
-	// Missing is 1 where an input that has gaps is missing, and 0 elsewhere.
+	// Missing is 1 where a numeric input that has gaps is missing, and 0 elsewhere.
 	Missing Part = "missing"
-	// Unseen is 1 where an input that has shares has none of its levels, and 0 elsewhere.
-	Unseen Part = "unseen"
 )
 
 // A Scaling ties a part of a column, x, to the network's (x - Center) / Scale.

@@ -26,21 +26,17 @@ func gapCases(t testing.TB) (cases []Case) {
 	return cases
 }
 
-// withGaps lets the inputs from some first one on be missing, and a level be unseen. It adds terms that read indicators of those.
+// withGaps lets the inputs from some first one on be missing, and a level be unseen. It adds terms that read indicators of the missing numbers.
 func withGaps(m *spec.Model, first, latents int) *spec.Model {
 	m.Stairs = m.Stairs[len(m.Stairs)-1:]
 	b := builder{m, rand.New(rand.NewPCG(3, 4))}
-	indicate := func(column int, part spec.Part) {
-		b.block(network.Linear, 0, 0.1, b.feature(spec.Feature{Scaling: b.scalings(column, dataset.Real, part)[0]}))
-	}
 	for i := range m.Inputs {
 		d := &m.Inputs[i]
-		if d.Gaps = i >= first; d.Gaps {
-			indicate(i, spec.Missing)
-		}
+		d.Gaps = i >= first
 		if d.Levels != nil {
 			d.Levels[2], d.Shares = "", []float64{0.1, 0.02, 0.5, 0.03, 0.15, 0.2}
-			indicate(i, spec.Unseen)
+		} else if d.Gaps {
+			b.block(network.Linear, 0, 0.1, b.feature(spec.Feature{Scaling: b.scalings(i, dataset.Real, spec.Missing)[0]}))
 		}
 		for p, low := range d.Low {
 			// The range is narrower than the rows', so that some values are held at its ends.

@@ -17,12 +17,8 @@ func (s *Side) takePart(to, plane []float64, scaling *spec.Scaling) {
 		markLevel(to, plane, scaling.Level, domain.Shares[scaling.Level])
 	case part == spec.Level:
 		markLevel(to, plane, scaling.Level, 0)
-	case part == spec.Missing && domain.Levels != nil:
-		markWhere(to, plane, func(level float64) bool { return level == float64(s.levels[scaling.Column][""]) })
 	case part == spec.Missing:
-		markWhere(to, plane, math.IsNaN)
-	case part == spec.Unseen:
-		markWhere(to, plane, func(level float64) bool { return level < 0 })
+		markGaps(to, plane)
 	default:
 		for i, level := range plane {
 			to[i] = max(level, spec.UnseenLevel)
@@ -56,11 +52,11 @@ func markUnseen(level, standing, share float64) float64 {
 	return 0
 }
 
-// markWhere sets to to 1 where a value passes a test, and to 0 elsewhere.
-func markWhere(to, values []float64, test func(float64) bool) {
+// markGaps sets to to 1 where a value is missing, and to 0 elsewhere.
+func markGaps(to, values []float64) {
 	for i, x := range values {
 		to[i] = 0
-		if test(x) {
+		if math.IsNaN(x) {
 			to[i] = 1
 		}
 	}
