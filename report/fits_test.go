@@ -132,6 +132,35 @@ func TestEachCheckFailsOnAFitThatDeservesIt(t *testing.T) {
 	}
 }
 
+func TestTrainingRowsAreRecognisedHoweverTheyAreWeighed(t *testing.T) {
+	var weighed law = func(x float64, random *rand.Rand) []float64 {
+		return []float64{x, float64(random.IntN(4)), x + random.NormFloat64()/10}
+	}
+	for _, weights := range [][2]string{{"c1", ""}, {"c1", "c1"}, {"", "c1"}} {
+		train := weighed.rows(t, 60)
+		train.Weights = weights[0]
+		fit, _ := fitted(t, train, newel.Data{}, newel.Options{Units: new(0), Inputs: []string{"c0"}})
+		for rows, isTest := range map[int]bool{60: false, 61: true} {
+			test := weighed.rows(t, rows)
+			test.Weights = weights[1]
+			if page := write(t, fit.Model, report.Options{Test: test}); strings.Contains(page, "Test RMSE") != isTest {
+				t.Errorf("with the weights %q, %d rows should be a test: %v", weights, rows, isTest)
+			}
+		}
+	}
+}
+
+func TestTheTrainingRowsOfAnExactFitAreRecognised(t *testing.T) {
+	for name, exact := range map[string]law{"a line": lineOf(0.3, 1.7, 0), "a constant": lineOf(1, 0, 0)} {
+		rows := exact.rows(t, 40)
+		fit, _ := fitted(t, rows, newel.Data{}, newel.Options{MaxUnits: new(0)})
+		page := write(t, fit.Model, report.Options{Test: rows})
+		if isTest, hasNaN := strings.Contains(page, "Test RMSE"), strings.Contains(page, "NaN"); isTest || hasNaN {
+			t.Errorf("%s: the page calls them a test: %v; it has a NaN: %v", name, isTest, hasNaN)
+		}
+	}
+}
+
 func TestTrainingRowsEarnNoTick(t *testing.T) {
 	_, page := fitted(t, lineOf(0, 1, 0.05).rows(t, 30), newel.Data{}, newel.Options{Method: newel.SSF, Units: new(1)})
 	if strings.Contains(page, "Explains the target") || !slices.Contains(warnings(page), "Not tried on unseen rows") {

@@ -3,16 +3,13 @@
 package report
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"html/template"
 	"io"
-	"math"
 
 	"github.com/newel-ml/newel"
 	"github.com/newel-ml/newel/internal/model/describe"
-	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/support/chart"
 	"github.com/newel-ml/newel/internal/support/parallel"
 	"github.com/newel-ml/newel/internal/table/encode"
@@ -124,43 +121,6 @@ func (r *report) survey(ctx context.Context, options Options) (err error) {
 		return errors.New("a report needs training or test data")
 	}
 	return nil
-}
-
-func (r *report) isTraining(ctx context.Context, s *survey, options Options) (bool, error) {
-	if r.Signal != nil {
-		return math.Abs(s.power-r.Signal.Power) <= 1e-10*s.power, nil
-	}
-	if s.Rows != r.Rows {
-		return false, nil
-	}
-	own, mse := metric.Mean(r.stair.TrainMSE), s.MSE
-	if r.stair.Calibration != nil { // the training error is that of the scores before it
-		model, err := r.uncalibrated()
-		if err != nil {
-			return false, err
-		}
-		scores, err := model.Evaluate(ctx, options.Test, newel.EvaluateOptions{Threads: options.Threads})
-		if err != nil {
-			return false, err
-		}
-		mse = scores[0].MSE
-	}
-	return math.Abs(mse-own) <= 1e-6*own, nil
-}
-
-// uncalibrated returns the stair in use, with its scores as least squares gave them.
-func (r *report) uncalibrated() (*newel.Model, error) {
-	m := r.model.Spec()
-	m.Stairs = []spec.Stair{*r.stair}
-	m.Stairs[0].Calibration = nil
-	for k := range m.Outputs {
-		m.Outputs[k].Link = ""
-	}
-	var file bytes.Buffer
-	if err := m.Write(&file); err != nil {
-		return nil, err
-	}
-	return newel.Load(&file)
 }
 
 // fairest returns the test rows, or else the held-out ones, or else the training rows.

@@ -117,7 +117,7 @@ func (r *report) explained(target column) (share float64, rows string) {
 	switch {
 	case target.isRelative:
 		return 1 - rate*rate/(target.spread*target.spread), rows
-	case rows == s.role || score.R2 == 1:
+	case rows == s.role || score.R2 == 1 || score.MSE == 0:
 		return score.R2, s.role
 	}
 	return 1 - (1-score.R2)*rate*rate/score.MSE, rows
