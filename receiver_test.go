@@ -132,6 +132,15 @@ func TestNamedTapsKeepTheLongDelayOfALoop(t *testing.T) {
 	}
 }
 
+func TestNamedTapsBeyondALoopsPeriodAreRefused(t *testing.T) {
+	x, options := synth.Noise(rand.New(rand.NewPCG(1, 1)), 200, 1), signalOptions(12)
+	y := slices.Concat(make([]complex128, 700), slices.Repeat(x, 6))
+	options.Signal.Taps = &newel.Taps{From: 699, To: 701}
+	if _, err := newel.Fit(t.Context(), twoFiles(t, x, y), options); err == nil || !strings.Contains(err.Error(), "use a longer one") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestASweepIsNotTakenForADrift(t *testing.T) {
 	const samples = 4096
 	x := drawn(samples, func(n int) complex128 { return cmplx.Rect(0.5, math.Pi*(0.2*float64(n*n)/samples-0.2*float64(n))) })

@@ -79,7 +79,8 @@ func fold(r capture.Record, period int, link capture.Link) (_ capture.Record, pe
 	if len(parts) < 2 {
 		return r.Cut(0, min(period, r.Inputs.Cols)), 1, min(period, r.Inputs.Cols)
 	}
-	least := slices.Min(misses[:max(1, r.Inputs.Cols/period)])
+	whole := min(len(misses), r.Inputs.Cols/period) // a long delay leaves out the last periods
+	least := slices.Min(misses[:whole])
 	sum, counts := simd.NewMat(r.Targets.Rows, period), make([]float64, period)
 	for i, part := range parts {
 		if length := part.Targets.Cols; misses[i] <= worse*least {
