@@ -18,12 +18,11 @@ import (
 	"github.com/newel-ml/newel/spec"
 )
 
-// A state file is a line with stateFormat and a version, a line with a
+// A state file is a line with stateFormat and its frame's version, a line with a
 // stateHeader in JSON, the triangular factor, and the SHA-256 of all that.
 // docs/instant.md describes it.
 const (
-	stateFormat  = "newel-state"
-	stateVersion = 1
+	stateFormat = "newel-state"
 	// maxStateBytes is above the largest factor and hidden layer together.
 	maxStateBytes = 1 << 30
 	stateBuffer   = 1 << 17
@@ -43,7 +42,7 @@ func (s *State) Save(w io.Writer) error {
 	}
 	hash := sha256.New()
 	body := bufio.NewWriterSize(io.MultiWriter(w, hash), stateBuffer)
-	_, err = fmt.Fprintf(body, "%s %d\n%s\n", stateFormat, stateVersion, header)
+	_, err = fmt.Fprintf(body, "%s %d\n%s\n", stateFormat, s.frame.Version, header)
 	for i, factor := 0, s.kept.Sums.Matrix; i < factor.Rows && err == nil; i++ {
 		err = binary.Write(body, binary.LittleEndian, factor.Row(i)[i:])
 	}
@@ -67,8 +66,8 @@ func LoadState(r io.Reader) (*State, error) {
 	if _, err := fmt.Sscanf(string(start), stateFormat+" %d\n", &version); err != nil {
 		return nil, errors.New("not a state file; a fit saves one beside its model only when asked, with --state")
 	}
-	if version != stateVersion {
-		return nil, fmt.Errorf("the state file has version %d, and this Newel reads %d; upgrade Newel", version, stateVersion)
+	if version < 1 || version > spec.Version {
+		return nil, fmt.Errorf("the state file has version %d, and this Newel reads up to %d; upgrade Newel", version, spec.Version)
 	}
 	state, err := readState(file)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {

@@ -209,6 +209,21 @@ func unsealed(file []byte) (header, factor []byte) {
 	return parts[1], parts[2]
 }
 
+// An earlier release reads the first line to tell a later state from a damaged one.
+func TestAStateFileStatesTheVersionOfItsFrame(t *testing.T) {
+	_, files := smallStates(t)
+	released := stateBytes(sure(newel.LoadState(bytes.NewReader(sure(os.ReadFile("testdata/saved/instant-real.state"))))))
+	for want, file := range map[string][]byte{"newel-state 2": files[0], "newel-state 1": released} {
+		if line, _, _ := bytes.Cut(file, []byte("\n")); string(line) != want {
+			t.Errorf("the first line is %q, want %q", line, want)
+		}
+	}
+	later := bytes.Replace(files[0], []byte("newel-state 2"), []byte("newel-state 3"), 1)
+	if _, err := newel.LoadState(bytes.NewReader(later)); err == nil || !strings.Contains(err.Error(), "upgrade Newel") {
+		t.Errorf("a later version gives %v", err)
+	}
+}
+
 func TestLoadStateRefusesAFalseHeader(t *testing.T) {
 	header, factor := unsealed(sure(os.ReadFile("testdata/saved/instant-real.state")))
 	for _, c := range [][3]string{
