@@ -62,6 +62,7 @@ func Assign(data, targets dataset.Source, roles dataset.Roles) (*Examples, error
 			e.columns = append(e.columns, f.Name)
 		}
 	}
+	in.noteNegatedParts()
 	e.notes = append(e.notes, in.notes...)
 	if out != in {
 		e.notes = append(e.notes, out.notes...)
@@ -301,6 +302,16 @@ func (c *chooser) settleGroup() {
 	c.notef("column %q is an input as well as the group; if it measures nothing, name it in --ignore too", c.group)
 	c.roles[c.group] = asInput
 	c.order[asInput] = slices.DeleteFunc(namesOf(c.joined), func(name string) bool { return c.roles[name] != asInput })
+}
+
+// noteNegatedParts warns of a complex quantity, such as Re(Z) and -Im(Z), of which one part predicts the other.
+func (c *chooser) noteNegatedParts() {
+	for _, re := range c.chosen(asInput) {
+		if negated, ok := negatedPart(re, c.exact); ok && c.roles[negated.Name] == asTarget {
+			c.notef("column %q is an input and %q a target; to fit them as one complex target, change the sign of %[2]q and name it %q",
+				re.Name, negated.Name, negated.Name[1:])
+		}
+	}
 }
 
 func (c *chooser) notef(format string, args ...any) {

@@ -149,6 +149,8 @@ func TestAssign(t *testing.T) {
 		{"a_re b_re a_im b_im", roles{Targets: names("a")}, "b:complex -> a:complex"},
 		{"Re(x) Im(x) S11RE S11IM wReal wImag v.re v.im real imag", roles{}, "x:complex S11:complex w:complex v:complex -> z:complex"},
 		{"f Zreal Zimag Yre Yim", roles{}, "f Z:complex -> Y:complex"},
+		{"f Z'~(ohm) Z''~(ohm)", roles{}, "f -> Z (ohm):complex"},
+		{"Z' Z'' Z''' y' y''", roles{}, "Z:complex Z''' y' -> y''"},
 		{"%I Q y", roles{}, "IQ:complex -> y"},
 		{"V I Q", roles{Targets: names("Q")}, "V I -> Q"},
 		{"I V Q", roles{}, "I V -> Q"},
@@ -205,6 +207,22 @@ func TestAColumnIsLeftOutOnlyIfAllOfItCountsOrIsEmpty(t *testing.T) {
 	check(t, "inputs", fmt.Sprint(namesOf(e.Schema().Inputs)), "[col2 col4]")
 	check(t, "notes", strings.Join(e.Notes(), "\n"), `left out column "col1", which counts the rows; name it in --inputs to use it
 left out column "col3", which is empty; name it in --inputs to use it`)
+}
+
+func TestANegatedImaginaryPartGetsANote(t *testing.T) {
+	for header, want := range map[string]string{
+		"f Re(Z)/Ohm -Im(Z)/Ohm": `change the sign of "-Im(Z)/Ohm" and name it "Im(Z)/Ohm"`,
+		"f Z' -Z''":              `change the sign of "-Z''" and name it "Z''"`,
+		"Re(Z) -Im(Z) charge":    "",
+	} {
+		e, err := Assign(table(t, header), nil, dataset.Roles{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if notes := strings.Join(e.Notes(), ""); !strings.Contains(notes, want) || want == "" && notes != "" {
+			t.Errorf("%s: the notes are %q, want %q", header, notes, want)
+		}
+	}
 }
 
 func TestLabelsSpelledTwoWays(t *testing.T) {

@@ -58,12 +58,26 @@ func joinPairs(fields []dataset.Field, keepApart func(re, im string) bool) []dat
 	return joined
 }
 
+// negatedPart returns the field, if any, that would be a real column's imaginary part but for the minus sign in its name.
+func negatedPart(re dataset.Field, fields map[string]dataset.Field) (_ dataset.Field, ok bool) {
+	for _, p := range partnersOf(re.Name) {
+		if negated, ok := fields["-"+p.imag]; ok && re.Kind == dataset.Real && negated.Kind == dataset.Real {
+			return negated, true
+		}
+	}
+	return dataset.Field{}, false
+}
+
 // A partner is the name that an imaginary part would have, and the pair's name.
 type partner struct{ imag, name string }
 
 // partnersOf lists the partners of each word in a name that marks a real part.
 func partnersOf(name string) []partner {
 	var partners []partner
+	// Primes mark the parts of an impedance. On any other name they may be derivatives.
+	if unit, ok := strings.CutPrefix(name, "Z'"); ok && !strings.HasPrefix(unit, "'") {
+		partners = append(partners, partner{"Z''" + unit, "Z" + unit})
+	}
 	for _, span := range wordSpans(name) {
 		for _, parts := range partNames {
 			start := max(span[0], span[1]-len(parts[0])) // the mark may end a word, as in Zreal
