@@ -34,7 +34,9 @@ def either_way(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) 
 def test_saved_models_predict_as_they_did(path: Path, either_way: None) -> None:
     model = load(path)
     is_signal = isinstance(model, NewelSignalRegressor)
-    X = pd.read_csv(SAVED / ("signal.csv" if is_signal else "v2-table.csv" if "v2-" in path.name else "table.csv"))
+    own = path.with_suffix(".inputs.csv")
+    shared = SAVED / ("signal.csv" if is_signal else "v2-table.csv" if "v2-" in path.name else "table.csv")
+    X = pd.read_csv(own if own.exists() else shared)
     then = pd.read_csv(path.with_suffix(".csv"))
     if isinstance(model, NewelClassifier):
         assert model.predict(X).tolist() == then.iloc[:, 0].tolist()

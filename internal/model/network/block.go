@@ -3,6 +3,7 @@ package network
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 )
@@ -71,6 +72,18 @@ var terms = map[Kind]termKind{
 	Linear:    {1, "x"},
 	Conjugate: {1, "conj(x)"},
 	Envelope:  {2, "x * pow(abs(y), k)"},
+}
+
+// Kinds lists every kind of block.
+func Kinds() []Kind {
+	kinds := slices.Sorted(maps.Keys(terms))
+	for _, unit := range units {
+		kinds = append(kinds, unit.Kind)
+	}
+	for _, kernel := range kernels {
+		kinds = append(kinds, kernel.Kind)
+	}
+	return kinds
 }
 
 // Formula returns the kind's basis function in Go's expression syntax. In a
