@@ -228,6 +228,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _evaluate(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, **options: Any) -> bytes:
         inputs = self._inputs(X)
+        for option in ("report", "through"):  # the command runs in a folder of its own
+            if options.get(option) is not None:
+                options[option] = os.path.abspath(options[option])
         more = {}
         if sample_weight is not None:
             options["weights"] = _columns.unused("sample_weight", self._model.columns + self._model.joined_columns)

@@ -145,6 +145,8 @@ def test_reports(regressor: NewelRegressor, tmp_path: Path, monkeypatch: pytest.
     X, y = specimens()
     report = regressor.report(X, y, "test.html")
     assert "strain" in report.html == Path("test.html").read_text("utf-8")
+    regressor.evaluate(X, y, report="eval.html")
+    assert Path("eval.html").read_text("utf-8") == report.html
     NewelRegressor(units=0).fit(X, y, report="fit.html")
     assert "°C" in Path("fit.html").read_text("utf-8")
 
