@@ -25,7 +25,7 @@ type commandLine struct {
 	Predict   predictCmd   `cmd:"" help:"Write a model's prediction for each row of a data file."`
 	Eval      evalCmd      `cmd:"" help:"Score a model on data with known targets."`
 	Show      showCmd      `cmd:"" help:"Describe a model and its staircase."`
-	Export    exportCmd    `cmd:"" help:"Write a model as C, Go, Python, MATLAB or ONNX."`
+	Export    exportCmd    `cmd:"" help:"Write a model as C, Go, Python, MATLAB, ONNX, SPICE or Excel formulas."`
 	Update    updateCmd    `cmd:"" help:"Add rows or units to the state of an instant fit, and save its model."`
 	Merge     mergeCmd     `cmd:"" help:"Join the states of shards that share a basis, and save their model."`
 	Sample    sampleCmd    `cmd:"" help:"Write one of the papers' data sets as CSV."`

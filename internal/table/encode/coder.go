@@ -166,12 +166,6 @@ func (c *Coder) Load(ctx context.Context, examples *intake.Examples) (_ network.
 	return c.WeightedRows(network.Rows{}, raw), raw.Inputs, nil
 }
 
-// LoadRaw reads all the examples at once.
-func (c *Coder) LoadRaw(ctx context.Context, examples *intake.Examples) (inputs, targets simd.Mat, err error) {
-	raw, err := c.load(ctx, examples, c.Inputs.Width()+c.Targets.Width())
-	return raw.Inputs, raw.Targets, err
-}
-
 // load fails if there are too many rows to hold at the given width.
 func (c *Coder) load(ctx context.Context, examples *intake.Examples, width int) (Raw, error) {
 	var inputs, targets store
