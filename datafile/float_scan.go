@@ -94,13 +94,15 @@ func (w *window) quickFloat(point byte) (x float64, length int) {
 	}
 	if w[i&63]|0x21 == 'e' { // e, E, d or D
 		shift, end := scanExponent(w[:], int(i))
-		if exponent, i = exponent+shift, uint(end); i >= 64 {
+		exponent, i = exponent+shift, uint(end)
+		if i >= 64 {
 			return 0, 0
 		}
 	}
 	x, exact := divideExactly(mantissa, digits, exponent)
 	if !exact && mantissa != 0 {
-		if x = roundProduct(mantissa, exponent); x == 0 {
+		x = roundProduct(mantissa, exponent)
+		if x == 0 {
 			return 0, 0
 		}
 	}
@@ -146,7 +148,8 @@ func scanAnyFloat(b []byte, start int, point byte) (x float64, end int) {
 			digits++
 		}
 	}
-	if end = start; end < len(b) && (b[end] == '-' || b[end] == '+') {
+	end = start
+	if end < len(b) && (b[end] == '-' || b[end] == '+') {
 		end++
 	}
 	if skipDigits(); end < len(b) && b[end] == point {

@@ -120,7 +120,8 @@ func (c *matCursor) array(contents *io.SectionReader) *matArray {
 		return a
 	}
 	a.flags = a.integers()[0]
-	if a.class = a.flags & 0xff; a.class != matOpaqueClass {
+	a.class = a.flags & 0xff
+	if a.class != matOpaqueClass {
 		a.dimensions = a.integers()
 	}
 	_, name := a.next()

@@ -130,7 +130,8 @@ func (f *File) setWorkspace(w *workspace) error {
 		return err
 	}
 	// With X and Y, all of Y is the target, or the rest of it would leak into the inputs.
-	if f.hints.Unnamed = len(w.matrices) == 1; !f.hints.Unnamed && len(last) > 1 {
+	f.hints.Unnamed = len(w.matrices) == 1
+	if !f.hints.Unnamed && len(last) > 1 {
 		for _, field := range f.fields[len(vectors)-len(last):] {
 			f.hints.Targets = append(f.hints.Targets, field.Name)
 		}

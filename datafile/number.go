@@ -59,7 +59,8 @@ func isSpreadsheetError(cell []byte, amongNumbers bool) bool {
 
 // read returns the number in a cell that has been trimmed.
 func (n notation) read(cell []byte) (re, im float64, r reading) {
-	if re, im, r = parseNumber(cell, n.point); r != isText {
+	re, im, r = parseNumber(cell, n.point)
+	if r != isText {
 		return re, im, r
 	}
 	if isMissingNumber(cell) {
@@ -163,7 +164,8 @@ func skipSpaces(b []byte, i int) int {
 
 // scanValue is scanFloat that also reads Inf and NaN.
 func scanValue(b []byte, start int, point byte) (x float64, end int) {
-	if x, end = scanFloat(b, start, point); end > start || start == len(b) {
+	x, end = scanFloat(b, start, point)
+	if end > start || start == len(b) {
 		return x, end
 	}
 	i, sign := start, 1
@@ -174,7 +176,8 @@ func scanValue(b []byte, start int, point byte) (x float64, end int) {
 		i++
 	}
 	for _, word := range [...]string{"nan", "infinity", "inf"} {
-		if end = i + len(word); end <= len(b) && strings.EqualFold(string(b[i:end]), word) {
+		end = i + len(word)
+		if end <= len(b) && strings.EqualFold(string(b[i:end]), word) {
 			if word == "nan" {
 				return math.NaN(), end
 			}

@@ -74,7 +74,8 @@ func parseNPY(data *io.SectionReader, name string) (matrices []matrix, flat bool
 		if err != nil {
 			return nil, false, err
 		}
-		if size += width; planes != nil {
+		size += width
+		if planes != nil {
 			matrices = append(matrices, matrix{name: member[0], columnMajor: order[1] == "True", planes: planes})
 		}
 	}

@@ -211,7 +211,8 @@ func (f *File) Scan(ctx context.Context, want []dataset.Field) iter.Seq2[*datase
 		var cancelled error
 		more := true
 		err := f.rows.scan(want, at, func(b *dataset.Block) bool {
-			if cancelled = ctx.Err(); cancelled != nil {
+			cancelled = ctx.Err()
+			if cancelled != nil {
 				return false
 			}
 			if f.missingCells != nil {

@@ -53,7 +53,8 @@ func (s *spool) add(r io.Reader, limit int64) (*io.SectionReader, error) {
 	start := s.size
 	for run := range s.runs(io.MultiReader(bytes.NewReader(head), r)).inOrder {
 		n, err := s.file.WriteAt(run.bytes, s.size)
-		if s.size += int64(n); err != nil || run.err != nil {
+		s.size += int64(n)
+		if err != nil || run.err != nil {
 			return nil, cmp.Or(err, run.err)
 		}
 	}

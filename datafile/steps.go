@@ -72,7 +72,8 @@ func (s *stepper) steps() *pipeline[*step] {
 			step.rows = dataset.BlockRows
 		}
 		step.rows = int(min(int64(step.rows), s.rows-next))
-		if next += int64(step.rows); s.sequential {
+		next += int64(step.rows)
+		if s.sequential {
 			fill(step)
 			return step.err == nil && next < s.rows
 		}

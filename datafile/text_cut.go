@@ -32,7 +32,8 @@ func (c *cutter) next(buffer *[]byte) (text []byte, more bool, problem string) {
 		if int64(n) == left {
 			return text, false, ""
 		}
-		if text = text[:c.wholeRecords(text)]; len(text) > 0 {
+		text = text[:c.wholeRecords(text)]
+		if len(text) > 0 {
 			c.offset += int64(len(text))
 			return text, true, ""
 		}

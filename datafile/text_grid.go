@@ -96,7 +96,8 @@ func (k *chunk) parseLabels(i, first, rows int) bool {
 
 func (k *chunk) parseGridCell(i, cell int) bool {
 	start, end := k.grid.Cell(cell)
-	if k.pos = start; i == 0 && (!k.nextRecord() || k.pos != start) {
+	k.pos = start
+	if i == 0 && (!k.nextRecord() || k.pos != start) {
 		return false
 	}
 	last, problem := k.parseCell(&k.plan[i])
@@ -110,7 +111,8 @@ func appendDecimals(c *dataset.Column, decimals []cells.Decimal) (count int) {
 		d := &decimals[count]
 		x, exact := divideExactly(d.Mantissa, uint(d.Digits), int(d.Exponent))
 		if !exact {
-			if x = roundProduct(d.Mantissa, int(d.Exponent)); x == 0 || d.Digits == 0 {
+			x = roundProduct(d.Mantissa, int(d.Exponent))
+			if x == 0 || d.Digits == 0 {
 				break
 			}
 		}

@@ -75,7 +75,8 @@ func findHeading(d dialect, records []record, skipped bool) heading {
 	case width >= t.width:
 		width = max(named, t.width)
 	}
-	if h.shape = t.shape; width != t.width {
+	h.shape = t.shape
+	if width != t.width {
 		h.shape = shapeOf(t.body, width)
 	}
 	return h

@@ -128,7 +128,8 @@ func (t *textTable) takeCensus() (counts []census, metWords bool) {
 		if rows == 64 && nothingNew(counts, s.data[s.pos:], t.delimiter) {
 			break
 		}
-		if cells = s.record(cells[:0]); rows > 0 && t.shape.isWords(cells) {
+		cells = s.record(cells[:0])
+		if rows > 0 && t.shape.isWords(cells) {
 			return counts, true
 		}
 		for i, cell := range cells[:min(len(cells), len(counts))] {

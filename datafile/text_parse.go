@@ -99,7 +99,8 @@ func (k *chunk) parseRecord() (problem string) {
 	}
 	for !last {
 		var cell []byte
-		if cell, last = k.cell(); len(cell) > 0 {
+		cell, last = k.cell()
+		if len(cell) > 0 {
 			return k.wrongWidth(start)
 		}
 	}
@@ -190,7 +191,8 @@ func (k *chunk) store(c *dataset.Column, cell []byte, from *textColumn) (problem
 	case r == isComplex && c.Kind == dataset.Real && im != 0 && !math.IsNaN(re):
 		return "is complex, where a real number is needed; to fit a complex column, write its first value as complex too, as in 1+0j"
 	}
-	if c.Re = append(c.Re, re); c.Kind == dataset.Complex {
+	c.Re = append(c.Re, re)
+	if c.Kind == dataset.Complex {
 		c.Im = append(c.Im, im)
 	}
 	return ""

@@ -43,7 +43,8 @@ func (t *textTable) scan(want []dataset.Field, at []int, yield func(*dataset.Blo
 	rows, empty := 0, 0
 	for k := range chunks.inOrder {
 		for from := 0; from < k.rows; {
-			if from = block.add(k, from, lines); block.rows == dataset.BlockRows && !yield(block.take()) {
+			from = block.add(k, from, lines)
+			if block.rows == dataset.BlockRows && !yield(block.take()) {
 				return nil
 			}
 		}

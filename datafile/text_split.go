@@ -153,7 +153,8 @@ func (s *splitter) cell() (text []byte, last bool) {
 		text = s.data[start:end]
 		last, _ = s.endCell(end)
 	}
-	if text = bytes.TrimSpace(text); s.missing != nil && s.missing[string(text)] {
+	text = bytes.TrimSpace(text)
+	if s.missing != nil && s.missing[string(text)] {
 		return nil, last
 	}
 	return text, last
@@ -196,7 +197,8 @@ func (s *splitter) quotedCell(start int) (text []byte, last bool) {
 			s.pos, s.fault = len(s.data), unclosedQuote
 			return s.data[start:], true
 		}
-		if end += i; end+1 == len(s.data) || s.data[end+1] != '"' {
+		end += i
+		if end+1 == len(s.data) || s.data[end+1] != '"' {
 			break
 		}
 		end, doubled = end+2, true
@@ -218,7 +220,8 @@ func (s *splitter) quotedCell(start int) (text []byte, last bool) {
 func (s *splitter) record(cells [][]byte) [][]byte {
 	for last := false; !last; {
 		var text []byte
-		if text, last = s.cell(); len(cells) < 2*maxColumns {
+		text, last = s.cell()
+		if len(cells) < 2*maxColumns {
 			cells = append(cells, text)
 		}
 	}

@@ -41,7 +41,8 @@ func (f *File) readTouchstone(data *io.SectionReader, ports int) error {
 	} else if 1+t.ports*t.ports > maxColumns {
 		return f.tooWide(1 + t.ports*t.ports)
 	}
-	if f.hints.Reference = t.reference(); f.hints.Reference == nil {
+	f.hints.Reference = t.reference()
+	if f.hints.Reference == nil {
 		f.notef("it lacks a reference impedance above 0 for each port, so a circuit or a Touchstone file from its model will assume %d ohms", dataset.UsualOhms)
 	}
 	if t.modes != "" {

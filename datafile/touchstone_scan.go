@@ -33,7 +33,8 @@ func (t *touchstone) scan(want []dataset.Field, at []int, yield func(*dataset.Bl
 		previous    = math.Inf(-1)
 	)
 	for i := range columns {
-		if columns[i].Kind = dataset.Complex; at[i] == 0 {
+		columns[i].Kind = dataset.Complex
+		if at[i] == 0 {
 			columns[i].Kind = dataset.Real
 		}
 	}
@@ -57,19 +58,22 @@ func (t *touchstone) scan(want []dataset.Field, at []int, yield func(*dataset.Bl
 				rowLine.set(rows, above+l.line)
 			}
 			// Only the line that has the frequency has an odd count.
-			if row, values = append(row, values[:l.count]...), values[l.count:]; len(row) > size || len(row)%2 == 0 {
+			row, values = append(row, values[:l.count]...), values[l.count:]
+			if len(row) > size || len(row)%2 == 0 {
 				return fmt.Errorf("%s: the numbers don't line up with the %d that each frequency has in a %d-port file; check the line, and the file's extension",
 					t.place(above+l.line), size, t.ports)
 			}
 			if len(row) == size {
 				t.appendFrequency(columns, at, row)
 				total++
-				if rows, previous, row = rows+1, row[0], row[:0]; rows == dataset.BlockRows && !flush() {
+				rows, previous, row = rows+1, row[0], row[:0]
+				if rows == dataset.BlockRows && !flush() {
 					return nil
 				}
 			}
 		}
-		if above += k.lines; k.problem != "" {
+		above += k.lines
+		if k.problem != "" {
 			return errors.New(t.place(above) + k.problem)
 		} else if k.ended {
 			break
@@ -121,7 +125,8 @@ func (t *touchstone) parseLine(k *touchstoneChunk) {
 	for k.pos = k.skipBlanks(k.pos); k.pos < len(k.data); k.pos = k.skipBlanks(k.pos) {
 		start := k.pos
 		c := k.data[start]
-		if k.ended = c == '[' && lead == nil; k.ended || isLineEnd(c) || c == '!' || c == endOfFile || c == '#' && lead == nil {
+		k.ended = c == '[' && lead == nil
+		if k.ended || isLineEnd(c) || c == '!' || c == endOfFile || c == '#' && lead == nil {
 			break
 		}
 		x, end := scanValue(k.data, start, '.')
@@ -129,7 +134,8 @@ func (t *touchstone) parseLine(k *touchstoneChunk) {
 			k.problem = fmt.Sprintf(": %s is not a number; correct it, or start the line with ! if it is not data", quote(k.data[start:k.cellEnd(start)]))
 			return
 		}
-		if k.pos, k.values = end, append(k.values, x); lead == nil {
+		k.pos, k.values = end, append(k.values, x)
+		if lead == nil {
 			lead = k.data[start:end]
 		}
 	}

@@ -144,7 +144,8 @@ func writeSheet(w io.Writer, book *excelize.File, s *sheet, types []cellType) er
 				cell = types[i].spell(cell, from1904)
 			}
 			if strings.ContainsAny(cell, "\t\r\n\"#%") {
-				if cell = oneLine.Replace(cell); !isComment {
+				cell = oneLine.Replace(cell)
+				if !isComment {
 					cell = `"` + cell + `"`
 				}
 			}

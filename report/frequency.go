@@ -46,7 +46,8 @@ func (r *report) newBand(rational *newel.Rational) band {
 	b := band{x: floats.Span(make([]float64, points), low, high)}
 	upper := slices.DeleteFunc(slices.Clone(own), func(e example) bool { return e.inputs[0] < high/10 })
 	symbol := "Hz"
-	if b.hertz, b.axis.Log = 1, low > 0 && 2*len(upper) < len(own); b.axis.Log {
+	b.hertz, b.axis.Log = 1, low > 0 && 2*len(upper) < len(own)
+	if b.axis.Log {
 		floats.LogSpan(b.x, low, high)
 	} else {
 		b.hertz, symbol = describe.FrequencyUnit(hertz * high)
@@ -116,7 +117,8 @@ func (r *report) polePlot(b band, poles []complex128) plot {
 	const width, height = fullWidth / 2, 240
 	marks, far := chart.Series{Colour: chart.Red, Style: chart.Marks, Marker: chart.Ring}, 0
 	for _, p := range poles {
-		switch p /= complex(2*math.Pi*b.hertz, 0); {
+		p /= complex(2*math.Pi*b.hertz, 0)
+		switch {
 		case !b.axis.Log && cmplx.Abs(p) > 2*b.x[len(b.x)-1]/b.unit:
 			far++
 		case imag(p) >= 0 && b.axis.Log:

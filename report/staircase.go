@@ -90,7 +90,8 @@ func (r *report) stairsPanel() chart.Panel {
 		}
 	}
 	for _, curve := range curves {
-		if curve.Marker = chart.Disc; curve.X != nil {
+		curve.Marker = chart.Disc
+		if curve.X != nil {
 			panel.Series = append(panel.Series, curve)
 		}
 	}

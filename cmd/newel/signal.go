@@ -86,7 +86,8 @@ func summariseSignal(m *spec.Model) *signalSummary {
 	}
 	s := &signalSummary{Delay: m.Signal.Delay, Latency: m.Latency(), Inverse: m.Signal.Inverse, MaxDrive: m.Signal.Limit}
 	s.Capture = m.Signal.Capture
-	if s.Taps[0], s.Taps[1] = m.Lags(); len(m.Features) > 0 {
+	s.Taps[0], s.Taps[1] = m.Lags()
+	if len(m.Features) > 0 {
 		s.LookAhead = max(0, s.Delay-s.Taps[0])
 	}
 	return s

@@ -92,7 +92,8 @@ func (s *searcher) Step(ctx context.Context) (more bool, err error) {
 	if s.kinds != nil && s.isMet(&next) {
 		return false, nil
 	}
-	if more = !next.Climbed; !more {
+	more = !next.Climbed
+	if !more {
 		step = s.race
 	}
 	if err := cmp.Or(step(ctx, &next), ctx.Err()); err != nil {

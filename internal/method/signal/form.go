@@ -113,10 +113,12 @@ func (g *grower) run(plain []int) {
 		if !ok {
 			return
 		}
-		if grown = g.settle(g.choose(grown), bar); !(grown.Net.Loss < bar) {
+		grown = g.settle(g.choose(grown), bar)
+		if !(grown.Net.Loss < bar) {
 			return
 		}
-		if g.form = grown; grown.Net.Loss < g.best.Net.Loss {
+		g.form = grown
+		if grown.Net.Loss < g.best.Net.Loss {
 			g.best = grown
 		}
 	}
@@ -242,7 +244,8 @@ func (g *grower) blocks(rows network.Rows) (blocks []network.Block) {
 		defer g.race.solvers.Return(s)
 		net := g.best.Net
 		net.Decay = g.decay(rows)
-		if blocks = search.Ground(rows).Blocks; s.Load(g.ctx, data, net) {
+		blocks = search.Ground(rows).Blocks
+		if s.Load(g.ctx, data, net) {
 			blocks = data.Blocks(s.Net())
 		}
 	})

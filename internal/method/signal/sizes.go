@@ -10,7 +10,8 @@ func (r *racer) limit() (size int, asked bool) {
 	if r.MaxUnits < 0 && r.MaxParams == 0 {
 		return usualSize, false
 	}
-	if size = maxSize; r.MaxUnits >= 0 {
+	size = maxSize
+	if r.MaxUnits >= 0 {
 		size = min(size, r.MaxUnits)
 	}
 	if r.MaxParams > 0 && !r.Exactly {

@@ -103,7 +103,8 @@ func Fit(ctx context.Context, captures []Capture, options Options) *Model {
 		f, t = fitFirst(ctx, m.coefficients, first, options)
 	}
 	// A corrected drive hides the distortion, so later captures join a model that already has it.
-	if m.coefficients = t.coefficients; len(captures) > 1 {
+	m.coefficients = t.coefficients
+	if len(captures) > 1 {
 		for _, c := range captures[1:] {
 			gain := dsp.Gain(m.Respond(c.Input, f.pool), dsp.Centred(c.Output)) * m.outputScale
 			f.add(t.coefficients, Capture{dsp.Times(c.Input, complex(1/m.inputScale, 0)), dsp.Times(c.Output, 1/gain)})
@@ -151,7 +152,8 @@ func (f *fitter) converge(ctx context.Context, t trial, blindSteps int) trial {
 	for i := 0; i < mostSteps && ctx.Err() == nil; i++ {
 		var gain float64
 		f.tryFar = i == blindSteps && f.prior.factor[farInputGroup] == 0
-		if t, gain = f.step(ctx, t, i >= blindSteps); i >= blindSteps && gain < little {
+		t, gain = f.step(ctx, t, i >= blindSteps)
+		if i >= blindSteps && gain < little {
 			break
 		}
 	}

@@ -148,7 +148,8 @@ func (e normalEquations) solve(values []complex128, p *prior, noise float64) (so
 	scales, from, step := make([]float64, n), make([]float64, n), make([]float64, n)
 	for i := range scales {
 		k := e.first + i/2
-		if scales[i] = p.deviation(k); scales[i] > 0 {
+		scales[i] = p.deviation(k)
+		if scales[i] > 0 {
 			distance := values[k] - p.mean[k]
 			from[i] = [2]float64{real(distance), imag(distance)}[i%2] / scales[i]
 		}

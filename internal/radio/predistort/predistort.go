@@ -88,7 +88,8 @@ func check(c receiver.Aligned) error {
 
 // judge records the held-out error of the amplifier's model, and refuses a poor one.
 func (p *Plan) judge(name string, nmse float64, options Options) error {
-	if p.Inverse.Amplifier.NMSE = nmse; nmse <= poorest {
+	p.Inverse.Amplifier.NMSE = nmse
+	if nmse <= poorest {
 		return nil
 	}
 	remedy := "capture more samples with less noise, and check that the receiver does not clip and that no samples are lost"

@@ -81,7 +81,8 @@ func follow(r capture.Record, predictions simd.Mat, delay int, respond func(capt
 	if c.count < capture.FewestSamples {
 		return r, nil, false
 	}
-	if predictions = c.apply(pair).Inputs; c.looped || c.first != c.shift {
+	predictions = c.apply(pair).Inputs
+	if c.looped || c.first != c.shift {
 		predictions = respond(cut)
 	}
 	var o offsets

@@ -93,7 +93,8 @@ func followLinks(path string) (target string, isDescriptor bool) {
 		if err != nil {
 			break
 		}
-		if path = link; !filepath.IsAbs(link) {
+		path = link
+		if !filepath.IsAbs(link) {
 			path = filepath.Join(dir, link)
 		}
 	}
@@ -112,7 +113,8 @@ func (f *draft) openTemporary(mode fs.FileMode) (err error) {
 // Write implements [io.Writer].
 func (f *draft) Write(p []byte) (int, error) {
 	n, err := f.file.Write(p)
-	if f.unsent += n; f.unsent >= 2<<20 && f.target != "" {
+	f.unsent += n
+	if f.unsent >= 2<<20 && f.target != "" {
 		startWriteback(f.file)
 		f.unsent = 0
 	}

@@ -73,7 +73,8 @@ func screen(source dataset.Source, fields []dataset.Field) map[string]finding {
 	look := func(block *dataset.Block) {
 		for i, c := range block.Columns {
 			f := suspect(&c, fields[i].Kind, all)
-			if found[c.Name] = f; block.Rows == dataset.BlockRows && (f.suspicion == isCounter || f.suspicion == isEmpty) {
+			found[c.Name] = f
+			if block.Rows == dataset.BlockRows && (f.suspicion == isCounter || f.suspicion == isEmpty) {
 				unconfirmed = append(unconfirmed, fields[i])
 			}
 		}
