@@ -1,4 +1,4 @@
 package newel
 
 // Version is this release's number.
-const Version = "0.1.0"
+const Version = "0.2.0"
