@@ -233,13 +233,24 @@ class NewelRegressor(_Regression, _TableEstimator):
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return R², averaged over the targets. A complex target's errors and variance are those of both parts."""
         predicted = self.predict(X)
-        predicted = predicted.reshape(len(predicted), -1)
-        actual = np.asarray(y).reshape(predicted.shape)
+        actual = self._targets(y)
+        columns = list(predicted.reshape(len(predicted), -1).T)
+        if len(actual) != len(columns):
+            columns = self._paired_columns(columns, list(actual))
         scores = [
             r2_score(_parts(a), _parts(p), sample_weight=sample_weight, multioutput="variance_weighted")
-            for a, p in zip(actual.T, predicted.T, strict=True)
+            for a, p in zip(actual.values(), columns, strict=True)
         ]
         return float(np.mean(scores))
+
+    def _paired_columns(self, predicted: list[Column], names: list[str]) -> list[Column]:
+        """Return the named parts of the targets. A loaded model predicts one complex column for a pair in its y."""
+        parts: dict[str, Column] = {}
+        for target, column in zip(self._model.targets, predicted, strict=False):
+            parts |= zip(target.parts, [column.real, column.imag] if len(target.parts) == 2 else [column], strict=True)
+        if self._parts or set(names) != set(parts):
+            raise ValueError(f"y has {len(names)} columns, but the model predicts {self._target_names}")
+        return [parts[name] for name in names]
 
 
 class NewelClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]

@@ -53,6 +53,16 @@ def test_saved_models_predict_as_they_did(path: Path, either_way: None) -> None:
     np.testing.assert_allclose(now, want, rtol=1e-9, atol=1e-9)
 
 
+def test_a_loaded_model_scores_the_pair_that_it_was_fitted_to(tmp_path: Path) -> None:
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    y = pd.DataFrame({"z_re": X[:, 0] + np.sin(3 * X[:, 1]), "z_im": X[:, 0] - X[:, 1]})
+    fitted = NewelRegressor(units=0).fit(X, y)
+    fitted.save(tmp_path / "model.json")
+    assert load(tmp_path / "model.json").score(X, y[["z_im", "z_re"]]) == pytest.approx(fitted.score(X, y))
+    with pytest.raises(ValueError, match="y has 40 columns"):
+        fitted.score(X, y.to_numpy().T)
+
+
 def test_small_calls_start_no_process(regressor: NewelRegressor, monkeypatch: pytest.MonkeyPatch) -> None:
     X, _ = specimens()
     with monkeypatch.context() as patch:
