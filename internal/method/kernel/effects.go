@@ -19,20 +19,21 @@ type Effect struct {
 }
 
 // tuneWithEffects backfits: the effects explain what the kernels leave, and the kernels what the effects leave.
-// So the work grows only as the levels do. The metric is tuned again once the effects have settled.
-func (t *Task) tuneWithEffects(ctx context.Context, shape network.Kind) Metric {
-	const tunings = 2
+// So the work grows only as the levels do. The metric takes a few more steps once the effects have settled.
+func (t *Task) tuneWithEffects(ctx context.Context, guide Guide) (Metric, Guide) {
 	effects := t.noEffects()
 	if !t.Loss.Logits {
 		t.refit(effects, t.Rows.Y.Clone(), t.Rows.Weights)
 	}
-	var m Metric
-	for range tunings {
-		m, _ = t.tune(ctx, Guide{Shape: shape}, effects)
+	tuneAndBackfit := func(guide Guide) (Metric, Guide) {
+		m, reached := t.tune(ctx, guide, effects)
 		m.Effects = effects
 		t.backfit(ctx, &m)
+		return m, reached
 	}
-	return m
+	_, reached := tuneAndBackfit(guide)
+	m, _ := tuneAndBackfit(Guide{Shape: reached.Shape, Start: reached.Goal})
+	return m, reached
 }
 
 // backfit refits a metric's effects to what a small ladder leaves, a few times over.

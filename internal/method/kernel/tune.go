@@ -56,8 +56,7 @@ type tuner struct {
 // Tune finds a metric, and returns a guide to one as good. The metric has no parts if no input or no target varies.
 func (t *Task) Tune(ctx context.Context, guide Guide) (Metric, Guide) {
 	if len(t.Factors) > 0 {
-		m := t.tuneWithEffects(ctx, guide.Shape)
-		return m, Guide{Shape: m.Shape}
+		return t.tuneWithEffects(ctx, guide)
 	}
 	return t.tune(ctx, guide, nil)
 }

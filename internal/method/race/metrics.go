@@ -37,7 +37,7 @@ func (r *racer) tuneKernels(ctx context.Context, k *kernels) {
 
 // drafts returns one for each set of rows, or nil. Several sets share each, which has seen only the rows that are in them all.
 func (r *racer) drafts(ctx context.Context, sets [][]int, shape network.Kind) (drafts []*kernel.Draft) {
-	if len(sets) < 2 || !r.kernelTask(sets[0]).WantsDraft() {
+	if len(sets) < 2 || shape == "" || !r.kernelTask(sets[0]).WantsDraft() {
 		return make([]*kernel.Draft, len(sets))
 	}
 	common, of := overlaps(sets, int(tuning.draftShare*float64(r.Rows.Len())))
