@@ -38,7 +38,8 @@ func (c *census) add(cell []byte) {
 	case isComplex:
 		c.complexes++
 	}
-	if c.numbers++; c.texts > 0 {
+	c.numbers++
+	if c.texts > 0 {
 		remember(&c.distinctNumbers, cell)
 	}
 	c.hundreds = c.hundreds || len(cell) == 3 && allDigits(cell)

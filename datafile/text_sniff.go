@@ -19,7 +19,8 @@ func commonWidth(records []record) (width, count int) {
 	counts := map[int]int{}
 	for _, r := range records {
 		n := len(r.cells)
-		if counts[n]++; counts[n] > count {
+		counts[n]++
+		if counts[n] > count {
 			width, count = n, counts[n]
 		}
 	}

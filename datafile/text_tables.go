@@ -61,7 +61,8 @@ func tablesIn(records iter.Seq[record]) iter.Seq[*span] {
 			case s.rows == 0:
 				s.first, s.above = count-1, s.above[max(0, len(s.above)-kept):]
 			}
-			if s.rows++; s.rows <= kept {
+			s.rows++
+			if s.rows <= kept {
 				s.repeats = s.repeats || slices.ContainsFunc(s.top, func(above record) bool { return string(above.cells[0]) == string(r.cells[0]) })
 				s.top = append(s.top, r)
 			}

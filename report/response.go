@@ -83,7 +83,8 @@ func (r *report) sweeps(most int) (sweeps []*sweep, all bool) {
 			for k, level := range levels {
 				s.x, s.axis.Names = append(s.x, float64(k)), append(s.axis.Names, clip(describe.Level(level), 12))
 			}
-			if s.axis.Ticks = s.x; len(input.Levels) > len(levels) {
+			s.axis.Ticks = s.x
+			if len(input.Levels) > len(levels) {
 				s.axis.Label += fmt.Sprintf(" (%d of %d levels)", len(levels), len(input.Levels))
 			}
 			sweeps = append(sweeps, s)
@@ -95,7 +96,8 @@ func (r *report) sweeps(most int) (sweeps []*sweep, all bool) {
 		for part, low := range input.Low {
 			s := &sweep{axis: chart.Axis{Label: partName(input.Name, part, input.width)}, at: input.at + part}
 			span := floats.Span
-			if s.axis.Log = input.spansDecades(); s.axis.Log {
+			s.axis.Log = input.spansDecades()
+			if s.axis.Log {
 				span = floats.LogSpan
 			}
 			s.x = span(make([]float64, points), low, input.High[part])

@@ -3,7 +3,6 @@ package spec
 import (
 	"bytes"
 	"encoding/json"
-	jsonv2 "encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -41,9 +40,19 @@ func Read(r io.Reader) (*Model, error) {
 	if !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		return nil, errors.New("not a model file: it does not start as a JSON object")
 	}
-	m, err := decode(text)
-	switch {
-	case errors.As(err, new(garbledError)):
+	var m Model
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	// Decode carries on past a field that does not fit, so a file of another format or a later version is named as such.
+	err = decoder.Decode(&m)
+	syntax, garbled := errors.AsType[*json.SyntaxError](err)
+	switch end := decoder.InputOffset(); {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		err = fmt.Errorf("it is cut short after %d bytes", len(text))
+	case garbled:
+		err = fmt.Errorf("at byte %d: %w", syntax.Offset-1, syntax)
+	case len(bytes.TrimSpace(text[end:])) > 0:
+		err = fmt.Errorf("at byte %d: there is text after top-level value", end)
 	case m.Format != Format:
 		return nil, fmt.Errorf("not a model file: its format is %q, not %q", m.Format, Format)
 	case m.Version > Version:
@@ -54,31 +63,5 @@ func Read(r io.Reader) (*Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the model file is damaged: %w; restore it from a copy, or fit again", err)
 	}
-	return m, nil
-}
-
-// A garbledError is for text that is not JSON.
-type garbledError struct{ error }
-
-// decode reads sound text in one pass. Only text with a fault takes the three of a Decoder,
-// which carries on past a field that does not fit, so that a file of another format or a later version is named as such.
-func decode(text []byte) (*Model, error) {
-	m := new(Model)
-	if jsonv2.Unmarshal(text, m, json.DefaultOptionsV1(), json.ReportErrorsWithLegacySemantics(false), jsonv2.RejectUnknownMembers(true)) == nil {
-		return m, nil
-	}
-	m = new(Model)
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(m)
-	syntax, garbled := errors.AsType[*json.SyntaxError](err)
-	switch end := decoder.InputOffset(); {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		err = garbledError{fmt.Errorf("it is cut short after %d bytes", len(text))}
-	case garbled:
-		err = garbledError{fmt.Errorf("at byte %d: %w", syntax.Offset-1, syntax)}
-	case len(bytes.TrimSpace(text[end:])) > 0:
-		err = garbledError{fmt.Errorf("at byte %d: there is text after top-level value", end)}
-	}
-	return m, err
+	return &m, nil
 }

@@ -69,7 +69,8 @@ func (c benchCase) run() summary {
 		s := summary{name: c.name, draws: 1, rmse: o.rmse, estimate: o.estimate, params: float64(o.chosen.Params), counts: map[string]int{},
 			seconds:   cpuSeconds() - began,
 			intervals: measureIntervals(o.Model, t.test)}
-		if isClassifier = o.test.ClassScore != nil; isClassifier && o.test.AUC != nil {
+		isClassifier = o.test.ClassScore != nil
+		if isClassifier && o.test.AUC != nil {
 			s.coverage = *o.test.AUC
 		}
 		for _, label := range c.labels(o) {

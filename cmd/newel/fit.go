@@ -73,7 +73,8 @@ func (c *fitCmd) Run(env *environment) error {
 		return badUsage("--trace lists searches from several starts, and instant and reil make none")
 	}
 	signal, err := c.signalOptions(env.ctx)
-	if options.Signal = signal; err != nil {
+	options.Signal = signal
+	if err != nil {
 		return err
 	}
 	data, err := c.open(env.ctx, c.Data, c.Targets)

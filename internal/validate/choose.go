@@ -61,7 +61,8 @@ func (p *Plan) Choose(candidates []Candidate, rule Rule) Choice {
 	}
 	merits := slices.Clone(losses)
 	for i := 0; i < len(candidates) && rule.Values > 0; i++ {
-		if merits[i] = math.MaxFloat64; i == lowest || p.inQuestion(&candidates[i], &candidates[lowest], i < lowest) {
+		merits[i] = math.MaxFloat64
+		if i == lowest || p.inQuestion(&candidates[i], &candidates[lowest], i < lowest) {
 			merits[i] = rule.akaike(&candidates[i])
 		}
 	}

@@ -36,7 +36,8 @@ func (f Fingerprints) take(blocks Blocks, fingerprint *uint64) Blocks {
 			if err == nil {
 				for _, hash := range hashing.Rows(rows.X, rows.Y) {
 					*fingerprint += hash
-					if count++; f.has(*fingerprint) {
+					count++
+					if f.has(*fingerprint) {
 						err = fmt.Errorf("%w: the state already has the data up to row %d", ErrRepeat, count)
 					}
 				}

@@ -141,7 +141,8 @@ func (v *solver) retune(basis Basis, gram Sums, specimens float64) float64 {
 			if !(next < last) {
 				break
 			}
-			if last = next; next*validate.Margin < least {
+			last = next
+			if next*validate.Margin < least {
 				best, least = ridge, next
 			}
 		}

@@ -150,9 +150,8 @@ func (s Sums) without(pool *parallel.Pool, planes simd.Mat, from *store) Sums {
 	rest.Rows -= planes.Cols
 	rest.Matrix.Scale(-1)
 	const band = 60
-	pool.For((planes.Rows+band-1)/band, func(i int) {
-		end := planes.Rows - i*band // the longest bands first
-		count := min(band, end)
+	pool.Pieces(planes.Rows, band, func(done, count int) {
+		end := planes.Rows - done // the longest bands first
 		simd.MulAddT(rest.Matrix.View(0, end-count, end, count), planes.RowRange(0, end), planes.RowRange(end-count, count))
 	})
 	rest.Matrix.Scale(-1)

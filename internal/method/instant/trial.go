@@ -38,11 +38,11 @@ type trial struct {
 // planesOf returns the layer's planes on the rows, in the storage of reuse where that is large enough.
 func (e evaluator) planesOf(pool *parallel.Pool, rows network.Rows, reuse simd.Mat) simd.Mat {
 	planes := reuse.Reuse(e.Width(), rows.Len())
-	pool.For((rows.Len()+chunkRows-1)/chunkRows, func(i int) {
-		chunk := rows.Slice(i*chunkRows, chunkRows)
+	pool.Pieces(rows.Len(), chunkRows, func(first, count int) {
+		chunk := rows.Slice(first, count)
 		w := e.store.spaces.Take()
 		defer e.store.spaces.Return(w)
-		e.expand(planes.ColRange(i*chunkRows, chunk.Len()), chunk, &w.activity)
+		e.expand(planes.ColRange(first, count), chunk, &w.activity)
 	})
 	return planes
 }

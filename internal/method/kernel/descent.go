@@ -43,7 +43,8 @@ func (e *evidence) descend(ctx context.Context, from point, steps int) point {
 			next = e.at(here.shape, step(here.setting, gradient, information, damping))
 		}
 		next = e.settle(next, 1)
-		if slow++; here.cost-next.cost > enough {
+		slow++
+		if here.cost-next.cost > enough {
 			slow = 0
 		}
 		here, damping = next, max(damping/2, tuning.leastDamping)

@@ -94,7 +94,8 @@ func (t *Task) Assess(ctx context.Context) (cost float64, residuals simd.Mat) {
 		return math.Inf(1), simd.Mat{}
 	}
 	e, best := u.optimum(ctx, Guide{Shape: network.Matern})
-	if best = e.at(best.shape, best.setting); math.IsInf(best.cost, 1) {
+	best = e.at(best.shape, best.setting)
+	if math.IsInf(best.cost, 1) {
 		return best.cost, simd.Mat{}
 	}
 	residuals = simd.NewMat(t.Rows.Y.Rows, t.Rows.Len())
@@ -151,7 +152,8 @@ func (u *tuner) screen() []encode.Derived {
 	s, e := start(shape, x.Rows, 1, tuning.firstNoise), u.newEvidence(x, x, x, x)
 	s.sizes()[roughSize] = math.Inf(-1)
 	slopes := make([]float64, x.Rows)
-	if e.shape = shape; !math.IsInf(e.cost(s), 1) {
+	e.shape = shape
+	if !math.IsInf(e.cost(s), 1) {
 		for _, p := range e.patches {
 			own, moves := make([]float64, x.Rows), simd.NewMat(x.Rows, p.y.Cols)
 			p.smoothDerivatives(shape, own, moves, p.weigh(e, moves.Row(0)))

@@ -112,7 +112,8 @@ func (c *climber) growLoose(to, mostStarts int) {
 		below = c.Loose[to-1].Net
 	}
 	winner, attempts := c.grow(&loose, c.relax(&loose, below, tuning.weakDecay), c.staircase.Sizes[to], mostStarts)
-	if c.Loose[to] = winner; winner.Found() {
+	c.Loose[to] = winner
+	if winner.Found() {
 		c.offer(to, c.sample.Polish(c.ctx, winner.Net, tuning.polishSteps), attempts)
 	}
 }

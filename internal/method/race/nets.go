@@ -13,7 +13,8 @@ import (
 func (r *racer) climb(ctx context.Context, s *state) (attempts []search.Attempt) {
 	rival := lowestLoss(r.affordable(s.Kernels.Stairs))
 	if r.worthClimbing(&s.Staircases[0], rival) {
-		if s.Staircases[0].Overfits = r.overfits(&s.Staircases[0], rival); s.Staircases[0].Overfits {
+		s.Staircases[0].Overfits = r.overfits(&s.Staircases[0], rival)
+		if s.Staircases[0].Overfits {
 			s.Staircases = s.Staircases[:1]
 		}
 		attempts = r.addStairs(ctx, s)

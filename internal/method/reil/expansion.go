@@ -85,7 +85,8 @@ func (e *Expansion) add(bases []network.Basis, share float64, enough func() bool
 			e.qr.Append(columns.Row(1), 0)
 		}
 		e.qr.Reduce(e.targets, before, &e.scratch)
-		if e.bases, kept = append(e.bases, basis), kept+1; enough() {
+		e.bases, kept = append(e.bases, basis), kept+1
+		if enough() {
 			break
 		}
 	}
@@ -93,9 +94,7 @@ func (e *Expansion) add(bases []network.Basis, share float64, enough func() bool
 }
 
 func (e *Expansion) inPieces(vectors simd.Mat, task func(first int, piece simd.Mat)) {
-	e.pool.For((vectors.Rows+pieceRows-1)/pieceRows, func(i int) {
-		task(i*pieceRows, vectors.RowRange(i*pieceRows, min(pieceRows, vectors.Rows-i*pieceRows)))
-	})
+	e.pool.Pieces(vectors.Rows, pieceRows, func(first, count int) { task(first, vectors.RowRange(first, count)) })
 }
 
 // evaluate sets the columns of some hidden nodes, or of the bias and the inputs.

@@ -54,10 +54,10 @@ func (l *learner) residuals(sum *network.Sum, networks int, rows network.Rows) (
 		return nil
 	}
 	sums := simd.NewMat(networks*rows.Y.Rows, rows.Len())
-	l.Pool.For((rows.Len()+piece-1)/piece, func(i int) {
-		part, scratch := rows.Slice(i*piece, piece), l.scratches.Take()
+	l.Pool.Pieces(rows.Len(), piece, func(first, count int) {
+		part, scratch := rows.Slice(first, count), l.scratches.Take()
 		defer l.scratches.Return(scratch)
-		sum.Evaluate(sums.ColRange(i*piece, part.Len()), part.X, scratch)
+		sum.Evaluate(sums.ColRange(first, count), part.X, scratch)
 	})
 	for i := range networks {
 		outputs := sums.RowRange(i*rows.Y.Rows, rows.Y.Rows)

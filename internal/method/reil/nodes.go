@@ -43,7 +43,8 @@ func (e *Expansion) growBatch(most int, random *rand.Rand, enough func() bool) (
 			count = min(most, randomTries-l.tried)
 		}
 		added = e.add(e.randomNodes(count, random), randomShare, enough)
-		if l.tried, l.kept = l.tried+count, l.kept+added; l.kept*randomTries >= l.tried {
+		l.tried, l.kept = l.tried+count, l.kept+added
+		if l.kept*randomTries >= l.tried {
 			*l = luck{}
 		}
 		if added > 0 {

@@ -43,7 +43,8 @@ func (s *Solver) reestimate(prior *Prior) {
 	for i, variance := range linalg.InverseDiagonal(s.linear.ColRange(0, s.linear.Rows), &s.scratch) {
 		group := &units
 		if block := f.Count(i); block < len(s.data.terms) {
-			if group = &terms; s.data.terms[block].Reads == nil {
+			group = &terms
+			if s.data.terms[block].Reads == nil {
 				group = &constant
 			}
 		}

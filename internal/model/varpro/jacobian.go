@@ -60,7 +60,8 @@ type pair struct{ first, second int }
 func (p pair) multiply(to, planes simd.Mat) pair {
 	for i := range to.Rows {
 		simd.Times(to.Row(i), planes.Row(p.first), planes.Row(p.second))
-		if p.second++; p.second == planes.Rows {
+		p.second++
+		if p.second == planes.Rows {
 			p = pair{p.first + 1, p.first + 1}
 		}
 	}

@@ -20,7 +20,7 @@ func (s *Solver) SquaredErrors() []float64 {
 }
 
 // Reweigh weighs each row so that the next step descends a heavy-tailed loss. The few rows
-// beside a pole then cannot wall a search in. The decay becomes that of a weak prior.
+// beside a pole then cannot trap a search. The decay becomes that of a weak prior.
 func (s *Solver) Reweigh() bool {
 	const weakPrior = 1e-2
 	errors := s.SquaredErrors()

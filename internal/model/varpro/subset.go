@@ -125,7 +125,8 @@ func (s *Subset) Add(term int) {
 		f.SetEntry(overlaps, 0, i, cmplx.Conj(s.at(i, term)))
 	}
 	simd.MulSub(row, overlaps, f.Planes(s.factor, 0, count))
-	if s.fresh[term] = row.At(0, term); s.fresh[term] > s.floor[term] {
+	s.fresh[term] = row.At(0, term)
+	if s.fresh[term] > s.floor[term] {
 		row.Scale(1 / math.Sqrt(s.fresh[term]))
 		s.push(term)
 	}

@@ -71,12 +71,14 @@ func (s *sample) median() float64 {
 		inside, found := make([]float64, count+1), 0
 		for _, run := range runs {
 			for _, x := range run {
-				if inside[found] = x; bucketOf(x)-first <= last-first {
+				inside[found] = x
+				if bucketOf(x)-first <= last-first {
 					found++
 				}
 			}
 		}
-		if runs = [][]float64{inside[:count]}; last != first { // lower bits no longer give the order
+		runs = [][]float64{inside[:count]}
+		if last != first { // lower bits no longer give the order
 			break
 		}
 	}

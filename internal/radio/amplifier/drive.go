@@ -34,8 +34,7 @@ func (m *Model) Respond(x simd.Mat, pool *parallel.Pool) simd.Mat {
 	// Each piece begins early enough for the slowest filter of the envelope to settle.
 	const piece, settling = 1 << 16, 4096
 	y := simd.NewMat(2, x.Cols)
-	pool.For((x.Cols+piece-1)/piece, func(i int) {
-		first, count := i*piece, min(piece, x.Cols-i*piece)
+	pool.Pieces(x.Cols, piece, func(first, count int) {
 		from, to := max(0, first-settling), min(x.Cols, first+count+2*m.ahead)
 		z := m.distort(new(signals), m.modulate(dsp.Times(x.ColRange(from, to-from), complex(1/m.inputScale, 0))))
 		y.ColRange(first, count).Copy(dsp.Times(m.outputFilter().Apply(z), m.outputScale).ColRange(first-from, count))

@@ -157,7 +157,7 @@ func (f *Filter) Give(pool *parallel.Pool) simd.Mat {
 		f.predictRange(0, count)
 	} else {
 		const piece = 4 * predict.ChunkRows
-		pool.For((count+piece-1)/piece, func(i int) { f.predictRange(i*piece, min(count, (i+1)*piece)) })
+		pool.Pieces(count, piece, func(first, length int) { f.predictRange(first, first+length) })
 	}
 	for t := range f.model.Spec.Targets {
 		f.limited += dsp.Limit(f.model.Coder.Targets.Planes(f.predictions, t), f.model.Spec.Signal.Limit)

@@ -120,7 +120,8 @@ func anchors(axes []spec.Axis, rows simd.Mat) (picked [][]float64, reach float64
 		farthest := floats.MaxIdx(distances)
 		anchor := slices.Clone(points.Row(farthest))
 		for i, u := range anchor {
-			if anchor[i] = math.Round(100*u) / 100; math.IsNaN(u) {
+			anchor[i] = math.Round(100*u) / 100
+			if math.IsNaN(u) {
 				anchor[i] = 0
 			}
 		}
