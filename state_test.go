@@ -311,7 +311,7 @@ func TestLoadStateRefusesDamage(t *testing.T) {
 	}{
 		{nil, "not a state file"}, {[]byte(`{"format":"newel-model"}`), "not a state file"},
 		{file[:20], "damaged"}, {file[:len(file)-1], "damaged"}, {flipped, "damaged"},
-		{bytes.Replace(file, []byte("state 1"), []byte("state 2"), 1), "upgrade"},
+		{bytes.Replace(file, []byte("state 2"), []byte("state 3"), 1), "upgrade"},
 	} {
 		if _, err := newel.LoadState(bytes.NewReader(c.file)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
