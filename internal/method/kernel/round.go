@@ -86,7 +86,7 @@ func rowsOf(candidates []candidate, g *group) (rows []int, first int) {
 
 // project sets the columns and cross.
 func (r *round) project() {
-	const pieceUnits, pieceCandidates = 72, 36
+	const pieceUnits, pieceCandidates = 72, 48
 	count := len(r.candidates)
 	r.columns, r.cross = r.columns.Reuse(count, r.y.Cols), simd.NewMat(r.count, count)
 	for _, g := range r.groups[1:] {

@@ -61,9 +61,9 @@ var tuning = struct {
 	firstLength: 1.65, firstRate: 3, firstRough: 0.5, firstLinear: 0.1, firstNoise: 0.1,
 	startSpacing: 5, startSteps: 5, steps: 30, lengthSteps: 600, leastDamping: 0.6, flatDamping: 0.05, tries: 5,
 	detailRows: 250, detailSteps: 3, detailShorter: 3, detailPrice: 3, guidedRows: 150, goalSlack: 0.005, draftSlack: 0.01, draftRows: 300, draftSteps: 5,
-	enoughGain: 0.05, enoughGainPerValue: 1e-3, revival: 3, gaussianShorter: 1.5, gaussianPrice: 3,
+	enoughGain: 0.05, enoughGainPerValue: 3e-4, revival: 3, gaussianShorter: 1.5, gaussianPrice: 3,
 	valuePulls: pulls{smooth: 0.5, rough: 2}, labelPulls: pulls{smooth: 4, rough: 3, keep: 2}, pullReach: 1,
 	pruneCost: 0.2, pruneCostPerValue: 1e-3, rounding: 1e-15, jitter: 1e-12,
-	centreRows: 6000, roundSize: 64, poolSize: 128, manyUnits: 64, laterPoolSize: 72, restWork: 1e11,
+	centreRows: 6000, roundSize: 64, poolSize: 192, manyUnits: 64, laterPoolSize: 96, restWork: 1e11,
 	restValues: 1 << 24, refineSteps: 20, linearisations: 3, refineShare: 1e-4, sharpening: 0.2, leastLeft: 0.02,
 }
