@@ -24,7 +24,7 @@ func supported(errors int) (levels []float64, ranks []int) {
 	return levels, ranks
 }
 
-// Radii returns the bound on the sizes of the folds' errors at each coverage that they support.
+// Radii returns the bound on the sizes of the folds' errors at each coverage that they support. It sorts them.
 //
 // An interval is centred on the model, and not on a fold's fit. Where many rows have one and the same error, the least
 // difference between the two would leave them all outside. So it bounds the model's own errors on those rows too, unless they are nil.
@@ -32,7 +32,7 @@ func Radii(sizes, own []float64) []float64 {
 	_, ranks := supported(len(sizes))
 	radii := make([]float64, len(ranks))
 	for _, errors := range [][]float64{sizes, own} {
-		errors = metric.Sorted(errors)
+		slices.Sort(errors)
 		for i := 0; i < len(ranks) && len(errors) > 0; i++ {
 			const rounding = 1 + 1e-9
 			radii[i] = max(radii[i], rounding*errors[ranks[i]-1])
@@ -114,7 +114,7 @@ func FitScatter(sizes []float64, variables []Variable, clusters []int) Scatter {
 // tame returns sizes without the extremes that would sway a fit of their logarithm, or nil if next to all are 0.
 func tame(sizes []float64) []float64 {
 	const floor = 0.005
-	sorted := metric.Sorted(sizes)
+	sorted := slices.Sorted(slices.Values(sizes))
 	ceiling := 2 * sorted[(len(sorted)-1)*99/100]
 	if ceiling == 0 {
 		return nil

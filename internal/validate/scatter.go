@@ -38,7 +38,7 @@ type hats struct {
 
 // hatsOf returns the bases of a variable, from coarse to fine. With a single knot, only whether it is missing counts.
 func hatsOf(place int, values []float64) (bases []*hats) {
-	sorted := metric.Sorted(slices.DeleteFunc(slices.Clone(values), math.IsNaN))
+	sorted := slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(values), math.IsNaN)))
 	if len(sorted) == 0 {
 		return nil
 	}

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/newel-ml/newel/internal/model/network"
-	"github.com/newel-ml/newel/internal/numeric/metric"
 	"github.com/newel-ml/newel/internal/numeric/simd"
 	"github.com/newel-ml/newel/internal/table/encode"
 	"github.com/newel-ml/newel/internal/table/predict"
@@ -87,7 +86,7 @@ func (p *probe) coordinate(input int, low, high float64) (_ func(float64) float6
 
 // expected returns the coordinates between which new rows are no surprise. They pass the outermost by about as much as that passed the next.
 func expected(values []float64, low, high float64, coordinate func(float64) float64) (_, _ float64) {
-	sorted := metric.Sorted(slices.DeleteFunc(slices.Clone(values), math.IsNaN))
+	sorted := slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(values), math.IsNaN)))
 	low, high = coordinate(low), coordinate(high)
 	last := len(sorted) - 1
 	if last < 1 {
