@@ -43,6 +43,14 @@ type suite struct {
 
 func main() {
 	flag.Parse()
+	if !runChosen() {
+		fmt.Fprintln(os.Stderr, "no such suite or case; the public ones need -data")
+		os.Exit(2)
+	}
+}
+
+// runChosen runs the suites and cases that the arguments name, and reports whether there were any.
+func runChosen() bool {
 	if *profile != "" {
 		must.Do(pprof.StartCPUProfile(must.Get(os.Create(*profile))))
 		defer pprof.StopCPUProfile()
@@ -73,8 +81,5 @@ func main() {
 			fmt.Println(total(strings.ToUpper(s.name), summaries).line(earlier))
 		}
 	}
-	if !ran {
-		fmt.Fprintln(os.Stderr, "no such suite or case; the public ones need -data")
-		os.Exit(2)
-	}
+	return ran
 }
