@@ -7,7 +7,7 @@ import (
 )
 
 // Reflections are applied widePanel at a time, and within such a panel narrowPanel at a time.
-const widePanel, narrowPanel = 36, 4
+const widePanel, narrowPanel = 24, 4
 
 // Absorb turns the triangular factor r of some rows of data into that of those
 // rows and more, so that RᵀR gains planes·planesᵀ. It overwrites planes, which
