@@ -68,8 +68,12 @@ func (r *racer) tuningSets() (sets [][]int, setOf []int) {
 // overlaps groups sets of rows that follow one another and have enough in common. It returns each group's common rows, and each set's group.
 func overlaps(sets [][]int, enough int) (common [][]int, groupOf []int) {
 	for _, rows := range sets {
-		if last := len(common) - 1; last >= 0 && len(intersection(common[last], rows)) >= enough {
-			common[last] = intersection(common[last], rows)
+		var shared []int
+		if len(common) > 0 {
+			shared = intersection(common[len(common)-1], rows)
+		}
+		if len(common) > 0 && len(shared) >= enough {
+			common[len(common)-1] = shared
 		} else {
 			common = append(common, rows)
 		}
